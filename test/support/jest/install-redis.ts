@@ -1,0 +1,5 @@
+import { ensureProgram } from '../../../scripts/lib/programs';
+
+export default function installRedis(): void {
+	ensureProgram('redis');
+}

@@ -1,0 +1,2 @@
+export { setTimeout as sleep } from 'node:timers/promises';
+export { waitFor, type WaitOptions } from '../../scripts/lib/wait';
