@@ -1,10 +1,13 @@
 // Lets this file and the global set-up files import TypeScript.
 require('tsx/cjs');
+const { availableParallelism } = require('node:os');
 const { join } = require('node:path');
 const { n8nModules } = require('./scripts/lib/paths');
 
 const common = {
 	roots: ['<rootDir>/test'],
+	testEnvironment: '<rootDir>/test/support/jest/environment.ts',
+	setupFiles: ['<rootDir>/test/support/jest/expose-servers.ts'],
 	transform: {
 		'\\.tsx?$': ['@swc/jest', { jsc: { target: 'es2023' }, module: { type: 'commonjs' } }],
 	},
@@ -13,6 +16,9 @@ const needN8n = '/test/(nodes|e2e|browser|faults)/';
 
 module.exports = {
 	testTimeout: 120_000,
+	// Much of the time is spent waiting, so two cores carry two files at once.
+	maxWorkers: Math.max(2, Math.floor(availableParallelism() / 2)),
+	testSequencer: '<rootDir>/test/support/jest/sequencer.ts',
 	projects: [
 		{
 			...common,

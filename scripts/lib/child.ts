@@ -5,6 +5,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 const keptOutputChars = 1_000_000;
 
 export interface ChildOptions extends Pick<SpawnOptions, 'cwd' | 'env' | 'uid' | 'gid'> {
+	/** What messages call it. The default is the command. */
+	label?: string;
 	onOutput?: (text: string) => void;
 	/** What the child gets if this process dies first. */
 	orphanSignal?: 'KILL' | 'TERM' | 'QUIT';
@@ -24,6 +26,8 @@ export function afterOurExit(script: string, ...args: string[]): () => void {
 	return () => void watcher.kill('SIGKILL');
 }
 
+export const liveChildren = new Set<Child>();
+
 /** A program in a process group of its own, which does not outlive this process. */
 export class Child {
 	/** The latest part of what it wrote to stdout and stderr. */
@@ -31,13 +35,16 @@ export class Child {
 	running = true;
 	/** Resolves with the exit code, or with null after a signal or a failure to start. */
 	readonly exited: Promise<number | null>;
+	readonly label: string;
 	private readonly process: ChildProcess;
 
 	constructor(
-		private readonly command: string,
+		command: string,
 		args: string[],
-		{ onOutput, orphanSignal = 'KILL', ...options }: ChildOptions = {},
+		{ label = command, onOutput, orphanSignal = 'KILL', ...options }: ChildOptions = {},
 	) {
+		this.label = label;
+		liveChildren.add(this);
 		this.process = spawn(command, args, {
 			env: process.env,
 			...options,
@@ -61,6 +68,7 @@ export class Child {
 		this.exited = new Promise((resolve) => {
 			this.process.once('close', (code) => {
 				this.running = false;
+				liveChildren.delete(this);
 				callOff();
 				resolve(this.pid ? code : null);
 			});
@@ -108,7 +116,7 @@ export class Child {
 	}
 
 	failure(what: string): Error {
-		return new Error(`${this.command} ${what}. Its last output:\n${this.output.slice(-6000)}`);
+		return new Error(`${this.label} ${what}. Its last output:\n${this.output.slice(-6000)}`);
 	}
 }
 
