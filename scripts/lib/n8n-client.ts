@@ -9,7 +9,8 @@ export interface Owner {
 export interface SavedWorkflow extends Workflow {
 	id: string;
 	versionId: string;
-	activeVersionId: string | null;
+	/** The published version. */
+	activeVersion: Pick<Workflow, 'nodes' | 'connections'> | null;
 }
 
 interface Publication {
@@ -64,6 +65,14 @@ export class N8nClient {
 
 	async updateCredential({ id, name, type }: Credential, data: object): Promise<void> {
 		await this.rest('PATCH', `/credentials/${id}`, { name, type, data });
+	}
+
+	/** Presses "Test" in the credential dialog. */
+	testCredential(
+		{ id, name, type }: Credential,
+		data: object,
+	): Promise<{ status: 'OK' | 'Error'; message: string }> {
+		return this.rest('POST', '/credentials/test', { credentials: { id, name, type, data } });
 	}
 
 	/** Saves a workflow, with `credentials` given to this package's nodes, and returns its ID. */

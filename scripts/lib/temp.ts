@@ -10,8 +10,8 @@ export interface TempFolder {
 }
 
 /** A private folder that is removed when this process ends, if not before. */
-export function tempFolder(label: string): TempFolder {
-	const path = mkdtempSync(join(tmpdir(), `resource-queue-${label}-`));
+export function tempFolder(label: string, parent = tmpdir()): TempFolder {
+	const path = mkdtempSync(join(parent, `resource-queue-${label}-`));
 	// The pause lets the servers that write there end first.
 	const callOff = afterOurExit('sleep 1; rm -rf "$1"', path);
 	return {

@@ -35,14 +35,6 @@ export class N8nTestClient extends N8nClient {
 		return this.createCredential(redisCredentialType, { host, port, ...fields });
 	}
 
-	/** Presses "Test" in the credential dialog. */
-	testCredential(
-		credential: Credential,
-		data: object,
-	): Promise<{ status: 'OK' | 'Error'; message: string }> {
-		return this.rest('POST', '/credentials/test', { credentials: { ...credential, data } });
-	}
-
 	/** A key for n8n's public API, with every scope. */
 	async createApiKey(): Promise<string> {
 		const scopes = await this.rest<string[]>('GET', '/api-keys/scopes');
