@@ -1,0 +1,221 @@
+import { z } from 'zod';
+import { whereSchema, type WhereInput } from '../model/conditions';
+import { QueueError } from '../model/errors';
+import {
+	editSchema,
+	lockWaitSchema,
+	peekSchema,
+	waitForResultSchema,
+	workSchema,
+	type EditInput,
+	type LockWaitInput,
+	type PeekInput,
+	type WaitForResultInput,
+	type WorkInput,
+} from '../model/operations';
+import { parse } from '../model/parse';
+import {
+	queueSettingsSchema,
+	statisticsSchema,
+	type QueueCounts,
+	type QueueInfo,
+	type QueueSettingsInput,
+	type QueueStatistics,
+	type StatisticsInput,
+} from '../model/queue';
+import {
+	STATUSES,
+	type Created,
+	type HistoryEntry,
+	type NewResource,
+	type Resource,
+	type ResourceFile,
+	type ResourceRef,
+} from '../model/resource';
+import { applyToMatches, deleteResource, type BulkAction, type BulkProgress } from '../store/bulk';
+import { reveal, type Caller } from '../store/caller';
+import { changeResource, editResource, type Edit } from '../store/change';
+import { createResources } from '../store/create';
+import { peek, type PeekPage } from '../store/get';
+import { deleteQueue, describeQueue, updateQueue } from '../store/queues';
+import { readFiles, readHistory, readResources, waitForResult } from '../store/read';
+import { countMatches } from '../store/scan';
+import { readStatistics } from '../store/statistics';
+import type { Store } from '../store/store';
+import { refOf } from './refs';
+import type { Handler, Worker } from './worker';
+
+const bulkSchema = z.strictObject({
+	...lockWaitSchema.shape,
+	...peekSchema.pick({ after: true, maxScanned: true }).shape,
+});
+export type BulkInput = z.input<typeof bulkSchema>;
+
+export type StartWorker = (
+	queueName: string,
+	handler: Handler,
+	options: z.output<typeof workSchema>,
+) => Worker;
+
+/** One queue, by name. It need not exist yet: each call looks for it. */
+export class Queue {
+	constructor(
+		private readonly store: Store,
+		private readonly caller: Caller,
+		readonly name: string,
+		private readonly startWorker: StartWorker,
+	) {}
+
+	info(): Promise<QueueInfo> {
+		return describeQueue(this.store, this.name);
+	}
+
+	async counts(): Promise<QueueCounts> {
+		return (await this.info()).counts;
+	}
+
+	async statistics(period: StatisticsInput = {}): Promise<QueueStatistics> {
+		return readStatistics(this.store, this.name, parse(statisticsSchema, period));
+	}
+
+	/** Changes only the settings given. */
+	async update(settings: QueueSettingsInput): Promise<QueueInfo> {
+		return updateQueue(this.store, this.caller, this.name, parse(queueSettingsSchema, settings));
+	}
+
+	pause(): Promise<QueueInfo> {
+		return this.update({ paused: true });
+	}
+
+	resume(): Promise<QueueInfo> {
+		return this.update({ paused: false });
+	}
+
+	/** Deletes the queue with all its resources, and returns it as it last was. */
+	deleteQueue(): Promise<QueueInfo> {
+		return deleteQueue(this.store, this.caller, this.name);
+	}
+
+	/** Deletes every resource, or every match, that is not in a live run's hands. */
+	clear(where: WhereInput = {}): Promise<BulkProgress> {
+		return this.bulk('clear', where, { waitMs: 0 });
+	}
+
+	/** If any entry is invalid, it throws an error with that entry's `index`, and adds nothing. */
+	create(resources: NewResource[]): Promise<Created[]> {
+		return createResources(this.store, this.caller, this.name, resources, false) as Promise<
+			Created[]
+		>;
+	}
+
+	/** Adds the valid entries. An invalid one's error takes its place in the result. */
+	createEach(resources: NewResource[]): Promise<Array<Created | QueueError>> {
+		return createResources(this.store, this.caller, this.name, resources, true);
+	}
+
+	/** Resolves once the resource is completed or failed. */
+	async waitForResult(id: string, options: WaitForResultInput = {}): Promise<Resource> {
+		return waitForResult(this.store, this.ref(id), parse(waitForResultSchema, options));
+	}
+
+	/** Runs `handler` on each resource. Returning completes it; throwing spends an attempt. */
+	work<Value = unknown>(handler: Handler<Value>, options: WorkInput = {}): Worker {
+		return this.startWorker(this.name, handler as Handler, parse(workSchema, options));
+	}
+
+	/** Counts matches of any status. */
+	async count(where: WhereInput = {}): Promise<number> {
+		return countMatches(this.store, this.caller, {
+			queue: this.name,
+			where: parse(whereSchema, where),
+			statuses: STATUSES,
+		});
+	}
+
+	/** Lists matches in queue order, and changes nothing. */
+	async peek(options: PeekInput = {}): Promise<PeekPage> {
+		return peek(this.store, this.caller, this.name, parse(peekSchema, options));
+	}
+
+	/** Reads a resource of any status, and changes nothing. */
+	async peekById(id: string): Promise<Resource | null> {
+		const [stored] = await readResources(this.store, this.name, [this.ref(id).id], true);
+		return stored ? reveal(this.caller, stored) : null;
+	}
+
+	async history(id: string): Promise<HistoryEntry[]> {
+		return readHistory(this.store, this.ref(id));
+	}
+
+	async files(id: string): Promise<ResourceFile[]> {
+		return readFiles(this.store, this.caller, this.ref(id));
+	}
+
+	/** Makes a failed resource new again, with all its attempts. */
+	async retry(id: string): Promise<Resource> {
+		return changeResource(this.store, this.caller, 'retry', this.ref(id));
+	}
+
+	/** False if there is no such resource. */
+	async delete(id: string, options: LockWaitInput = {}): Promise<boolean> {
+		return deleteResource(this.store, this.caller, this.ref(id), parse(lockWaitSchema, options));
+	}
+
+	deleteWhere(where: WhereInput, options: BulkInput = {}): Promise<BulkProgress> {
+		return this.bulk('delete', where, options);
+	}
+
+	/** For a person: changes anything, whoever holds the resource. */
+	async edit(id: string, changes: EditInput): Promise<Resource> {
+		return this.asPerson(id, parse(editSchema, changes));
+	}
+
+	/** For a person: makes the resource new and ready. A finished one gets all its attempts. */
+	requeue(id: string): Promise<Resource> {
+		return this.asPerson(id, { requeue: true });
+	}
+
+	/** For a person: lifts both locks, taking the resource from any run that has it. */
+	release(id: string): Promise<Resource> {
+		return this.asPerson(id, { release: true });
+	}
+
+	async requeueWhere(where: WhereInput, options: BulkInput = {}): Promise<BulkProgress> {
+		this.assertPerson();
+		return this.bulk('requeue', where, options);
+	}
+
+	async releaseWhere(where: WhereInput, options: BulkInput = {}): Promise<BulkProgress> {
+		this.assertPerson();
+		return this.bulk('release', where, options);
+	}
+
+	private async asPerson(id: string, edit: Edit): Promise<Resource> {
+		this.assertPerson();
+		return editResource(this.store, this.caller, this.ref(id), edit);
+	}
+
+	private assertPerson(): void {
+		if (this.caller.person) return;
+		throw new QueueError(
+			'invalidInput',
+			'Only a person can override locks',
+			'Call it through client.asPerson(name).',
+		);
+	}
+
+	private async bulk(
+		action: BulkAction,
+		where: WhereInput,
+		options: BulkInput,
+	): Promise<BulkProgress> {
+		return applyToMatches(this.store, this.caller, this.name, action, {
+			where: parse(whereSchema, where),
+			...parse(bulkSchema, options),
+		});
+	}
+
+	private ref(id: string): ResourceRef {
+		return refOf({ id, queue: this.name });
+	}
+}

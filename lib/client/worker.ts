@@ -1,0 +1,161 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { z } from 'zod';
+import { FinalFailure, hasCode, messageOf } from '../model/errors';
+import { reasonSchema } from '../model/fields';
+import { encodeJson } from '../model/json';
+import type { workSchema } from '../model/operations';
+import type { Resource } from '../model/resource';
+import type { Stored } from '../store/codec';
+import { exchangeWork, type Outcome } from '../store/exchange';
+import { topics } from '../store/keys';
+import { RECHECK_MS, type Watch } from '../store/signals';
+import type { Store } from '../store/store';
+import { encodeFilter, type StoredFilter } from '../store/take';
+import { NO_REASON, type Run } from './run';
+
+/** `run` lets a handler modify, postpone or close the resource itself. */
+export type Handler<Value = unknown> = (resource: Resource<Value>, run: Run) => unknown;
+
+export interface WorkerRun {
+	run: Run;
+	actor: string;
+}
+
+const MAX_LANE_SLOTS = 250;
+const RETRY_MS = 1000;
+
+/** A share of the worker's slots, with one call to Redis in flight at a time. */
+interface Lane {
+	slots: number;
+	running: number;
+	outcomes: Outcome[];
+	watch: Watch;
+	/** Set while every slot is busy, when only a handler's end is of interest. */
+	onOutcome?: () => void;
+}
+
+/** Takes resources and runs a handler on each. Every call closes what is done and takes as many. */
+export class Worker {
+	private readonly filter: StoredFilter | undefined;
+	/** Resolves once the worker has closed. */
+	readonly finished: Promise<void>;
+	private readonly lanes: Lane[];
+	private current: Promise<WorkerRun> | undefined;
+	private closing = false;
+
+	constructor(
+		private readonly store: Store,
+		private readonly queueName: string,
+		private readonly handler: Handler,
+		private readonly options: z.output<typeof workSchema>,
+		private readonly startRun: () => Promise<WorkerRun>,
+	) {
+		const { concurrency } = options;
+		this.filter = encodeFilter(options.tags);
+		// With two lanes, Redis works on one while this process works on the other.
+		const laneCount = Math.max(concurrency < 4 ? 1 : 2, Math.ceil(concurrency / MAX_LANE_SLOTS));
+		this.lanes = Array.from({ length: laneCount }, (_, index) => ({
+			slots: Math.floor((concurrency + index) / laneCount),
+			running: 0,
+			outcomes: [],
+			watch: store.signals.watch([topics.ready(queueName), topics.queues]),
+		}));
+		this.finished = this.work();
+	}
+
+	/** Takes nothing more, and resolves when the handlers under way are done and recorded. */
+	close(): Promise<void> {
+		this.closing = true;
+		for (const lane of this.lanes) lane.watch.wake();
+		return this.store.link.unlessAway(this.finished);
+	}
+
+	private async work(): Promise<void> {
+		await Promise.all(this.lanes.map((lane) => this.drive(lane)));
+		// Anything that it still holds never reached a handler.
+		await this.current
+			?.then(({ run }) => run.end({ outcome: 'abandoned' }))
+			.catch((error) => this.report(error));
+	}
+
+	private async drive(lane: Lane): Promise<void> {
+		while (!this.store.link.closed) {
+			const count = this.closing ? 0 : lane.slots - lane.running;
+			if (count > 0 || lane.outcomes.length > 0) {
+				const idleMs = await this.exchange(lane, count);
+				if (idleMs > 0 && lane.outcomes.length === 0 && !this.closing)
+					await lane.watch.next(idleMs);
+			} else if (lane.running > 0) {
+				await new Promise<void>((resolve) => (lane.onOutcome = resolve));
+			} else {
+				break;
+			}
+			// Handlers that end in the same tick share the next call.
+			await new Promise((resolve) => process.nextTick(resolve));
+		}
+		lane.watch.close();
+	}
+
+	/** Returns how long there is no point in asking again, short of a wake-up. */
+	private async exchange(lane: Lane, count: number): Promise<number> {
+		const outcomes = lane.outcomes.splice(0);
+		const starting = (this.current ??= this.startRun());
+		let active: WorkerRun | undefined;
+		try {
+			active = await starting;
+			const caller = { actor: active.actor, run: active.run.id, owner: active.run.id };
+			const { taken, idleMs } = await exchangeWork(this.store, caller, this.queueName, outcomes, {
+				count,
+				filter: this.filter,
+			});
+			for (const stored of taken) void this.handle(lane, stored, active.run);
+			return idleMs;
+		} catch (error) {
+			this.report(error);
+			if ((!active || hasCode(error, 'runEnded')) && this.current === starting)
+				this.current = undefined;
+			if (hasCode(error, 'runEnded')) return 0;
+			if (hasCode(error, 'queueNotFound')) return RECHECK_MS;
+			if (!this.closing || hasCode(error, 'redisUnreachable')) lane.outcomes.unshift(...outcomes);
+			if (!this.store.link.closed) await sleep(RETRY_MS);
+			return 0;
+		}
+	}
+
+	private async handle(lane: Lane, { resource, since }: Stored, run: Run): Promise<void> {
+		const { id } = resource;
+		let outcome: Outcome;
+		let handled = false;
+		lane.running++;
+		try {
+			const result = await this.handler(resource, run);
+			handled = true;
+			outcome = {
+				id,
+				since,
+				as: 'completed',
+				result: result === undefined ? undefined : encodeJson(result, 'result'),
+			};
+		} catch (error) {
+			// Work whose result cannot be stored was still done, and must not be done again.
+			const final = handled || error instanceof FinalFailure;
+			outcome = {
+				id,
+				since,
+				as: final ? 'failed' : 'retry',
+				reason: reasonSchema.parse(messageOf(error)) || NO_REASON,
+			};
+		}
+		lane.running--;
+		lane.outcomes.push(outcome);
+		lane.watch.wake();
+		lane.onOutcome?.();
+		lane.onOutcome = undefined;
+	}
+
+	private report(error: unknown): void {
+		if (hasCode(error, 'clientClosed')) return;
+		if (this.options.onError) this.options.onError(error as Error);
+		else process.emitWarning(messageOf(error), 'ResourceQueueWarning');
+	}
+}

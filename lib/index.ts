@@ -1,0 +1,17 @@
+export { connect, type Client } from './client/client';
+export type { BulkInput, Queue } from './client/queue';
+export type { Run } from './client/run';
+export type { Handler, Worker } from './client/worker';
+export type { Actor } from './model/actor';
+export type { ConditionInput, WhereInput } from './model/conditions';
+export type { ConnectOptions } from './model/connection';
+export { FinalFailure, QueueError, type ErrorCode } from './model/errors';
+export { LIMITS } from './model/limits';
+export type * from './model/operations';
+export type * from './model/queue';
+export type * from './model/resource';
+export type * from './model/run';
+export type { BulkProgress } from './store/bulk';
+export type { Closed } from './store/close';
+export type { PeekPage } from './store/get';
+export type { Taken } from './store/take';

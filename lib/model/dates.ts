@@ -1,0 +1,29 @@
+import { QueueError, quote } from './errors';
+
+/**
+ * Reads a date as people and n8n's date fields write it. One with no zone is read in `zone`.
+ * Forms such as 01/02/2030 mean different days in different countries, so they are refused.
+ */
+export async function readDate(input: unknown, zone: string): Promise<Date> {
+	const { DateTime } = await import('luxon');
+	// Dates, and Luxon values from n8n's expressions, are already points in time.
+	const time: unknown = typeof input === 'object' && input !== null ? input.valueOf() : input;
+	if (typeof time === 'number' && Number.isFinite(time)) return new Date(time);
+
+	const text = String(time).trim();
+	const iso = text.replace(/^(\d{4})[/.](\d\d)[/.]/, '$1-$2-').replace(/^(\S+) +(?=\d)/, '$1T');
+	const date = DateTime.fromISO(iso.replace(/ +(?=[+Z-])/, ''), { zone });
+	if (date.isValid && /^\d{4}-\d\d-\d\d/.test(iso)) return date.toJSDate();
+	if (date.invalidReason === 'unsupported zone') {
+		throw new QueueError(
+			'invalidInput',
+			`${quote(zone)} is not a time zone`,
+			'Use a name such as Europe/Berlin.',
+		);
+	}
+	throw new QueueError(
+		'invalidInput',
+		`${quote(text)} cannot be read as a date`,
+		'Write the year first, such as 2030-01-31 or 2030-01-31 17:00.',
+	);
+}

@@ -1,0 +1,64 @@
+export type ErrorCode =
+	| 'invalidInput'
+	| 'limitExceeded'
+	| 'queueNotFound'
+	| 'resourceNotFound'
+	| 'resourceFinished'
+	| 'notFailed'
+	| 'referenceReused'
+	| 'locked'
+	| 'revoked'
+	| 'conflict'
+	| 'contradiction'
+	| 'runEnded'
+	| 'timeout'
+	| 'cancelled'
+	| 'clientClosed'
+	| 'redisUnreachable'
+	| 'redisAuth'
+	| 'redisTls'
+	| 'redisDenied'
+	| 'redisTooOld'
+	| 'redisFull'
+	| 'redisEvicts'
+	| 'redisError'
+	| 'newerFormat';
+
+/** Every error that the product raises on purpose. `message` is the problem, then the fix. */
+export class QueueError extends Error {
+	override readonly name = 'QueueError';
+
+	constructor(
+		readonly code: ErrorCode,
+		/** What happened. */
+		readonly problem: string,
+		/** What to do about it. */
+		readonly fix: string,
+		/** The position of the entry at fault, from 0, when a list was given. */
+		readonly index?: number,
+	) {
+		super(`${index === undefined ? '' : `Item ${index + 1}: `}${problem}. ${fix}`);
+	}
+
+	at(index: number): QueueError {
+		return new QueueError(this.code, this.problem, this.fix, index);
+	}
+}
+
+/** Throw this from a worker's handler to fail the resource for good, with no retry. */
+export class FinalFailure extends Error {
+	override readonly name = 'FinalFailure';
+}
+
+export function hasCode(error: unknown, code: ErrorCode): boolean {
+	return error instanceof QueueError && error.code === code;
+}
+
+export function messageOf(error: unknown): string {
+	return error instanceof Error ? error.message : String(error);
+}
+
+/** Users' text inside a message: quoted, and short enough to read. */
+export function quote(text: string): string {
+	return `"${text.length > 140 ? `${text.slice(0, 140)}…` : text}"`;
+}

@@ -1,0 +1,85 @@
+import { QueueError } from './errors';
+import { formatMiB, LIMITS } from './limits';
+
+type Subject = 'value' | 'result' | 'schema';
+
+/** The stored text of a value or result. Refuses what JSON would not give back as it was given. */
+export function encodeJson(input: unknown, subject: Subject): string {
+	leastSize(input, 0, LIMITS.valueBytes, subject);
+	const text = JSON.stringify(input) as string | undefined;
+	if (text === undefined) {
+		throw new QueueError('invalidInput', `The ${subject} is missing`, 'Give any JSON, even null.');
+	}
+	// A UTF-16 unit is at most three bytes, so short texts need no counting.
+	if (text.length * 3 > LIMITS.valueBytes && Buffer.byteLength(text) > LIMITS.valueBytes) {
+		throw tooLarge(subject);
+	}
+	return text;
+}
+
+/** A lower bound on the encoded size, so that a huge or endless input is refused early. */
+function leastSize(input: unknown, depth: number, room: number, subject: Subject): number {
+	if (typeof input === 'string') {
+		if (input.length > room) throw tooLarge(subject);
+		return input.length + 1;
+	}
+	if (typeof input === 'bigint' || (typeof input === 'number' && !Number.isFinite(input))) {
+		throw notJson(subject, `the number ${String(input)}`);
+	}
+	if (typeof input !== 'object' || input === null) return input === undefined ? 0 : 1;
+	if (input instanceof Map || input instanceof Set) throw notJson(subject, 'a Map or a Set');
+	if (depth >= LIMITS.valueDepth) {
+		throw new QueueError(
+			'limitExceeded',
+			`The ${subject} is nested more than ${LIMITS.valueDepth} levels deep`,
+			'Flatten it, and check that it does not contain itself.',
+		);
+	}
+	if (typeof (input as { toJSON?: unknown }).toJSON === 'function') return 1;
+
+	const children: unknown[] = Array.isArray(input) ? input : Object.values(input);
+	let size = Array.isArray(input) ? children.length + 1 : 1;
+	for (const child of children) {
+		if (size > room) throw tooLarge(subject);
+		size += leastSize(child, depth + 1, room - size, subject);
+	}
+	return size;
+}
+
+function tooLarge(subject: Subject): QueueError {
+	return new QueueError(
+		'limitExceeded',
+		`The ${subject} is larger than the limit of ${formatMiB(LIMITS.valueBytes)}`,
+		'Keep only the fields that are needed, or attach the data as a file.',
+	);
+}
+
+function notJson(subject: Subject, what: string): QueueError {
+	return new QueueError(
+		'invalidInput',
+		`The ${subject} holds ${what}, which JSON cannot store`,
+		'Turn it into text or a plain list first.',
+	);
+}
+
+export function isRecord(input: unknown): input is Record<string, unknown> {
+	return typeof input === 'object' && input !== null && !Array.isArray(input);
+}
+
+/** Follows a dotted path such as `customer.name` or `lines[0].price` through own fields. */
+export function valueAt(root: unknown, path: string): unknown {
+	if (path === '') return root;
+	// Spreadsheet headers often contain dots themselves.
+	if (isRecord(root) && Object.hasOwn(root, path)) return root[path];
+	let current = root;
+	for (const key of path
+		.replace(/\[(\d+)\]/g, '.$1')
+		.replace(/^\./, '')
+		.split('.')) {
+		if (typeof current !== 'object' || current === null || !Object.hasOwn(current, key)) {
+			return undefined;
+		}
+		current = (current as Record<string, unknown>)[key];
+	}
+	return current;
+}

@@ -1,0 +1,36 @@
+const MIB = 1024 * 1024;
+
+export const LIMITS = {
+	valueBytes: MIB,
+	valueDepth: 64,
+	fileBytes: 16 * MIB,
+	files: 100,
+	tags: 50,
+	tagLength: 128,
+	referenceLength: 512,
+	groupLength: 512,
+	queueNameLength: 128,
+	descriptionLength: 2000,
+	/** Longer reasons are shortened, not refused: a failure must always be recordable. */
+	reasonLength: 2000,
+	priority: 1_000_000,
+	attempts: 1000,
+	conditions: 100,
+	/** The most that one Get Next or one trigger batch takes. */
+	take: 1000,
+	/** A hand-off is one atomic step, so it cannot be split into pages. */
+	handOffResources: 1000,
+	handOffBytes: 32 * MIB,
+	importResources: 100_000,
+	importBytes: 16 * MIB,
+} as const;
+
+export const DEFAULTS = {
+	maxAttempts: 3,
+	retryDelayMs: 5000,
+	leaseMs: 30_000,
+	lockWaitMs: 30_000,
+} as const;
+
+export const formatCount = (count: number): string => count.toLocaleString('en-US');
+export const formatMiB = (bytes: number): string => `${bytes / MIB} MiB`;

@@ -1,0 +1,154 @@
+import { z } from 'zod';
+import { tagFilterSchema, whereSchema } from './conditions';
+import {
+	durationSchema,
+	momentSchema,
+	prioritySchema,
+	reasonSchema,
+	shortened,
+	tagsSchema,
+	wholeNumber,
+} from './fields';
+import { DEFAULTS, LIMITS } from './limits';
+import { queueNameSchema } from './queue';
+import { locksSchema, statusSchema, type NewResource } from './resource';
+
+const signal = z.custom<AbortSignal>().optional();
+const lockWait = { waitMs: durationSchema.default(DEFAULTS.lockWaitMs), signal };
+const bothLocks = locksSchema.default({ read: true, write: true });
+const where = whereSchema.prefault({});
+const limit = wholeNumber(1, Number.MAX_SAFE_INTEGER);
+
+export const lockWaitSchema = z.strictObject(lockWait);
+
+export const getNextSchema = z.strictObject({
+	count: wholeNumber(1, LIMITS.take).default(1),
+	tags: tagFilterSchema.optional(),
+	/** How long to wait for the first resource. */
+	waitMs: durationSchema.default(0),
+	signal,
+});
+
+export const getByIdSchema = z.strictObject({ locks: bothLocks, ...lockWait });
+
+export const getManySchema = z.strictObject({
+	where,
+	limit: limit.optional(),
+	locks: bothLocks,
+	signal,
+});
+
+export const peekSchema = z.strictObject({
+	where,
+	limit: limit.optional(),
+	/** How many matches to pass over. */
+	offset: wholeNumber(0, Number.MAX_SAFE_INTEGER).default(0),
+	/** Go on from the `cursor` of an earlier page. */
+	after: z
+		.string()
+		.regex(/^-?\d{1,16}$/, 'must be the cursor of an earlier page')
+		.optional(),
+	/** Left out, finished resources are included only when a condition names their status. */
+	includeFinished: z.boolean().optional(),
+	/** Lowest priority and newest first. */
+	reverse: z.boolean().default(false),
+	/** Stop after looking at about this many resources, and return a cursor. */
+	maxScanned: limit.optional(),
+	signal,
+});
+
+const changes = {
+	value: z.unknown().optional(),
+	priority: prioritySchema.optional(),
+	tags: tagsSchema.optional(),
+	locks: locksSchema.optional(),
+};
+
+export const modifySchema = z.strictObject({
+	...changes,
+	/** Keep the top-level fields of the stored value that `value` does not have. */
+	merge: z.boolean().default(false),
+	addTags: tagsSchema.optional(),
+	removeTags: tagsSchema.optional(),
+	...lockWait,
+});
+
+/** A person's change. Give only the locks that they touched: those become theirs. */
+export const editSchema = z.strictObject({
+	...changes,
+	status: statusSchema.optional(),
+	reason: reasonSchema.optional(),
+	/** Refuse the change if the resource has moved on from this version. */
+	expectedVersion: wholeNumber(0, Number.MAX_SAFE_INTEGER).optional(),
+});
+
+export const unlockSchema = z.strictObject({
+	lock: z.enum(['read', 'write', 'both'], 'must be read, write or both').default('both'),
+});
+
+/** Resources to create in the same step as a close. */
+const handOff = z
+	.array(z.strictObject({ queue: queueNameSchema, resources: z.array(z.custom<NewResource>()) }))
+	.default([]);
+
+export const completeSchema = z.strictObject({
+	result: z.unknown().optional(),
+	handOff,
+	...lockWait,
+});
+
+export const failSchema = z.strictObject({
+	reason: reasonSchema.default(''),
+	retry: z.boolean('must be true or false').default(false),
+	/** Created only if this failure is final. */
+	handOff,
+	...lockWait,
+});
+
+export const postponeSchema = z.strictObject({ until: momentSchema, ...lockWait });
+
+export const progressSchema = z.strictObject({
+	text: shortened(500).optional(),
+	percent: z
+		.number('must be a number')
+		.min(0, 'must be 0 to 100')
+		.max(100, 'must be 0 to 100')
+		.optional(),
+});
+
+export const waitForResultSchema = z.strictObject({
+	timeoutMs: durationSchema.default(60_000),
+	signal,
+});
+
+export const workSchema = z.strictObject({
+	concurrency: wholeNumber(1, 10_000).default(1),
+	tags: tagFilterSchema.optional(),
+	leaseMs: wholeNumber(100, 86_400_000).default(DEFAULTS.leaseMs),
+	/** Hears of what the worker rides out: a missing queue, a lost lease, Redis being away. */
+	onError: z.custom<(error: Error) => void>().optional(),
+});
+
+export type LockWaitInput = z.input<typeof lockWaitSchema>;
+export type GetNextInput = z.input<typeof getNextSchema>;
+export type GetByIdInput = z.input<typeof getByIdSchema>;
+export type GetManyInput = z.input<typeof getManySchema>;
+export type PeekInput = z.input<typeof peekSchema>;
+export type ModifyInput = z.input<typeof modifySchema>;
+export type EditInput = z.input<typeof editSchema>;
+export type UnlockInput = z.input<typeof unlockSchema>;
+export type CompleteInput = z.input<typeof completeSchema>;
+export type FailInput = z.input<typeof failSchema>;
+export type PostponeInput = z.input<typeof postponeSchema>;
+export type ProgressInput = z.input<typeof progressSchema>;
+export type WaitForResultInput = z.input<typeof waitForResultSchema>;
+export type WorkInput = z.input<typeof workSchema>;
+
+/** Why Get Next found nothing. */
+export interface NothingReady {
+	delayed: number;
+	nextDueAt: string | null;
+	paused: boolean;
+	/** The run has been asked to stop, so it is handed nothing more. */
+	stopping: boolean;
+}

@@ -1,0 +1,67 @@
+import { z } from 'zod';
+import type { Actor } from './actor';
+import { reasonSchema, wholeNumber } from './fields';
+import { DEFAULTS } from './limits';
+
+/**
+ * - `rejected`: a business decision, such as n8n's Stop and Error node.
+ * - `died`: its lease ran out.
+ * - `revoked`: a hard stop.
+ * - `unknown`: it was parked, and there is no record of how it ended.
+ * - `abandoned`: it never began its work, so everything goes back at no cost.
+ */
+export const RUN_OUTCOMES = [
+	'succeeded',
+	'failed',
+	'rejected',
+	'stopped',
+	'timedOut',
+	'died',
+	'revoked',
+	'unknown',
+	'abandoned',
+] as const;
+export type RunOutcome = (typeof RUN_OUTCOMES)[number];
+
+export const startRunSchema = z.strictObject({
+	leaseMs: wholeNumber(100, 86_400_000).default(DEFAULTS.leaseMs),
+	/** An editor test: when it ends, everything goes back untouched. */
+	test: z.boolean().default(false),
+	/** A second name by which `findRun` finds it, such as an execution's. */
+	alias: z.string().optional(),
+	/** False leaves it to the caller to call `renew()` in time. */
+	renew: z.boolean().default(true),
+});
+export type StartRunInput = z.input<typeof startRunSchema>;
+
+export const endRunSchema = z.strictObject({
+	outcome: z.enum(RUN_OUTCOMES, `must be one of ${RUN_OUTCOMES.join(', ')}`).default('succeeded'),
+	reason: reasonSchema.optional(),
+});
+export type EndRunInput = z.input<typeof endRunSchema>;
+
+export interface Parking {
+	/** When the execution is due to go on, in milliseconds. */
+	until?: number;
+	/** Let another run use its slot meanwhile. */
+	freeSlot?: boolean;
+	/** Whatever the one who parks it needs later, to find out how it ended. */
+	note?: string;
+}
+
+export interface RunInfo {
+	id: string;
+	actor: Actor;
+	alias?: string;
+	leaseMs: number;
+	test: boolean;
+	startedAt: number;
+	/** Its last queue operation. Renewing the lease does not count. */
+	activeAt: number;
+	parked?: Parking;
+	/** Set once it has been asked to stop. */
+	stop?: { reason: string; at: number };
+	taken: number;
+	completed: number;
+	failed: number;
+}

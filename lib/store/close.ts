@@ -1,0 +1,53 @@
+import type { Created, Resource, ResourceRef } from '../model/resource';
+import { reveal, type Caller } from './caller';
+import { decodeOnly } from './read';
+import { readAdded, type Added } from './create';
+import { packHandOff, type HandOff } from './drafts';
+import type { Store, Wait } from './store';
+import { listOf, type Blob } from './transport';
+
+/** How a resource is closed, as lua/includes/close.lua reads it. */
+export interface Closing {
+	as: 'completed' | 'failed' | 'retry' | 'postponed';
+	reason?: string;
+	notBefore?: number;
+}
+
+export interface Closed {
+	resource: Resource;
+	/** It had been closed this way before, so nothing changed. */
+	repeated: boolean;
+	/** The resources handed off, in the order given. */
+	handedOff: Created[];
+}
+
+export async function closeResource(
+	store: Store,
+	caller: Caller,
+	ref: ResourceRef,
+	closing: Closing & { result?: string; handOff?: HandOff },
+	wait: Wait,
+): Promise<Closed> {
+	const { result, handOff = [], ...how } = closing;
+	const reply = await store.callWhenUnlocked<{ repeated?: boolean; added?: Added[] }>(
+		'close',
+		ref,
+		wait,
+		async () => {
+			const blobs: Blob[] = [];
+			const body = {
+				...caller,
+				...how,
+				id: ref.id,
+				result: result === undefined ? undefined : blobs.push(result),
+				handOff: await packHandOff(store, caller, handOff, blobs),
+			};
+			return { body, blobs, weight: 2 + blobs.length };
+		},
+	);
+	return {
+		resource: reveal(caller, decodeOnly(reply, ref)),
+		repeated: reply.result.repeated ?? false,
+		handedOff: listOf(reply.result.added).flatMap(readAdded),
+	};
+}

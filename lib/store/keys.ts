@@ -1,0 +1,43 @@
+import { queueNameKey } from '../model/queue';
+
+/** The names that TypeScript needs. The whole layout is in lua/includes/keys.lua. */
+export class Keys {
+	readonly prefix: string;
+
+	constructor(namespace: string) {
+		// Escaped, so that no namespace can end the hash tag or act as a key pattern.
+		const tag = encodeURIComponent(namespace).replaceAll('*', '%2A');
+		this.prefix = `rq:{${tag}}:`;
+	}
+
+	get catalog(): string {
+		return `${this.prefix}catalog`;
+	}
+
+	get signals(): string {
+		return `${this.prefix}signals`;
+	}
+
+	get audit(): string {
+		return `${this.prefix}audit`;
+	}
+
+	/** The `prefix` option of our BullMQ queues. */
+	get bullPrefix(): string {
+		return `${this.prefix}bull`;
+	}
+
+	files(queueId: string): string {
+		return `${this.prefix}${queueId}:files`;
+	}
+}
+
+/** Messages on the signals channel. A resource's ID is the topic of its own changes. */
+export const topics = {
+	/** A queue was created, changed or deleted. */
+	queues: 'queues',
+	/** Something became ready, or will sooner than was known. Sent once after a take finds too little. */
+	ready: (queueName: string): string => `ready:${queueNameKey(queueName)}`,
+	/** Any change. Sent once after a script sets `watchChanges` on the queue. */
+	changed: (queueName: string): string => `changed:${queueNameKey(queueName)}`,
+};

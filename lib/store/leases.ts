@@ -1,0 +1,63 @@
+import { listOf, type Transport } from './transport';
+
+interface Lease {
+	leaseMs: number;
+	onLost: () => void;
+}
+
+/** Keeps all the runs of one client alive, with one call. */
+export class Leases {
+	private readonly leases = new Map<string, Lease>();
+	private timer: NodeJS.Timeout | undefined;
+	private intervalMs = Infinity;
+	private renewing = false;
+
+	constructor(private readonly transport: Transport) {}
+
+	get size(): number {
+		return this.leases.size;
+	}
+
+	keep(runId: string, leaseMs: number, onLost: () => void): void {
+		this.leases.set(runId, { leaseMs, onLost });
+		// Two renewals in a row may fail before the lease is lost.
+		const intervalMs = leaseMs / 3;
+		if (intervalMs >= this.intervalMs) return;
+		// Restarting the timer must not put off a renewal that was nearly due.
+		if (this.timer) void this.renewAll();
+		clearInterval(this.timer);
+		this.intervalMs = intervalMs;
+		this.timer = setInterval(() => void this.renewAll(), intervalMs).unref();
+	}
+
+	drop(runId: string): void {
+		this.leases.delete(runId);
+		if (this.leases.size === 0) this.close();
+	}
+
+	close(): void {
+		this.leases.clear();
+		clearInterval(this.timer);
+		this.timer = undefined;
+		this.intervalMs = Infinity;
+	}
+
+	/** Returns the runs that have ended or lost their lease. */
+	async renew(runIds: string[], patient = false): Promise<string[]> {
+		const { result } = await this.transport.call<string[]>('renew', { runIds }, { patient });
+		return listOf(result);
+	}
+
+	private async renewAll(): Promise<void> {
+		if (this.renewing) return;
+		this.renewing = true;
+		// Patient, so that the renewal is the first thing that Redis hears when it comes back.
+		const lost = await this.renew([...this.leases.keys()], true).catch(() => []);
+		this.renewing = false;
+		for (const runId of lost) {
+			const lease = this.leases.get(runId);
+			this.drop(runId);
+			lease?.onLost();
+		}
+	}
+}

@@ -1,0 +1,104 @@
+import { isIP } from 'node:net';
+import type { ConnectionOptions } from 'node:tls';
+import { Cluster, Redis, type RedisOptions } from 'ioredis';
+import type { ConnectOptions } from '../model/connection';
+import { QueueError } from '../model/errors';
+
+export type RedisConnection = Redis | Cluster;
+
+const reconnectDelay = (attempt: number): number => Math.min(attempt * 50, 500);
+
+/** Spreads a URL over the separate fields, and fills in the defaults. */
+export function resolveAddress(options: ConnectOptions): ConnectOptions {
+	const fromUrl = options.url ? readUrl(options.url) : {};
+	return {
+		...options,
+		url: undefined,
+		host: (options.host?.trim() || fromUrl.host || '127.0.0.1').replace(/^\[(.*)\]$/, '$1'),
+		port: options.port ?? fromUrl.port ?? 6379,
+		username: options.username || fromUrl.username,
+		password: options.password || fromUrl.password,
+		database: options.database ?? fromUrl.database ?? 0,
+		tls: options.tls || fromUrl.tls,
+	};
+}
+
+function readUrl(text: string): ConnectOptions {
+	try {
+		const url = new URL(text.trim());
+		const database = Number(url.pathname.slice(1));
+		if (!/^rediss?:$/.test(url.protocol) || !Number.isInteger(database)) throw new TypeError();
+		return {
+			host: url.hostname,
+			port: Number(url.port) || undefined,
+			username: decodeURIComponent(url.username) || undefined,
+			password: decodeURIComponent(url.password) || undefined,
+			database,
+			tls: url.protocol === 'rediss:',
+		};
+	} catch {
+		// The URL may hold a password, so neither it nor the parser's error is passed on.
+		throw new QueueError(
+			'invalidInput',
+			'The Redis URL cannot be read',
+			'Write it as redis://user:password@host:6379/0, or rediss:// for TLS, and percent-encode special characters in the password.',
+		);
+	}
+}
+
+/** Where Redis is, with no secret in it. */
+export function describeAddress({ host, port, sentinel, cluster }: ConnectOptions): string {
+	const hosts = (sentinel ?? cluster)?.hosts ?? [{ host, port }];
+	// Someone may have pasted a URL with a password into the host field.
+	return hosts.map((node) => `${node.host?.replace(/^.*@/s, '')}:${node.port}`).join(', ');
+}
+
+/** Opens a connection to an address from `resolveAddress`. It reconnects until it is closed. */
+export function openRedis(address: ConnectOptions, overrides: RedisOptions): RedisConnection {
+	const { host, port, username, password, database, sentinel, cluster } = address;
+	const common = {
+		username,
+		password,
+		protocol: 2,
+		connectTimeout: 4000,
+		disconnectTimeout: 100,
+		keepAlive: 10_000,
+		...overrides,
+		tls: tlsOptions(address),
+	} satisfies RedisOptions;
+
+	if (cluster) {
+		return new Cluster(cluster.hosts, {
+			redisOptions: common,
+			enableOfflineQueue: overrides.enableOfflineQueue ?? true,
+			clusterRetryStrategy: reconnectDelay,
+		});
+	}
+	const single = { db: database, retryStrategy: reconnectDelay, ...common };
+	if (!sentinel) return new Redis({ host, port, ...single });
+	return new Redis({
+		name: sentinel.name,
+		sentinels: sentinel.hosts.map((node) => ({ ...node })),
+		sentinelUsername: sentinel.username,
+		sentinelPassword: sentinel.password,
+		sentinelTLS: common.tls,
+		enableTLSForSentinelMode: common.tls !== undefined,
+		sentinelRetryStrategy: reconnectDelay,
+		sentinelCommandTimeout: 2000,
+		failoverDetector: true,
+		...single,
+	});
+}
+
+function tlsOptions({
+	tls,
+	host,
+	sentinel,
+	cluster,
+}: ConnectOptions): ConnectionOptions | undefined {
+	if (!tls) return undefined;
+	const { ca, servername } = tls === true ? { ca: undefined, servername: undefined } : tls;
+	// Node sends no server name unless told to, and hosted Redis services route by it.
+	const name = (sentinel ?? cluster)?.hosts[0].host ?? host ?? '';
+	return { ca: ca || undefined, servername: servername || (isIP(name) ? undefined : name) };
+}

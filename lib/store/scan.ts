@@ -1,0 +1,178 @@
+import type { Where } from '../model/conditions';
+import { matches } from '../model/matching';
+import type { Status } from '../model/resource';
+import { reveal, type Caller } from './caller';
+import { decodeShown, type Stored } from './codec';
+import { planSearch, type Source } from './plan';
+import { readResources } from './read';
+import { assertNotCancelled } from './signals';
+import type { Store } from './store';
+import { listOf } from './transport';
+
+const PAGE_SIZE = 500;
+/** Matches by reference must be sorted before the first is known; past this share a scan is quicker. */
+const REFERENCE_INDEX_SHARE = 0.1;
+
+export interface Search {
+	queue: string;
+	where: Where;
+	statuses: readonly Status[];
+	/** Go on after this rank. */
+	after?: number;
+	/** How many matches to pass over. */
+	offset?: number;
+	reverse?: boolean;
+	withValues?: boolean;
+	/** The size of the first page; the pages after it grow. */
+	expected?: number;
+	signal?: AbortSignal;
+}
+
+export interface Page {
+	found: Stored[];
+	/** How many resources were looked at for this page. */
+	scanned: number;
+	/** The rank to go on after; undefined on the last page. */
+	cursor: number | undefined;
+}
+
+/** The matches in queue order, page by page, so that no script runs for long. */
+export async function* scan(store: Store, caller: Caller, search: Search): AsyncGenerator<Page> {
+	const { where, statuses } = search;
+	const plan = planSearch(where, statuses);
+	const needsValues = where.conditions.some(({ field }) => field === 'value');
+	const withValues = needsValues || (plan.exact && search.withValues === true);
+	const accept = (stored: Stored): boolean =>
+		statuses.includes(stored.resource.status) && matches(reveal(caller, stored), where);
+
+	const { sources, ids } = await chooseIndex(store, search, plan.choices, plan.references);
+	const pages = ids
+		? pagesOfIds(store, search, ids, withValues)
+		: pagesOfSources(
+				store,
+				{ ...search, withValues, offset: plan.exact ? search.offset : 0 },
+				sources,
+			);
+
+	let toSkip = plan.exact ? 0 : (search.offset ?? 0);
+	for await (const page of pages) {
+		let found = page.found.filter(accept);
+		[found, toSkip] = [found.slice(toSkip), Math.max(0, toSkip - found.length)];
+		if (search.withValues && !withValues) {
+			const foundIds = found.map(({ resource }) => resource.id);
+			found = (await readResources(store, search.queue, foundIds, true)).filter(accept);
+		}
+		yield { ...page, found };
+		assertNotCancelled(search.signal);
+	}
+}
+
+export async function countMatches(store: Store, caller: Caller, search: Search): Promise<number> {
+	const plan = planSearch(search.where, search.statuses);
+	if (plan.exact) return (await measure(store, search.queue, plan.choices, [])).sizes[0];
+	let count = 0;
+	for await (const page of scan(store, caller, search)) count += page.found.length;
+	return count;
+}
+
+interface Sizes {
+	sizes: number[];
+	referenced: number;
+}
+
+async function measure(
+	store: Store,
+	queue: string,
+	choices: Source[][],
+	references: string[],
+): Promise<Sizes> {
+	return (
+		await store.callQueue<Sizes>('measure', queue, () => ({
+			body: { choices, references },
+			weight: 10,
+		}))
+	).result;
+}
+
+async function chooseIndex(
+	store: Store,
+	{ queue }: Search,
+	choices: Source[][],
+	references: string[] | undefined,
+): Promise<{ sources: Source[]; ids?: string[] }> {
+	if (choices.length === 1 && !references) return { sources: choices[0] };
+	const { sizes, referenced } = await measure(store, queue, choices, references ?? []);
+	const smallest = Math.min(...sizes);
+	const sources = choices[sizes.indexOf(smallest)];
+	if (!references || referenced > Math.max(PAGE_SIZE, smallest * REFERENCE_INDEX_SHARE))
+		return { sources };
+
+	const ids = new Set<string>();
+	for (const prefix of references) {
+		let after: string | undefined;
+		do {
+			const body = { prefix, after };
+			const { result } = await store.callQueue<{ ids: string[]; after?: string }>(
+				'references',
+				queue,
+				() => ({ body, weight: 50 }),
+			);
+			for (const id of listOf(result.ids)) ids.add(id);
+			after = result.after;
+		} while (after !== undefined);
+	}
+	return { sources, ids: [...ids] };
+}
+
+async function* pagesOfSources(
+	store: Store,
+	search: Search,
+	sources: Source[],
+): AsyncGenerator<Page> {
+	const { queue, reverse, withValues } = search;
+	let { after, offset } = search;
+	let limit = Math.min(search.expected ?? PAGE_SIZE, PAGE_SIZE);
+	do {
+		const body = { sources, after: after?.toString(), offset, limit, reverse, withValues };
+		const reply = await store.callQueue<{ more: boolean }>('page', queue, () => ({
+			body,
+			weight: limit,
+		}));
+		const found = decodeShown(reply, reply.queue.name);
+		after = reply.result.more ? found.at(-1)?.rank : undefined;
+		yield { found, scanned: found.length, cursor: after };
+		offset = 0;
+		limit = Math.min(limit * 4, PAGE_SIZE);
+	} while (after !== undefined);
+}
+
+async function* pagesOfIds(
+	store: Store,
+	search: Search,
+	ids: string[],
+	withValues: boolean,
+): AsyncGenerator<Page> {
+	const { queue, after } = search;
+	const direction = search.reverse ? -1 : 1;
+	const ordered = (await readResources(store, queue, ids, false))
+		.filter(({ rank }) => after === undefined || (rank - after) * direction > 0)
+		.sort((first, second) => (first.rank - second.rank) * direction);
+	const size = Math.min(search.expected ?? PAGE_SIZE, 100);
+	let start = 0;
+	do {
+		const page = ordered.slice(start, (start += size));
+		const found = withValues
+			? await readResources(
+					store,
+					queue,
+					page.map(({ resource }) => resource.id),
+					true,
+				)
+			: page;
+		yield {
+			found,
+			scanned: page.length,
+			cursor: start < ordered.length ? page.at(-1)?.rank : undefined,
+		};
+	} while (start < ordered.length);
+}
