@@ -1,0 +1,25 @@
+import { join } from 'node:path';
+import { RuleTester } from 'eslint';
+import rule from '../../scripts/import-direction';
+import { projectRoot } from '../../scripts/lib/paths';
+
+const inFile = (path: string, code: string) => ({
+	name: `${path}: ${code}`,
+	filename: join(projectRoot, path),
+	code,
+});
+
+new RuleTester().run('imports point one way', rule, {
+	valid: [
+		inFile('nodes/A/a.js', "import 'n8n-workflow'; import '../../lib'"),
+		inFile('lib/launch/a.js', "import '../client/queue'"),
+		inFile('lib/store/deep/a.js', "import '../launch'"),
+	],
+	invalid: [
+		inFile('lib/model/a.js', "import '../store/keys'"),
+		inFile('lib/store/a.js', "export * from '../client'"),
+		inFile('lib/client/a.js', "import('../launch/worker')"),
+		inFile('lib/index.js', "import '../nodes/shared/run'"),
+		inFile('lib/api/a.js', "import 'n8n-workflow'"),
+	].map((each) => ({ ...each, errors: 1 })),
+});
