@@ -3,6 +3,7 @@ export type ErrorCode =
 	| 'limitExceeded'
 	| 'queueNotFound'
 	| 'resourceNotFound'
+	| 'conditionNotFound'
 	| 'resourceFinished'
 	| 'notFailed'
 	| 'referenceReused'

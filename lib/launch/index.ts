@@ -1,0 +1,117 @@
+import type { Client } from '../client/client';
+import {
+	blackoutSchema,
+	flagSchema,
+	poolSchema,
+	runHistorySchema,
+	stopSchema,
+	type Blackout,
+	type BlackoutInput,
+	type Flag,
+	type FlagInput,
+	type Pool,
+	type PoolInput,
+	type RunHistoryInput,
+	type StopInput,
+} from '../model/launch-controls';
+import type { ConditionStatus, RunRecord } from '../model/launch-status';
+import { parse } from '../model/parse';
+import * as controls from '../store/launch/controls';
+import { readRunHistory } from './history';
+import { listConditions, runNow } from './status';
+import { stopCondition, stopRun, stopWorkflow } from './stopping';
+
+/** Looks at and steers the launch conditions of a namespace: `new Launches(client)`. */
+export class Launches {
+	constructor(private readonly client: Client) {}
+
+	/** The active conditions, by workflow name. */
+	listConditions(): Promise<ConditionStatus[]> {
+		return listConditions(this.client.store);
+	}
+
+	/**
+	 * Starts one run whatever the hour, flags, chain, cooldown or back-off. It still waits for a slot
+	 * and for the rate limit. Throws `conditionNotFound`, or `conflict` if there is nothing to run on.
+	 */
+	async runNow(conditionId: string): Promise<void> {
+		const { workflow } = await runNow(this.client.store, conditionId);
+		await this.client.recordAudit('runNow', { workflow: workflow.name });
+	}
+
+	/** False if the run has ended. */
+	async stopRun(runId: string, options: StopInput = {}): Promise<boolean> {
+		return stopRun(this.client, runId, parse(stopSchema, options));
+	}
+
+	/** Stops a condition's live runs, and returns how many. Throws `conditionNotFound`. */
+	async stopCondition(conditionId: string, options: StopInput = {}): Promise<number> {
+		return stopCondition(this.client, conditionId, parse(stopSchema, options));
+	}
+
+	/** Stops the live runs of the workflows of this name, however they were started. */
+	async stopWorkflow(name: string, options: StopInput = {}): Promise<number> {
+		return stopWorkflow(this.client, name, parse(stopSchema, options));
+	}
+
+	/** Runs that triggers started and that have ended, newest first. */
+	async runHistory(options: RunHistoryInput = {}): Promise<RunRecord[]> {
+		return readRunHistory(this.client.store, parse(runHistorySchema, options));
+	}
+
+	listPools(): Promise<Pool[]> {
+		return controls.listPools(this.client.store);
+	}
+
+	/** Creates the pool or changes its size. */
+	async setPool(input: PoolInput): Promise<Pool> {
+		const pool = parse(poolSchema, input);
+		const stored = await controls.setPool(this.client.store, pool);
+		await this.client.recordAudit('poolSet', pool);
+		return stored;
+	}
+
+	/** False if there is no such pool, as for flags and blackouts. */
+	deletePool(name: string): Promise<boolean> {
+		return this.delete('pool', name);
+	}
+
+	/** The flags that are set. */
+	listFlags(): Promise<Flag[]> {
+		return controls.listFlags(this.client.store);
+	}
+
+	async setFlag(input: FlagInput): Promise<Flag> {
+		const { store, actor } = this.client;
+		const flag = await controls.setFlag(store, actor, parse(flagSchema, input));
+		await this.client.recordAudit('flagSet', { name: flag.name, expiresAt: flag.expiresAt });
+		return flag;
+	}
+
+	deleteFlag(name: string): Promise<boolean> {
+		return this.delete('flag', name);
+	}
+
+	listBlackouts(): Promise<Blackout[]> {
+		return controls.listBlackouts(this.client.store);
+	}
+
+	/** Creates the blackout or replaces the one of that name. */
+	async setBlackout(input: BlackoutInput): Promise<Blackout> {
+		const blackout = parse(blackoutSchema, input);
+		await controls.setBlackout(this.client.store, blackout);
+		await this.client.recordAudit('blackoutSet', blackout);
+		return blackout;
+	}
+
+	deleteBlackout(name: string): Promise<boolean> {
+		return this.delete('blackout', name);
+	}
+
+	private async delete(kind: controls.ControlKind, given: string): Promise<boolean> {
+		const { name } = parse(poolSchema.pick({ name: true }), { name: given });
+		const deleted = await controls.deleteControl(this.client.store, kind, name);
+		if (deleted) await this.client.recordAudit(`${kind}Deleted`, { name });
+		return deleted;
+	}
+}
