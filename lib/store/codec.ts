@@ -190,7 +190,7 @@ function deadline(createdAt: number, dueBy: number | undefined, now: number): Re
 
 /** Oldest first. */
 export function decodeHistory(record: string): HistoryEntry[] {
-	const [origin, , history] = record.split('\0').slice(-4);
+	const [origin, , history] = record.split('\0').slice(9);
 	const [createdAt, author] = JSON.parse(origin) as [number, StoredActor];
 	const events: StoredEvent[] = [
 		[createdAt, 'created', author],

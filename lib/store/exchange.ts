@@ -24,7 +24,7 @@ export async function exchangeWork(
 	const closes = outcomes.map((outcome) =>
 		outcome.result === undefined ? outcome : { ...outcome, result: blobs.push(outcome.result) },
 	);
-	const body = { ...caller, closes, take: take.count > 0 ? take : undefined };
+	const body = { ...caller, closes: closes.length > 0 ? closes : undefined, take: take.count > 0 ? take : undefined };
 	const reply = await store.callQueue<TakeResult>('work', queueName, () => ({
 		body,
 		blobs,

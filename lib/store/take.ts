@@ -75,7 +75,7 @@ export async function takeResources(
 			if (resources.length > 0 || !shortfall) return { resources };
 
 			// A dead run's resources are about to come back, and this may be the only caller to look.
-			if (reply.graceMs > 0 && !graceAwaited) {
+			if ((shortfall.recheckAt ?? Infinity) - reply.now <= reply.graceMs && !graceAwaited) {
 				deadline = Math.max(deadline, performance.now() + reply.graceMs + 5);
 				graceAwaited = true;
 			}

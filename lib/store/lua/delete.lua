@@ -1,0 +1,24 @@
+#!lua flags=allow-oom
+-- Deletes one resource of any status.
+-- In: id, version. Out: { deleted }. Refuses: runEnded, revoked, locked, conflict.
+--@include audit
+--@include fields
+--@include remove
+--@include runs
+
+return serveQueue(function(request, queue)
+	callingRun(request)
+	local r = load(queue, request.id)
+	if not r then
+		return { deleted = false }
+	end
+	requireNotRevoked(r, request)
+	local kind = lockAgainstDelete(r, request, request.person)
+	if kind then
+		refuseLocked(r, kind)
+	end
+	requireVersion(r, request.version)
+	remove(r)
+	auditResources(request, queue, 'resources.delete', { ids = { r.id } })
+	return { deleted = true }
+end)

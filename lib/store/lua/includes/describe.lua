@@ -1,0 +1,57 @@
+--@include ready
+
+local MAX_PRIORITIES_SEARCHED = 100
+
+-- Each priority has its own oldest resource. The lowest priorities go first, as they wait longest.
+local function oldestReadyAt(queue)
+	local oldestId, oldestArrival = nil, math.huge
+	for _, key in ipairs({ queue.keys.ready, queue.keys.resumed }) do
+		local below = '+inf'
+		for _ = 1, MAX_PRIORITIES_SEARCHED do
+			local last = call('ZREVRANGEBYSCORE', key, below, '-inf', 'WITHSCORES', 'LIMIT', 0, 1)
+			if not last[1] then
+				break
+			end
+			below = last[2] - arrivalOf({ id = last[1] })
+			local id = call('ZRANGEBYSCORE', key, below, '+inf', 'LIMIT', 0, 1)[1]
+			local arrival = arrivalOf({ id = id })
+			if arrival < oldestArrival then
+				oldestId, oldestArrival = id, arrival
+			end
+		end
+	end
+	return oldestId and tonumber(string.match(load(queue, oldestId).origin, '%d+'))
+end
+
+-- What lib/store/queues.ts turns into a QueueInfo.
+local function describe(queue)
+	local state, size = queue.state, {}
+	for _, name in ipairs({ 'ready', 'waiting', 'resumed', 'active', 'completed', 'failed', 'retrying' }) do
+		size[name] = call('ZCARD', queue.keys[name])
+	end
+	local delayed, nextDueAt = findDelayed(queue)
+	return {
+		id = queue.id,
+		about = call('HGET', keys.about, queue.id),
+		maxAttempts = tonumber(state.maxAttempts),
+		retryDelayMs = state.retryDelayMs,
+		retentionMs = state.retentionMs,
+		paused = state.paused,
+		createdAt = state.createdAt,
+		changedAt = state.changedAt,
+		nextDueAt = nextDueAt,
+		oldestReadyAt = oldestReadyAt(queue),
+		counts = {
+			new = size.ready + size.waiting,
+			inProgress = size.resumed + size.active,
+			completed = size.completed,
+			failed = size.failed,
+			total = call('HLEN', queue.keys.records),
+			ready = size.ready + size.resumed,
+			held = state.held,
+			delayed = delayed,
+			retrying = size.retrying,
+			overdue = call('ZCOUNT', queue.keys.due, '-inf', nowText),
+		},
+	}
+end

@@ -1,0 +1,49 @@
+#!lua flags=allow-oom
+-- Records how a worker's handlers ended, then takes ready resources. Either part may be absent.
+-- In: closes, take { count, filter }. Out: { more } or { shortfall }. Refuses: runEnded.
+--@include close
+--@include take
+
+local function closeStillHeld(queue, closes, actor, run)
+	local ids = {}
+	for position = 1, #closes do
+		ids[position] = closes[position].id
+	end
+	local records = loadAll(queue, ids)
+	for position = 1, #closes do
+		local r, closing = records[position], closes[position]
+		-- Otherwise the handler closed it itself, or it was taken away.
+		if r and r.taker == run.id and r.since == closing.since then
+			close(r, closing, actor, run)
+		end
+	end
+end
+
+return serveQueue(function(request, queue)
+	local run, take = callingRun(request), request.take
+	if request.closes then
+		closeStillHeld(queue, request.closes, request.actor, run)
+		-- A retry or a group's next resource may now be the first in line.
+		commitRecords()
+	end
+	if not take then
+		return {}
+	end
+
+	local taken, more = takeReady(queue, run, request.actor, take)
+	if more or #taken == take.count then
+		return { more = more }
+	end
+	commit()
+	watchQueue(queue, 'watchReady')
+	local delayed, nextDueAt = findDelayed(queue)
+	return {
+		shortfall = {
+			delayed = delayed,
+			nextDueAt = nextDueAt,
+			recheckAt = nextRecheck(queue),
+			paused = queue.state.paused,
+			stopping = run.stop and true,
+		},
+	}
+end)
