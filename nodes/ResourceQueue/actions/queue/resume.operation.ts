@@ -1,0 +1,12 @@
+import { queueLocator } from '../../../shared/queue-locator';
+import type { Operation } from '../../operation';
+
+export const resume: Operation = {
+	value: 'resume',
+	name: 'Resume',
+	action: 'Resume queue',
+	description: 'Hand out the resources of a paused queue again',
+	properties: [queueLocator()],
+	execute: (step) =>
+		step.each(async (index) => ({ json: await (await step.queue(index)).resume() })),
+};

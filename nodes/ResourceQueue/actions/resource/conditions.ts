@@ -1,0 +1,164 @@
+import type { IDisplayOptions, INodeProperties, INodePropertyOptions } from 'n8n-workflow';
+import type { ConditionInput } from '../../../../lib';
+import { numberOf, tagsOf } from '../../inputs';
+import type { Step } from '../../step';
+
+/** One row of the editor. Each field has its own list of operators under the same name. */
+interface Row {
+	field: ConditionInput['field'];
+	operator: string;
+	path?: string;
+	value?: unknown;
+	status?: string;
+	date?: unknown;
+}
+
+const choices = (names: Record<string, string>): INodePropertyOptions[] =>
+	Object.entries(names).map(([value, name]) => ({ name, value }));
+
+const COMPARISONS = {
+	eq: 'Equals',
+	neq: 'Does Not Equal',
+	gt: 'Is Greater Than',
+	gte: 'Is at Least',
+	lt: 'Is Less Than',
+	lte: 'Is at Most',
+};
+
+function operators(fields: Array<Row['field']>, names: Record<string, string>): INodeProperties {
+	const choice = { displayName: 'Condition', name: 'operator', type: 'options' } as const;
+	return {
+		...choice,
+		default: Object.keys(names)[0],
+		options: choices(names),
+		displayOptions: { show: { field: fields } },
+	};
+}
+
+const row: INodeProperties[] = [
+	{
+		displayName: 'Look At',
+		name: 'field',
+		type: 'options',
+		noDataExpression: true,
+		default: 'value',
+		options: choices({
+			value: 'A Field of the Value',
+			author: 'Author',
+			createdAt: 'Created At',
+			priority: 'Priority',
+			reference: 'Reference',
+			status: 'Status',
+			tags: 'Tags',
+			updatedAt: 'Updated At',
+		}),
+	},
+	{
+		displayName: 'Field Name',
+		name: 'path',
+		type: 'string',
+		default: '',
+		requiresDataPath: 'single',
+		placeholder: 'e.g. customer.country',
+		description: 'A field inside the stored value. Leave empty for the whole value.',
+		displayOptions: { show: { field: ['value'] } },
+	},
+	operators(['value'], {
+		...COMPARISONS,
+		contains: 'Contains',
+		startsWith: 'Starts With',
+		isEmpty: 'Is Empty',
+		isNotEmpty: 'Is Not Empty',
+	}),
+	operators(['author'], { is: 'Is', contains: 'Contains' }),
+	operators(['createdAt', 'updatedAt'], { before: 'Is Before', after: 'Is After' }),
+	operators(['priority'], COMPARISONS),
+	operators(['reference'], { is: 'Is', startsWith: 'Starts With', contains: 'Contains' }),
+	operators(['status'], { is: 'Is', isNot: 'Is Not' }),
+	operators(['tags'], { hasAll: 'Has All Of', hasAny: 'Has Any Of', hasNone: 'Has None Of' }),
+	{
+		displayName: 'Value',
+		name: 'value',
+		type: 'string',
+		default: '',
+		description: 'What to compare with. Separate several tags with commas.',
+		displayOptions: {
+			show: { field: ['value', 'author', 'priority', 'reference', 'tags'] },
+			hide: { operator: ['isEmpty', 'isNotEmpty'] },
+		},
+	},
+	{
+		displayName: 'Status',
+		name: 'status',
+		type: 'options',
+		default: 'new',
+		options: choices({
+			new: 'New',
+			inProgress: 'In Progress',
+			completed: 'Completed',
+			failed: 'Failed',
+		}),
+		displayOptions: { show: { field: ['status'] } },
+	},
+	{
+		displayName: 'Date',
+		name: 'date',
+		type: 'dateTime',
+		default: '',
+		displayOptions: { show: { field: ['createdAt', 'updatedAt'] } },
+	},
+];
+
+export function conditionFields(displayOptions?: IDisplayOptions): INodeProperties[] {
+	return [
+		{
+			displayName: 'Must Match',
+			name: 'match',
+			type: 'options',
+			default: 'all',
+			options: [
+				{ name: 'All Conditions', value: 'all' },
+				{ name: 'Any Condition', value: 'any' },
+			],
+			displayOptions,
+		},
+		{
+			displayName: 'Conditions',
+			name: 'filters',
+			type: 'fixedCollection',
+			typeOptions: { multipleValues: true },
+			placeholder: 'Add Condition',
+			default: {},
+			options: [{ displayName: 'Condition', name: 'conditions', values: row }],
+			displayOptions,
+		},
+	];
+}
+
+async function conditionOf(step: Step, { field, operator, ...given }: Row): Promise<object> {
+	switch (field) {
+		case 'status':
+			return { field, operator, value: given.status };
+		case 'tags':
+			return { field, operator, value: tagsOf(given.value) ?? [] };
+		case 'priority':
+			return { field, operator, value: numberOf(given.value) };
+		case 'createdAt':
+		case 'updatedAt':
+			return { field, operator, value: await step.date(given.date, 'The date of a condition') };
+		case 'value':
+			return { field, operator, path: given.path, value: given.value };
+		default:
+			return { field, operator, value: given.value };
+	}
+}
+
+export async function whereOf(
+	step: Step,
+	index: number,
+): Promise<{ match: 'all' | 'any'; conditions: ConditionInput[] }> {
+	const match = step.parameter<'all' | 'any'>('match', index, 'all');
+	const { conditions = [] } = step.parameter<{ conditions?: Row[] }>('filters', index, {});
+	const read = await Promise.all(conditions.map((each) => conditionOf(step, each)));
+	return { match, conditions: read as ConditionInput[] };
+}

@@ -1,0 +1,23 @@
+import { queueLocator } from '../../../shared/queue-locator';
+import type { Operation } from '../../operation';
+import { conditionFields, whereOf } from './conditions';
+
+export const count: Operation = {
+	value: 'count',
+	name: 'Count',
+	action: 'Count resources',
+	description: 'Count the resources of a queue, of any status, or those that match conditions',
+	properties: [queueLocator(), ...conditionFields()],
+	execute: (step) =>
+		step.each(async (index) => {
+			const where = await whereOf(step, index);
+			const queue = await step.queue(index);
+			if (where.conditions.length > 0) {
+				const key = JSON.stringify([queue.name, where]);
+				const matches = await step.once(key, () => queue.count(where));
+				return { json: { queue: queue.name, count: matches } };
+			}
+			const { total, ...counts } = await step.once(queue.name, () => queue.counts());
+			return { json: { queue: queue.name, count: total, ...counts } };
+		}),
+};

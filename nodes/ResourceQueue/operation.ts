@@ -1,0 +1,25 @@
+import type { INodeProperties } from 'n8n-workflow';
+import type { Answer, Step } from './step';
+
+export interface Operation {
+	/** The value of the node's `operation` parameter. */
+	value: string;
+	name: string;
+	/** Its title in the nodes panel, such as "Get next resource". */
+	action: string;
+	description: string;
+	/** Its fields. The router shows them only for this operation. */
+	properties: INodeProperties[];
+	/** Gives the node a second output, for `{ notFound }` answers. */
+	canFindNothing?: true;
+	/** One answer for each input item, usually from `step.each`. */
+	execute(step: Step): Promise<Answer[]>;
+}
+
+export interface Subject {
+	/** The value of the node's `resource` parameter. */
+	value: string;
+	name: string;
+	/** The first is the default. */
+	operations: Operation[];
+}

@@ -1,0 +1,107 @@
+import type { IExecuteFunctions, INodeExecutionData, INodeProperties } from 'n8n-workflow';
+import { messageOf, quote } from '../../lib/model/errors';
+import { acquireClientFor } from '../shared/clients';
+import { invalidInput, toNodeError } from '../shared/errors';
+import { actorOf } from '../shared/execution';
+import { glanceAtParkedRuns } from '../shared/execution-parking';
+import type { Operation, Subject } from './operation';
+import { Step, type Answer } from './step';
+import { subjects } from './subjects';
+
+const byName = (a: { name: string }, b: { name: string }): number => a.name.localeCompare(b.name);
+
+function propertiesOf({ value: subject, operations }: Subject): INodeProperties[] {
+	const choice = {
+		displayName: 'Operation',
+		name: 'operation',
+		type: 'options',
+		noDataExpression: true,
+		displayOptions: { show: { resource: [subject] } },
+		options: operations
+			.map(({ name, value, action, description }) => ({ name, value, action, description }))
+			.sort(byName),
+	} as const;
+	const fields = operations.flatMap(({ value, properties }) =>
+		properties.map(({ displayOptions, ...property }) => ({
+			...property,
+			displayOptions: {
+				...displayOptions,
+				show: { resource: [subject], operation: [value], ...displayOptions?.show },
+			},
+		})),
+	);
+	return [{ ...choice, default: operations[0].value } as INodeProperties, ...fields];
+}
+
+export const properties: INodeProperties[] = [
+	{
+		displayName: 'Resource',
+		name: 'resource',
+		type: 'options',
+		noDataExpression: true,
+		default: 'resource',
+		options: subjects.map(({ name, value }) => ({ name, value })),
+	},
+	...subjects.flatMap(propertiesOf),
+];
+
+const searches = subjects.flatMap(({ value: subject, operations }) =>
+	operations.filter((each) => each.canFindNothing).map(({ value }) => `${subject}.${value}`),
+);
+
+/** An expression, which the editor works out again whenever the operation changes. */
+export const outputs =
+	`={{ ${JSON.stringify(searches)}.includes($parameter.resource + "." + $parameter.operation) ? [{ type: "main", displayName: "Found" }, { type: "main", displayName: "Not Found" }] : [{ type: "main" }] }}` as const;
+
+function chosenOperation(context: IExecuteFunctions): Operation {
+	const subject = context.getNodeParameter('resource', 0, '') as string;
+	const name = context.getNodeParameter('operation', 0, '') as string;
+	const operation = subjects
+		.find(({ value }) => value === subject)
+		?.operations.find(({ value }) => value === name);
+	if (operation) return operation;
+	const problem = `There is no operation ${quote(name)} for ${quote(subject)}`;
+	throw toNodeError(context.getNode(), invalidInput(problem, 'Pick one from the list.'));
+}
+
+async function answersOf(context: IExecuteFunctions, operation: Operation): Promise<Answer[]> {
+	try {
+		const { client, release } = await acquireClientFor(context);
+		try {
+			glanceAtParkedRuns(context, client);
+			return await operation.execute(new Step(context, client.as(actorOf(context))));
+		} finally {
+			release();
+		}
+	} catch (error) {
+		return context.getInputData().map(() => ({ error }));
+	}
+}
+
+export async function route(context: IExecuteFunctions): Promise<INodeExecutionData[][]> {
+	const operation = chosenOperation(context);
+	const node = context.getNode();
+	const found: INodeExecutionData[] = [];
+	// As an AI Agent's tool, the node has one output.
+	const hasTwoOutputs = operation.canFindNothing && !node.type.endsWith('Tool');
+	const notFound = hasTwoOutputs ? [] : found;
+
+	for (const [index, answer] of (await answersOf(context, operation)).entries()) {
+		const pairedItem = { item: index };
+		if (Array.isArray(answer)) {
+			for (const item of answer) {
+				item.pairedItem ??= pairedItem;
+				found.push(item);
+			}
+		} else if ('notFound' in answer) {
+			const { binary } = context.getInputData()[index];
+			const json = { found: false, ...answer.notFound };
+			notFound.push({ json, pairedItem, ...(binary && { binary }) });
+		} else if (context.continueOnFail()) {
+			found.push({ json: { error: messageOf(answer.error) }, pairedItem });
+		} else {
+			throw toNodeError(node, answer.error, index);
+		}
+	}
+	return hasTwoOutputs ? [found, notFound] : [found];
+}

@@ -1,0 +1,132 @@
+import { setMaxListeners } from 'node:events';
+import type { IDataObject, IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
+import type { Client, Queue, Run } from '../../lib';
+import { readDate } from '../../lib/model/dates';
+import { QueueError } from '../../lib/model/errors';
+import { invalidInput } from '../shared/errors';
+import { existingRunOf, runOf } from '../shared/execution';
+import { queueNameOf } from '../shared/queue-locator';
+import { isBlank } from './inputs';
+
+/** What one input item gave: output items, the data for the second output, or its failure. */
+export type Answer = INodeExecutionData[] | { notFound: IDataObject } | { error: unknown };
+
+/** How many items are under way at once. */
+const WAVE = 1000;
+/** Smaller numbers are seconds or a spreadsheet's day counts, and would be read as 1970. */
+const LEAST_TIMESTAMP = 1e11;
+
+function holdsExpression(raw: unknown): boolean {
+	if (typeof raw === 'string') return raw.startsWith('=');
+	return typeof raw === 'object' && raw !== null && Object.values(raw).some(holdsExpression);
+}
+
+/** One run of the action node: its items, its parameters and its way to the queues. */
+export class Step {
+	readonly items: INodeExecutionData[];
+	/** Aborts when the execution is stopped, or when an item's failure has failed the node. */
+	readonly signal: AbortSignal;
+	private readonly failed = new AbortController();
+	private readonly raw: Record<string, unknown>;
+	private readonly constants = new Map<string, unknown>();
+	private readonly evaluated = new Map<string, { index: number; value: unknown }>();
+	private readonly shared = new Map<string, Promise<unknown>>();
+
+	/** `client` acts under the execution's name. */
+	constructor(
+		readonly context: IExecuteFunctions,
+		readonly client: Client,
+	) {
+		this.items = context.getInputData();
+		this.raw = context.getNode().parameters;
+		const cancelled = context.getExecutionCancelSignal();
+		this.signal = AbortSignal.any([this.failed.signal, ...(cancelled ? [cancelled] : [])]);
+		setMaxListeners(0, this.signal);
+	}
+
+	/** A top-level parameter. One with no expression is read once for all items. */
+	parameter<Value>(name: string, index: number, fallback?: Value): Value {
+		if (this.constants.has(name)) return (this.constants.get(name) ?? fallback) as Value;
+		const last = this.evaluated.get(name);
+		if (last?.index === index) return last.value as Value;
+		const raw = this.raw[name];
+		const value = raw === undefined ? undefined : this.context.getNodeParameter(name, index);
+		if (holdsExpression(raw)) {
+			this.evaluated.set(name, { index, value });
+			return value as Value;
+		}
+		this.constants.set(name, value);
+		return (value ?? fallback) as Value;
+	}
+
+	options<Options extends object>(index: number): Partial<Options> {
+		return this.parameter('options', index, {});
+	}
+
+	hasExpression(name: string): boolean {
+		return holdsExpression(this.raw[name]);
+	}
+
+	queueName(index: number): string {
+		return queueNameOf(this.parameter('queue', index));
+	}
+
+	/** This execution's run, started if there is none yet. */
+	run(): Promise<Run> {
+		return runOf(this.context, this.client);
+	}
+
+	/** For what takes no lock: the run if there is one, so that its own locks are not in the way. */
+	async viewer(): Promise<Client | Run> {
+		return (await existingRunOf(this.context, this.client)) ?? this.client;
+	}
+
+	async queue(index: number): Promise<Queue> {
+		const name = this.queueName(index);
+		return (await this.viewer()).queue(name);
+	}
+
+	/** Does the work for the first item that asks with this key, and gives the others its result. */
+	once<Result>(key: string, work: () => Promise<Result>): Promise<Result> {
+		if (!this.shared.has(key)) this.shared.set(key, work());
+		return this.shared.get(key) as Promise<Result>;
+	}
+
+	/** A date with no zone is read in the workflow's. Blank is none. */
+	async date(input: unknown, label: string): Promise<Date | undefined> {
+		if (isBlank(input)) return undefined;
+		try {
+			const isShort = typeof input === 'number' && input < LEAST_TIMESTAMP;
+			return await readDate(isShort ? String(input) : input, this.context.getTimezone());
+		} catch (error) {
+			if (!(error instanceof QueueError)) throw error;
+			throw invalidInput(`${label}: ${error.problem}`, error.fix);
+		}
+	}
+
+	/**
+	 * Starts `work` for many items together, so that their calls share round trips. It may return
+	 * plain data for one output item.
+	 */
+	async each(work: (index: number) => Promise<Answer | { json: object }>): Promise<Answer[]> {
+		const answers: Answer[] = [];
+		let failure: { index: number; error: unknown } | undefined;
+		const attempt = async (index: number): Promise<Answer> => {
+			try {
+				const answer = await work(index);
+				return 'json' in answer ? [answer as INodeExecutionData] : answer;
+			} catch (error) {
+				if (this.context.continueOnFail()) return { error };
+				failure ??= { index, error };
+				this.failed.abort();
+				// Items that were only cut short by this failure are not its cause.
+				return failure.index === index ? { error } : [];
+			}
+		};
+		for (let start = 0; start < this.items.length && !failure; start += WAVE) {
+			const wave = this.items.slice(start, start + WAVE);
+			answers.push(...(await Promise.all(wave.map((_, offset) => attempt(start + offset)))));
+		}
+		return answers;
+	}
+}

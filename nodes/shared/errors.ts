@@ -1,0 +1,21 @@
+import { NodeOperationError, type INode } from 'n8n-workflow';
+import { messageOf, QueueError } from '../../lib/model/errors';
+
+/** The message says what happened and to which item; the description says what to do. */
+export function toNodeError(node: INode, error: unknown, itemIndex?: number): Error {
+	if (error instanceof QueueError) {
+		const item = itemIndex === undefined ? '' : ` [item ${itemIndex}]`;
+		const message = error.problem + item;
+		const nodeError = new NodeOperationError(node, message, { description: error.fix, itemIndex });
+		// n8n swaps a message that holds a code such as ECONNREFUSED for a general one.
+		nodeError.message = message;
+		return nodeError;
+	}
+	// n8n's own errors, such as a broken expression's, already point at their cause.
+	if (error instanceof Error && 'context' in error) return error;
+	return new NodeOperationError(node, messageOf(error), { itemIndex });
+}
+
+export function invalidInput(problem: string, fix: string): QueueError {
+	return new QueueError('invalidInput', problem, fix);
+}

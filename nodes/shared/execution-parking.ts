@@ -1,0 +1,113 @@
+import { createHash } from 'node:crypto';
+import { hostname } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Client, RunInfo } from '../../lib';
+import { retainClient } from './clients';
+import { savedExecutions, type AnyContext, type ReadExecution } from './execution-internals';
+import { runsIn } from './execution-memory';
+import { NO_RECORD, outcomeOfRecord } from './execution-outcome';
+
+const SWEEP_MS = 2000;
+/** Spreads the reads from n8n's database when many runs are parked. */
+const READ_GAP_MS = 50;
+const GLANCE_MS = 60_000;
+
+const digest = (text: string): string =>
+	createHash('sha256').update(text).digest('base64url').slice(0, 16);
+
+/** n8n derives its instance ID from the encryption key, which separate installations may share. */
+export function parkingNote(context: AnyContext): string {
+	return `${digest(context.getInstanceId())} ${digest(context.getInstanceBaseUrl() + hostname())}`;
+}
+
+/**
+ * Notices parked executions that end without resuming here: those that are stopped or deleted
+ * while they wait, and those that resumed while Redis was away.
+ */
+class Watcher {
+	holders = 0;
+	startedAt = -Infinity;
+	private active = false;
+	private wanted = false;
+	/** Runs whose executions are known to be in this installation's database. */
+	private own = new Set<string>();
+
+	constructor(
+		private readonly client: Client,
+		private readonly note: string,
+		private readonly readExecution: ReadExecution,
+	) {}
+
+	start(): void {
+		this.wanted = true;
+		this.startedAt = performance.now();
+		if (!this.active) void this.watch();
+	}
+
+	private async watch(): Promise<void> {
+		const release = retainClient(this.client);
+		this.active = true;
+		while (!this.client.store.link.closed && (this.wanted || this.holders + this.own.size > 0)) {
+			this.wanted = false;
+			await this.sweep().catch(() => (this.wanted = true));
+			await sleep(SWEEP_MS, undefined, { ref: false });
+		}
+		this.active = false;
+		release();
+	}
+
+	private async sweep(): Promise<void> {
+		const [instance] = this.note.split(' ');
+		const own = new Set<string>();
+		for (const run of await this.client.listRuns({ parkedOnly: true })) {
+			if (!run.parked?.note?.startsWith(instance)) continue;
+			// One record that cannot be read must not hide the others.
+			if (await this.isOwnAndWaiting(run).catch(() => true)) own.add(run.id);
+			await sleep(READ_GAP_MS, undefined, { ref: false });
+		}
+		this.own = own;
+	}
+
+	private async isOwnAndWaiting({ id, actor, parked }: RunInfo): Promise<boolean> {
+		const record = await this.readExecution(actor.executionId ?? '');
+		const isOwn = record
+			? runsIn(record).some(({ runId }) => runId === id)
+			: parked?.note === this.note || this.own.has(id);
+		if (!isOwn) return false;
+		const ending = record ? outcomeOfRecord(record) : NO_RECORD;
+		if (!ending) return true;
+		const run = this.client.joinRun(id);
+		// If it has resumed since the list was read, the process that runs it knows better.
+		if ((await run.info())?.parked) await run.end(ending);
+		return false;
+	}
+}
+
+const watchers = new WeakMap<Client['store'], Watcher>();
+
+function watcherOf(context: AnyContext, client: Client): Watcher {
+	let watcher = watchers.get(client.store);
+	if (!watcher) {
+		watcher = new Watcher(client, parkingNote(context), savedExecutions(context));
+		watchers.set(client.store, watcher);
+	}
+	return watcher;
+}
+
+/** Watches this installation's parked runs until the returned function is called and none is left. */
+export function watchParkedRuns(context: AnyContext, client: Client): () => void {
+	const watcher = watcherOf(context, client);
+	watcher.holders++;
+	watcher.start();
+	return () => void watcher.holders--;
+}
+
+export function watchWhileAnyIsParked(context: AnyContext, client: Client): void {
+	watcherOf(context, client).start();
+}
+
+/** Picks up, now and then, runs that were parked before a restart or by another process. */
+export function glanceAtParkedRuns(context: AnyContext, client: Client): void {
+	const watcher = watcherOf(context, client);
+	if (performance.now() - watcher.startedAt > GLANCE_MS) watcher.start();
+}

@@ -1,0 +1,77 @@
+import type {
+	IBinaryKeyData,
+	IDataObject,
+	IExecuteFunctions,
+	INodeExecutionData,
+} from 'n8n-workflow';
+import type { Queue, Resource } from '../../lib';
+import { noteHeld } from './execution-memory';
+
+export interface ItemOptions {
+	/** The input item that the resources answer. */
+	itemIndex?: number;
+	/** Load the files as binary data. On unless false. */
+	files?: boolean;
+	simplify?: boolean;
+}
+
+const SIMPLE_FIELDS = [
+	'id',
+	'queue',
+	'value',
+	'reference',
+	'priority',
+	'tags',
+	'attempt',
+	'status',
+	'reason',
+	'result',
+	'valueHidden',
+] as const;
+
+export function resourceJson(resource: Resource, simplify = false): IDataObject {
+	if (!simplify) return { ...resource } as unknown as IDataObject;
+	const shown = SIMPLE_FIELDS.filter((field) => field in resource);
+	return Object.fromEntries(shown.map((field) => [field, resource[field]])) as IDataObject;
+}
+
+/**
+ * Resources as n8n items, with their files as binary data. `reader` is the run that holds them,
+ * since anyone else may be kept from their files.
+ */
+export async function toItems(
+	context: IExecuteFunctions,
+	reader: { queue(name: string): Queue },
+	resources: Resource[],
+	{ itemIndex = 0, files = true, simplify }: ItemOptions = {},
+): Promise<INodeExecutionData[]> {
+	noteHeld(context, resources);
+	const items: INodeExecutionData[] = [];
+	// One resource at a time, so that only its files are in memory.
+	for (const resource of resources) {
+		const item: INodeExecutionData = {
+			json: resourceJson(resource, simplify),
+			pairedItem: { item: itemIndex },
+		};
+		if (files && resource.files.length > 0) {
+			item.binary = await loadFiles(context, reader.queue(resource.queue), resource.id);
+		}
+		items.push(item);
+	}
+	return items;
+}
+
+async function loadFiles(
+	context: IExecuteFunctions,
+	queue: Queue,
+	id: string,
+): Promise<IBinaryKeyData> {
+	const binary = new Map<string, IBinaryKeyData[string]>();
+	for (const { key, data, fileName, mimeType } of await queue.files(id)) {
+		let field = key;
+		// Programs outside n8n may give several files the same key.
+		for (let copy = 2; binary.has(field); copy++) field = `${key}_${copy}`;
+		binary.set(field, await context.helpers.prepareBinaryData(data, fileName, mimeType));
+	}
+	return Object.fromEntries(binary);
+}
