@@ -1,0 +1,165 @@
+/** What the indexes must say about a record, worked out here a second time to check the Lua. */
+
+interface View {
+	all: string[];
+	any: string[];
+	none: string[];
+	building?: boolean;
+	builtTo?: string;
+}
+
+export interface QueueState {
+	key: string;
+	arrivals: number;
+	held: number;
+	completed: number;
+	failed: number;
+	changedAt: number;
+	timerAt?: number;
+	retentionMs?: number;
+	sweepAfter?: string;
+	tagged?: boolean;
+	views?: Record<string, View>;
+}
+
+interface RawLock {
+	owner: string;
+	run?: boolean;
+	releaseAt?: number;
+}
+
+export interface RawRecord {
+	id: string;
+	arrival: number;
+	status: string;
+	open: boolean;
+	rank: number;
+	taker: string;
+	since: number;
+	reference: string;
+	read?: RawLock;
+	write?: RawLock;
+	touched?: Record<string, string>;
+	tags?: string[];
+	group?: string;
+	blocked?: boolean;
+	retrying?: boolean;
+	notBefore?: number;
+	dueBy?: number;
+	expiresAt?: number;
+	files?: string;
+}
+
+/** A member that a key must have. Keys are named without the namespace's prefix. */
+export interface Entry {
+	kind: 'sorted' | 'set' | 'field' | 'pointer';
+	key: string;
+	member: string;
+	score?: number;
+	/** It may be missing too. */
+	optional?: boolean;
+}
+
+export const TIMERS = ['retrying', 'deferred', 'expiring'];
+
+export const queueIdOf = (id: string): string => id.split('-')[0];
+
+/** Undefined for a record that cannot be read. */
+export function readRecord(id: string, text: string): RawRecord | undefined {
+	const parts = text.split('\0');
+	const [status, rank, , , , , taker, since, reference, , extra] = parts;
+	const open = status === 'new' || status === 'inProgress';
+	if (parts.length !== 13 || !(open || status === 'completed' || status === 'failed')) return;
+	try {
+		const rare = (extra === '' ? {} : JSON.parse(extra)) as Partial<RawRecord>;
+		const arrival = Number(id.split('-')[1]);
+		return { ...rare, id, arrival, status, open, rank: +rank, taker, since: +since, reference };
+	} catch {
+		return undefined;
+	}
+}
+
+/** The runs that have it in their hands. */
+export function holdersOf({ taker, read, write }: RawRecord): string[] {
+	const owners = [read, write].flatMap((lock) => (lock?.run && !lock.releaseAt ? lock.owner : []));
+	return taker === '' ? owners : [taker, ...owners];
+}
+
+export function runsOf(record: RawRecord): string[] {
+	return [...holdersOf(record), ...Object.keys(record.touched ?? {})];
+}
+
+export function groupMember({ group, arrival }: RawRecord): string {
+	return `${group}\0${String(arrival).padStart(10, '0')}`;
+}
+
+function placeOf(record: RawRecord): string {
+	if (!record.open) return record.status;
+	const { taker, read, write, notBefore, blocked } = record;
+	const ready = taker === '' && !read && !write && notBefore === undefined && !blocked;
+	if (record.status === 'new') return ready ? 'ready' : 'waiting';
+	return ready ? 'resumed' : 'active';
+}
+
+function isInView(view: View, tags: string[]): boolean {
+	// Lua writes an empty list as `{}`.
+	const [all, any, none] = [view.all, view.any, view.none].map((list) => Object.values(list));
+	const has = (tag: string): boolean => tags.includes(tag);
+	return all.every(has) && !none.some(has) && (any.length === 0 || any.some(has));
+}
+
+export function entriesOf(record: RawRecord, state: QueueState): Entry[] {
+	const { id, rank, reference, group, tags = [] } = record;
+	const own = (name: string): string => `${queueIdOf(id)}:${name}`;
+	const entries: Entry[] = [{ kind: 'field', key: own('values'), member: id }];
+	const sorted = (name: string, score: number, member = id, optional = false): void =>
+		void entries.push({ kind: 'sorted', key: own(name), member, score, optional });
+
+	const place = placeOf(record);
+	sorted(place, rank);
+	for (const tag of tags) sorted(`tag:${place}:${tag}`, rank);
+	if (record.files) entries.push({ kind: 'field', key: own('files'), member: id });
+	if (record.status === 'completed')
+		entries.push({ kind: 'field', key: own('results'), member: id, optional: true });
+	if (reference !== '') {
+		sorted('byReference', 0, `${reference}\0${id}`);
+		if (record.status !== 'failed')
+			entries.push({ kind: 'pointer', key: own('references'), member: reference });
+	}
+	if (!record.open) {
+		if (state.retentionMs) sorted('finished', record.since, id, state.sweepAfter !== undefined);
+		return entries;
+	}
+
+	if (place === 'ready' || place === 'resumed') {
+		for (const [name, view] of Object.entries(state.views ?? {})) {
+			const unreached = view.building && rank > Number(view.builtTo ?? -Infinity);
+			if (isInView(view, tags)) sorted(`view:${name}`, rank, id, unreached);
+		}
+	}
+	const times = [record.notBefore, record.read?.releaseAt, record.write?.releaseAt];
+	const liftsAt = Math.min(...times.map((time) => time ?? Infinity));
+	if (liftsAt < Infinity) sorted(record.retrying ? 'retrying' : 'deferred', liftsAt);
+	if (record.expiresAt !== undefined && holdersOf(record).length === 0)
+		sorted('expiring', record.expiresAt);
+	if (record.dueBy !== undefined) sorted('due', record.dueBy);
+	if (group !== undefined) {
+		sorted('groups', 0, groupMember(record));
+		if (!record.blocked) entries.push({ kind: 'pointer', key: own('turns'), member: group });
+	}
+	for (const run of runsOf(record)) entries.push({ kind: 'set', key: `held:${run}`, member: id });
+	return entries;
+}
+
+/** What is wrong with a record that needs no look at the indexes. */
+export function faultsOf(record: RawRecord, state: QueueState): string[] {
+	const { arrival, rank, open, status, taker } = record;
+	const faults: Array<string | false> = [
+		!(arrival <= state.arrivals) && "is newer than the queue's count of arrivals",
+		(arrival - rank) % 9e9 !== 0 && 'has a rank that does not fit its arrival',
+		taker !== '' && status !== 'inProgress' && `is taken, yet ${status}`,
+		!open && runsOf(record).length > 0 && 'is finished, yet tied to a run',
+		record.tags !== undefined && !state.tagged && 'has tags, but its queue is marked as untagged',
+	];
+	return faults.filter((fault) => fault !== false);
+}

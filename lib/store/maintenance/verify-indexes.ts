@@ -1,0 +1,72 @@
+import { entriesOf, queueIdOf, readRecord, type Entry, type QueueState } from './expectations';
+import { inspect, pages, type Command, type Namespace } from './inspector';
+import { isAbsent, PAGE, readEntry, type Findings } from './verify-records';
+
+const FIELDS = ['values', 'results', 'files'];
+const POINTERS = ['references', 'turns'];
+const NOT_INDEXES = ['records', 'totals', 'failures'];
+
+function kindOf(key: string, name: string): Entry['kind'] {
+	if (key.startsWith('held:')) return 'set';
+	if (FIELDS.includes(name)) return 'field';
+	return POINTERS.includes(name) ? 'pointer' : 'sorted';
+}
+
+function idOf(queueId: string, name: string, member: string): string {
+	const last = member.slice(member.lastIndexOf('\0') + 1);
+	return name === 'groups' ? `${queueId}-${Number(last)}` : last;
+}
+
+/** From each member of one of a queue's keys, or of a run's held set, back to its record. */
+export async function verifyIndex(
+	namespace: Namespace,
+	key: string,
+	findings: Findings,
+): Promise<void> {
+	const { prefix } = namespace.keys;
+	const [owner] = key.split(':');
+	const name = key.slice(owner.length + 1);
+	const kind = kindOf(key, name);
+	if (kind !== 'set') {
+		const [state, trashed, exists] = await inspect(namespace, [
+			['HEXISTS', namespace.keys.catalog, owner],
+			['HEXISTS', `${prefix}trash`, owner],
+			['EXISTS', prefix + key],
+		]);
+		if (!state && exists && !trashed) findings.problem(`${key} belongs to no queue`);
+		if (!state || NOT_INDEXES.includes(name)) return;
+	}
+
+	// Redis reads the values too, and they can be large.
+	const count = name === 'files' ? 2 : kind === 'field' ? 50 : PAGE;
+	for await (const members of pages(namespace, (at) => ['MEMBERS', prefix + key, at, count])) {
+		const ids = members.map((member) => idOf(owner, name, member));
+		const queueIds = kind === 'set' ? [...new Set(ids.map(queueIdOf))] : [owner];
+		const reads = members.flatMap((member, at): Command[] =>
+			kind === 'pointer'
+				? [['FOLLOW', prefix + key, member, `${prefix}${owner}:records`]]
+				: [
+						readEntry(prefix, { kind, key, member }),
+						['HGET', `${prefix}${queueIdOf(ids[at])}:records`, ids[at]],
+					],
+		);
+		const answers = await inspect(namespace, [...queueIds.map((id) => ['STATE', id]), ...reads]);
+		const states = new Map(
+			queueIds.map((id, at) => [id, JSON.parse(String(answers[at])) as QueueState | null]),
+		);
+		const pairs = answers.slice(queueIds.length).flat();
+
+		members.forEach((member, at) => {
+			const [present, text] = [pairs[at * 2], pairs[at * 2 + 1] as string | null];
+			const id = kind === 'pointer' ? String(present) : ids[at];
+			// A run keeps the IDs from a deleted queue until it ends.
+			const state = states.get(kind === 'set' ? queueIdOf(id) : owner);
+			if (isAbsent(present) || !state) return;
+			if (text === null) return findings.problem(`${key} lists ${id}, which does not exist`);
+			const record = readRecord(id, text);
+			const belongs = (entry: Entry): boolean => entry.key === key && entry.member === member;
+			if (record && !entriesOf(record, state).some(belongs))
+				findings.problem(`${key} lists ${id}, which does not belong there`);
+		});
+	}
+}

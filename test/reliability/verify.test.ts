@@ -1,0 +1,100 @@
+import { connect, type Client } from '../../lib';
+import { verifyNamespace } from '../../lib/store/verify';
+import { startRedis, type TestRedis } from '../support/redis';
+import { populate } from './populate';
+
+let redis: TestRedis;
+let client: Client;
+let namespaces = 0;
+
+beforeAll(async () => void (redis = await startRedis()));
+afterAll(() => redis.stop());
+beforeEach(async () => {
+	client = await connect({ url: redis.url, namespace: `verify ${namespaces++}` });
+	await populate(client);
+});
+afterEach(() => client.close());
+
+const raw = (command: string, name: string, ...args: Array<string | number>) =>
+	client.store.link.redis.call(command, client.store.keys.prefix + name, ...args);
+const problems = async () => (await verifyNamespace(client.store)).problems;
+
+it('finds nothing wrong with resources in every state', async () => {
+	expect(await verifyNamespace(client.store)).toMatchObject({
+		problems: [],
+		skipped: [],
+		queues: 4,
+		resources: 19,
+		runs: 2,
+	});
+});
+
+it('notices the loss of any key, and a stranger in any index', async () => {
+	const { prefix } = client.store.keys;
+	const names = (await client.store.link.redis.keys(`${prefix}*`))
+		.map((key) => key.slice(prefix.length))
+		// These cannot be worked out from the records.
+		.filter((name) => !/^(receipt:|audit$|launch|Q\d+:(totals|failures)$)/.test(name));
+	expect(names.length).toBeGreaterThan(35);
+
+	for (const name of names) {
+		await raw('RENAME', name, 'aside');
+		if (!/(results|aliases)$/.test(name)) expect([name, await problems()]).not.toEqual([name, []]);
+		await client.store.link.redis.copy('aside', prefix + name);
+
+		if (name !== 'catalog' && name !== 'runs') {
+			const type = await raw('TYPE', name);
+			if (type === 'zset') await raw('ZADD', name, 5, 'Q4-999');
+			else if (type === 'set') await raw('SADD', name, 'Q4-999');
+			else await raw('HSET', name, 'Q4-999', 'Q4-999');
+			expect([name, await problems()]).not.toEqual([name, []]);
+		}
+		await client.store.link.redis.rename('aside', prefix + name);
+	}
+	expect(await problems()).toEqual([]);
+});
+
+it('names a resource that is in the wrong place or out of order', async () => {
+	await raw('ZADD', 'Q4:ready', 1, 'Q4-1');
+	await raw('ZADD', 'Q4:ready', 3, 'Q4-7');
+	expect((await problems()).sort()).toEqual([
+		'Q4-7 is missing or misplaced in Q4:ready',
+		'Q4:ready lists Q4-1, which does not belong there',
+	]);
+});
+
+it('notices a wrong count of held resources', async () => {
+	const miscount = `local state = cmsgpack.unpack(redis.call('HGET', KEYS[1], 'Q4'))
+		state.held = state.held + 1
+		redis.call('HSET', KEYS[1], 'Q4', cmsgpack.pack(state))`;
+	await client.store.link.redis.eval(miscount, 1, client.store.keys.catalog);
+	expect(await problems()).toEqual(["Q4 counts 3 in runs' hands, but there are 2"]);
+});
+
+it('raises no false alarm while the namespace is in use', async () => {
+	await client.createQueue('Busy', { retryDelayMs: 0, retentionMs: 200 });
+	const queue = client.queue('Busy');
+	let handled = 0;
+	const worker = queue.work(
+		async () => {
+			await new Promise(setImmediate);
+			if (++handled % 3 === 0) throw new Error('again');
+		},
+		{ concurrency: 20, tags: { any: ['a', 'b'] } },
+	);
+	for (let round = 0; round < 10; round++) {
+		const creating = queue.create(
+			Array.from({ length: 600 }, (_, n) => ({
+				value: n,
+				reference: `${round}-${n}`,
+				tags: [n % 2 ? 'a' : 'b'],
+				group: n % 3 ? undefined : `g${n % 50}`,
+			})),
+		);
+		const passing = client.createQueue('Passing').then(() => client.queue('Passing').deleteQueue());
+		expect(await problems()).toEqual([]);
+		await Promise.all([creating, passing]);
+	}
+	await worker.close();
+	expect(handled).toBeGreaterThan(500);
+});
