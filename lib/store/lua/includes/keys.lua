@@ -12,8 +12,29 @@
 --   receipt:<slot>   string  the last reply to a client, in case it asks twice
 --   trash            hash    deleted queue ID -> how far the removal of its tag indexes has come
 --   audit            stream  who changed what
+--   accessKeys       hash    the hash of an API key's secret -> the key
+--   accessKeyUse     hash    the same hash -> when the key was last used
+--   session:<hash>   string  a console session -> the hash of its key, or `admin`
+--   wrong[:<sender>] hash    recent wrong passwords, from everyone and from one address
+--   trusted:<sender> string  an address from which the admin has signed in
 --   signals          channel wake-ups
 --   bull:*                   BullMQ's own
+--
+-- Of launch conditions, after `launch:`. Names are in folded case.
+--   conditions, blackouts, pools, flags   hash    JSON, by ID or name
+--   revision                              string  changes with `conditions` and `blackouts`
+--   hosts                                 zset    launchers, by when they count as dead
+--   holders:<condition>                   zset    the triggers that have it active, likewise
+--   memory:<condition>                    hash    see Memory in lib/model/launch-snapshot.ts
+--   runs:<condition>                      zset    its live runs; see run-ended.lua for the scores
+--   history:<condition>                   zset    its ended runs, by `sequence`
+--   histories                             hash    condition -> its workflow and queues
+--   halts:<condition>                     hash    revoked runs whose executions n8n should stop
+--   pool:<name>                           set     the runs that hold its slots
+--   group:<name>                          hash    workflow -> its live runs in the exclusion group
+--   workflow:<name>                       hash    `live`, and whether its runs succeeded
+--   rate:<name>                           zset    one member for each resource, by time
+--   intake:<job>                          string  the resource that a BullMQ job became
 --
 -- Of a queue, after `<queue ID>:`
 --   records, values, results, files            hash  by resource ID
@@ -30,8 +51,7 @@
 --   totals                                     zset  the running totals after each busy minute
 --   failures                                   list  the latest failure reasons
 
-local catalogKey = KEYS[1]
-local prefix = string.sub(catalogKey, 1, -#'catalog' - 1)
+--@include resident
 
 local keyBuilder = {
 	__index = function(known, name)
@@ -42,13 +62,32 @@ local keyBuilder = {
 }
 
 -- `keys.runs` is the namespace's key of that name, and `queue.keys.ready` is a queue's.
+local keyTables = setmetatable({}, { __mode = 'v' })
 local function keysUnder(start)
-	return setmetatable({ prefix = start }, keyBuilder)
+	local found = keyTables[start] or setmetatable({ prefix = start }, keyBuilder)
+	keyTables[start] = found
+	return found
 end
-local keys = keysUnder(prefix)
 
+local catalogKey, prefix, keys
+eachCall(function()
+	if catalogKey ~= KEYS[1] then
+		catalogKey = KEYS[1]
+		prefix = string.sub(catalogKey, 1, -#'catalog' - 1)
+		keys = keysUnder(prefix)
+	end
+end)
+
+-- A page of resources mostly belongs to one run.
+local lastRunId, lastHeldKey
+eachCall(function()
+	lastRunId = nil
+end)
 local function heldKey(runId)
-	return prefix .. 'held:' .. runId
+	if runId ~= lastRunId then
+		lastRunId, lastHeldKey = runId, prefix .. 'held:' .. runId
+	end
+	return lastHeldKey
 end
 
 local function placeKey(queue, place, tag)
@@ -57,4 +96,8 @@ end
 
 local function viewKey(queue, view)
 	return queue.keys.prefix .. 'view:' .. view
+end
+
+local function launchKey(kind, name)
+	return prefix .. 'launch:' .. kind .. (name and ':' .. name or '')
 end
