@@ -90,6 +90,8 @@ async function start(): Promise<void> {
 	await announce(state, server.url, webConsole, redis.child && redis.url);
 }
 
+// A terminal that has closed must not cut the orderly stop short.
+process.stdout.on('error', () => {});
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
 	process.on(signal, () => void shutDown(0, '\nStopping...'));
 }

@@ -8,7 +8,7 @@ export interface ChildOptions extends Pick<SpawnOptions, 'cwd' | 'env' | 'uid' |
 	/** What messages call it. The default is the command. */
 	label?: string;
 	onOutput?: (text: string) => void;
-	/** What the child gets if this process dies first. */
+	/** What it gets if this process dies first. n8n needs KILL: it spins once nobody reads its log. */
 	orphanSignal?: 'KILL' | 'TERM' | 'QUIT';
 }
 

@@ -69,5 +69,6 @@ export async function consoleUrl(n8n: N8nClient, state: State): Promise<string |
 	if (!exists) return undefined;
 	const { activeVersion } = await n8n.getWorkflow(id);
 	const node = activeVersion?.nodes.find(({ type }) => type === consoleNodeType);
-	return node && `${n8n.url}/webhook/${String(node.parameters.path)}`;
+	// The editor saves no value for a field that has its default.
+	return node && `${n8n.url}/webhook/${String(node.parameters.path ?? 'resource-queue')}`;
 }

@@ -65,7 +65,6 @@ export async function startLocalN8n(state: State): Promise<Server> {
 			userFolder,
 			args: ['start'],
 			env: { ...process.env, N8N_PORT: port },
-			orphanSignal: 'TERM',
 			onOutput: (text) => appendFileSync(n8nLogFile, text),
 		}),
 	);
