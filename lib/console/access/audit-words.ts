@@ -1,0 +1,76 @@
+import type { AuditEntry, Status } from '../../model/resource';
+import {
+	formatDuration,
+	formatMoment,
+	formatNumber,
+	STATUS_LABELS,
+	weekdayWords,
+	wordsOf,
+} from '../format';
+
+const ACTIONS: Record<string, string> = {
+	'queue.create': 'Created the queue',
+	'queue.update': 'Changed settings',
+	'queue.delete': 'Deleted the queue',
+	'queue.clear': 'Emptied the queue',
+	'resources.create': 'Added resources',
+	'resources.edit': 'Edited a resource',
+	'resources.requeue': 'Put back in the queue',
+	'resources.release': 'Released',
+	'resources.delete': 'Deleted resources',
+	'key.create': 'Created a key',
+	'key.revoke': 'Revoked a key',
+	runNow: 'Pressed Run Now',
+	poolSet: 'Saved a pool',
+	poolDeleted: 'Deleted a pool',
+	flagSet: 'Set a flag',
+	flagDeleted: 'Cleared a flag',
+	blackoutSet: 'Saved a blackout',
+	blackoutDeleted: 'Deleted a blackout',
+};
+
+const LABELS: Record<string, string> = {
+	ids: 'IDs',
+	id: 'ID',
+	fields: 'Changed',
+	maxAttempts: 'Attempts',
+	retryDelayMs: 'Retry delay',
+	retentionMs: 'Keep finished for',
+	failedQueue: 'Copy failed to',
+};
+const LISTED = 20;
+
+const onlyPauses = ({ action, details }: AuditEntry): boolean =>
+	action === 'queue.update' && Object.keys(details).join() === 'paused';
+
+export function actionWords(entry: AuditEntry): string {
+	if (onlyPauses(entry)) return entry.details.paused ? 'Paused the queue' : 'Resumed the queue';
+	return ACTIONS[entry.action] ?? wordsOf(entry.action);
+}
+
+export function detailWords(entry: AuditEntry): string {
+	if (onlyPauses(entry)) return '';
+	return Object.entries(entry.details)
+		.map(([name, value]) => [LABELS[name] ?? wordsOf(name), valueWords(name, value)])
+		.filter(([, words]) => words !== '')
+		.map((parts) => parts.join(': '))
+		.join(' · ');
+}
+
+function valueWords(name: string, value: unknown): string {
+	if (value === null)
+		return { maxAttempts: 'no limit', queues: 'all', retentionMs: 'ever' }[name] ?? 'none';
+	if (typeof value === 'boolean') return value ? 'yes' : 'no';
+	if (typeof value === 'number')
+		return name.endsWith('Ms') ? formatDuration(value) : formatNumber(value);
+	if (typeof value === 'string') return name.endsWith('At') ? formatMoment(value) : value;
+	if (name === 'status') {
+		const { from, to } = value as Record<string, Status>;
+		return `${STATUS_LABELS[from]} → ${STATUS_LABELS[to]}`;
+	}
+	if (!Array.isArray(value))
+		return name === 'schema' ? 'set' : JSON.stringify(value).replace('{}', '');
+	if (name === 'weekdays') return weekdayWords(value as number[]);
+	const rest = value.length > LISTED ? ` and ${formatNumber(value.length - LISTED)} more` : '';
+	return value.slice(0, LISTED).join(', ') + rest;
+}

@@ -1,0 +1,135 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import { call } from '../api';
+import { wordsOf } from '../format';
+import { Problem } from '../problem';
+import { useMay, useOwnQueues } from '../session';
+import { Button } from '../ui/button';
+import { FormDialog } from '../ui/dialog';
+import type { IconName } from '../ui/icon';
+import { Empty, WhenLoaded } from '../ui/states';
+import { Table, type Column } from '../ui/table';
+import { Clipped } from '../ui/text';
+import { reportDone } from '../ui/toast';
+import { useLoad } from '../use-load';
+
+export interface EditorProps<Item> {
+	/** Left out for a new one. */
+	item?: Item;
+	/** Saving goes by name, so a new one must not take a name that is in use. */
+	assertNameFree: (name: string) => void;
+	onClose: () => void;
+}
+
+interface Props<Item> {
+	kind: 'pool' | 'flag' | 'blackout';
+	icon: IconName;
+	about: string;
+	addLabel: string;
+	removeLabel: string;
+	removalEffect: string;
+	load: (signal: AbortSignal) => Promise<Item[]>;
+	columns: Array<Column<Item>>;
+	Editor: (props: EditorProps<Item>) => VNode;
+}
+
+/** The list of pools, flags or blackouts, with its buttons. */
+export function ControlList<Item extends { name: string }>(props: Props<Item>): VNode {
+	const { kind, icon, about, addLabel, removeLabel, Editor } = props;
+	const loaded = useLoad(props.load);
+	const limited = useOwnQueues() !== null;
+	const mayChange = useMay('manage') && !limited;
+	const [dialog, setDialog] = useState<VNode>();
+	const close = (): void => setDialog(undefined);
+
+	function edit(item?: Item): void {
+		const assertNameFree = (name: string): void => {
+			const same = (other: Item): boolean => other.name.toLowerCase() === name.trim().toLowerCase();
+			if (item || !loaded.data?.some(same)) return;
+			throw new Problem(
+				`There is already a ${kind} named “${name}”`,
+				'Edit that one, or choose another name.',
+			);
+		};
+		setDialog(<Editor item={item} assertNameFree={assertNameFree} onClose={close} />);
+	}
+	function remove({ name }: Item): void {
+		const submit = (): Promise<void> =>
+			call(`${kind}s/delete`, { name }).then(() => reportDone(`The ${kind} “${name}” is gone.`));
+		setDialog(
+			<FormDialog
+				danger
+				title={`${removeLabel} the ${kind} “${name}”?`}
+				submitLabel={`${removeLabel} ${kind}`}
+				onSubmit={submit}
+				onClose={close}
+			>
+				<p>{props.removalEffect}</p>
+			</FormDialog>,
+		);
+	}
+
+	const columns: Array<Column<Item>> = [
+		{
+			id: 'name',
+			label: 'Name',
+			cell: ({ name }) => (
+				<strong>
+					<Clipped text={name} />
+				</strong>
+			),
+		},
+		...props.columns,
+	];
+	if (mayChange) {
+		columns.push({
+			id: 'actions',
+			label: 'Actions',
+			kind: 'actions',
+			cell: (item) => (
+				<>
+					<Button
+						kind="quiet"
+						icon="settings"
+						label={`Edit ${item.name}`}
+						onClick={() => edit(item)}
+					/>
+					<Button
+						kind="quiet"
+						icon="trash"
+						label={`${removeLabel} ${item.name}`}
+						onClick={() => remove(item)}
+					/>
+				</>
+			),
+		});
+	}
+	return (
+		<>
+			<div class="toolbar">
+				<p class="muted">{about}</p>
+				<span class="push" />
+				{mayChange && (
+					<Button kind="primary" icon="plus" onClick={() => edit()}>
+						{addLabel}
+					</Button>
+				)}
+			</div>
+			<WhenLoaded loaded={loaded}>
+				{(items) =>
+					items.length > 0 ? (
+						<Table
+							label={`${wordsOf(kind)}s`}
+							columns={columns}
+							rows={items}
+							keyOf={({ name }) => name}
+						/>
+					) : (
+						<Empty icon={icon} title={`No ${kind}s`} />
+					)
+				}
+			</WhenLoaded>
+			{dialog}
+		</>
+	);
+}

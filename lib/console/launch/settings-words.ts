@@ -1,0 +1,68 @@
+import type { LaunchSettings, QueueTest } from '../../model/launch';
+import { formatDuration, plural, weekdayWords } from '../format';
+import type { Fact } from '../ui/text';
+
+const TESTS: Record<QueueTest['test'], string> = {
+	anyHasWork: 'Any of these has work',
+	allHaveWork: 'All of these have work',
+	allDrained: 'All of these are worked off',
+};
+
+function modeWords(settings: LaunchSettings): string {
+	switch (settings.mode) {
+		case 'resource':
+			return 'One run for each resource';
+		case 'batch': {
+			const wait = settings.batchWaitMs
+				? `, filled for up to ${formatDuration(settings.batchWaitMs)}`
+				: '';
+			return `One run for each batch of ${settings.batchSize}${wait}`;
+		}
+		case 'signal':
+			return `One run from ${settings.minReady} ready, and one more for every further ${settings.readyPerRun}`;
+		case 'drained':
+			return 'Once, when the work is done';
+		case 'time':
+			return [
+				...settings.times.map(({ days, at }) => `${weekdayWords(days)} at ${at}`),
+				...(settings.everyMs ? [`Every ${formatDuration(settings.everyMs)}`] : []),
+			].join('; ');
+	}
+}
+
+/** A trigger's settings in words. Those that are not in use come out empty. */
+export function settingsFacts(settings: LaunchSettings): Fact[] {
+	const { tags, windows, rateLimit, pool, after, cooldown, finishBy } = settings;
+	const test = (given?: QueueTest): string | undefined =>
+		given && `${TESTS[given.test]}: ${given.queues.join(', ')}`;
+	const duration = (ms?: number): string => (ms ? formatDuration(ms) : '');
+	const timed = windows.length + settings.times.length > 0 || finishBy !== undefined;
+	const tagRules = Object.entries(tags ?? {}).filter(([, list]) => list.length > 0);
+	return [
+		['Starts', modeWords(settings)],
+		['At the same time', `Up to ${plural(settings.maxParallel, 'run')}`],
+		['Tags', tagRules.map(([rule, list]) => `Has ${rule} of: ${list.join(', ')}`).join('; ')],
+		[
+			'Working hours',
+			windows.map(({ days, from, to }) => `${weekdayWords(days)} ${from}–${to}`).join('; '),
+		],
+		['Finish by', finishBy],
+		['Time zone', timed && settings.timeZone],
+		['Starts only when', test(settings.startWhen)],
+		['Stops when', test(settings.stopWhen)],
+		['Flags that must be set', settings.flagsSet.join(', ')],
+		['Flags that must not be set', settings.flagsClear.join(', ')],
+		[
+			'Rate limit',
+			rateLimit &&
+				`${rateLimit.count} per ${duration(rateLimit.periodMs)}${rateLimit.name ? `, shared as “${rateLimit.name}”` : ''}`,
+		],
+		['Pool', pool && `${pool}, with priority ${settings.priority}`],
+		['Runs after', after && `${after.workflow}${after.onlyOnSuccess ? ', if that succeeds' : ''}`],
+		['Exclusion group', settings.exclusionGroup],
+		['Cooldown', cooldown === 'nextWindow' ? 'Until the next working hours' : duration(cooldown)],
+		['Longest run', duration(settings.runLimitMs)],
+		['Counts as hung after', duration(settings.hungAfterMs)],
+		['Time to wind down', duration(settings.graceMs) || 'None'],
+	];
+}

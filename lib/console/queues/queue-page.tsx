@@ -1,0 +1,122 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { QueueRow } from '../../api/contract';
+import { AddDialog } from '../add/add-dialog';
+import { call } from '../api';
+import { CreateCondition } from '../launch/create-condition';
+import { ResourceDialog } from '../resources/resource-dialog';
+import { ResourceList } from '../resources/resource-list';
+import { goTo, linkTo, setParams, type Params } from '../route';
+import { useMay } from '../session';
+import { Button } from '../ui/button';
+import { Icon } from '../ui/icon';
+import { Empty, Note, WhenLoaded } from '../ui/states';
+import { Badge, PageHead } from '../ui/text';
+import { useLoad } from '../use-load';
+import { DeleteQueue, togglePause } from './queue-actions';
+import { QueueSettings } from './queue-settings';
+
+/** A queue's card. */
+export function QueuePage({ params }: { params: Params }): VNode {
+	const { name = '', resource } = params;
+	const loaded = useLoad((signal) => call('queues/get', { queue: name }, signal), [name]);
+	const missing = loaded.problem?.code === 'queueNotFound';
+	const queue = missing ? undefined : loaded.data;
+	const mayManage = useMay('manage');
+	const mayAdd = useMay('add');
+	const [dialog, setDialog] = useState<VNode>();
+	const close = (): void => setDialog(undefined);
+	const add = (): void => setDialog(<AddDialog queue={name} onClose={close} />);
+
+	const actions = (shown: QueueRow): VNode => (
+		<>
+			<Button icon="chart" onClick={() => goTo('charts', { queue: shown.name })}>
+				Charts
+			</Button>
+			{shown.launchConditions.length > 0 ? (
+				<Button icon="bolt" onClick={() => goTo('launch', { queue: shown.name })}>
+					Open launch condition
+				</Button>
+			) : (
+				mayManage && (
+					<Button
+						icon="bolt"
+						onClick={() => setDialog(<CreateCondition queue={shown.name} onClose={close} />)}
+					>
+						Create launch condition
+					</Button>
+				)
+			)}
+			{mayManage && (
+				<>
+					<Button icon={shown.paused ? 'play' : 'pause'} onClick={() => togglePause(shown)}>
+						{shown.paused ? 'Resume' : 'Pause'}
+					</Button>
+					<Button
+						icon="settings"
+						label="Settings"
+						onClick={() => setDialog(<QueueSettings queue={shown} onClose={close} />)}
+					/>
+					<Button
+						icon="trash"
+						label="Delete queue"
+						onClick={() => setDialog(<DeleteQueue queue={shown} onClose={close} />)}
+					/>
+				</>
+			)}
+			{mayAdd && (
+				<Button kind="primary" icon="plus" onClick={add}>
+					Add resources
+				</Button>
+			)}
+		</>
+	);
+
+	return (
+		<>
+			<PageHead
+				title={queue?.name ?? name}
+				about={queue?.description}
+				beside={queue?.paused && <Badge tone="warning">Paused</Badge>}
+				above={
+					<a class="up" href={linkTo('queues')}>
+						<Icon name="left" />
+						<span>All queues</span>
+					</a>
+				}
+			>
+				{queue && actions(queue)}
+			</PageHead>
+			{queue?.paused && (
+				<Note tone="warning">
+					This queue accepts new resources, but hands none out until it is resumed.
+				</Note>
+			)}
+			{missing ? (
+				<Empty icon="search" title="This queue does not exist">
+					It may have been deleted. See the <a href={linkTo('queues')}>list of queues</a>.
+				</Empty>
+			) : (
+				<WhenLoaded loaded={loaded}>
+					{(shown) => (
+						<ResourceList
+							queue={shown}
+							params={params}
+							queueProblem={loaded.problem}
+							onAdd={mayAdd ? add : undefined}
+						/>
+					)}
+				</WhenLoaded>
+			)}
+			{dialog}
+			{resource && loaded.data && (
+				<ResourceDialog
+					key={resource}
+					queue={loaded.data}
+					id={resource}
+					onClose={() => setParams({ resource: undefined })}
+				/>
+			)}
+		</>
+	);
+}

@@ -1,0 +1,224 @@
+import { Fragment, type VNode } from 'preact';
+import { actorLink } from '../../model/actor';
+import type { QueueInfo } from '../../model/queue';
+import type { Lock, Resource, Status } from '../../model/resource';
+import { formatMoment, formatNumber, prettyJson, STATUS_LABELS, summarise } from '../format';
+import { setParams } from '../route';
+import { OutsideLink } from '../ui/button';
+import { Icon } from '../ui/icon';
+import { Popover } from '../ui/popover';
+import type { Column } from '../ui/table';
+import { actorName, Badge, Clipped, None, Time, Who, type Tone } from '../ui/text';
+
+const TAGS_IN_ROW = 2;
+const STATUS_TONES: Record<Status, Tone> = {
+	new: 'neutral',
+	inProgress: 'info',
+	completed: 'good',
+	failed: 'bad',
+};
+
+export const openResource = ({ id }: Resource): void => setParams({ resource: id });
+
+export function attemptsText({ attemptsLeft }: Resource, { maxAttempts }: QueueInfo): string {
+	if (attemptsLeft === null) return 'No limit';
+	// A finished resource keeps what it had when the queue's limit was another.
+	const comparable = maxAttempts !== null && attemptsLeft <= maxAttempts;
+	return comparable ? `${attemptsLeft} of ${maxAttempts} left` : `${attemptsLeft} left`;
+}
+
+export function resourceColumns(queue: QueueInfo): Array<Column<Resource>> {
+	return [
+		{
+			id: 'id',
+			label: 'ID',
+			shown: 'always',
+			cell: (resource) => (
+				<button
+					type="button"
+					class="link"
+					aria-label={`Open resource ${resource.id}`}
+					onClick={() => openResource(resource)}
+				>
+					{resource.id}
+				</button>
+			),
+		},
+		{
+			id: 'reference',
+			label: 'Reference',
+			shown: 'always',
+			cell: ({ reference }) => (
+				<strong>
+					<Clipped text={reference} />
+				</strong>
+			),
+		},
+		{ id: 'status', label: 'Status', cell: (resource) => <StatusCell resource={resource} /> },
+		{ id: 'attempts', label: 'Attempts', cell: (resource) => attemptsText(resource, queue) },
+		{ id: 'tags', label: 'Tags', cell: ({ tags }) => <Tags tags={tags} /> },
+		{
+			id: 'priority',
+			label: 'Priority',
+			kind: 'number',
+			cell: ({ priority }) => formatNumber(priority),
+		},
+		{ id: 'locks', label: 'Locks', cell: ({ locks }) => <Locks {...locks} /> },
+		{
+			id: 'value',
+			label: 'Value',
+			cell: (resource) =>
+				resource.valueHidden ? (
+					<span class="none">Hidden by a read lock</span>
+				) : (
+					<Preview value={resource.value} />
+				),
+		},
+		{ id: 'outcome', label: 'Outcome', cell: (resource) => <Outcome resource={resource} /> },
+		{
+			id: 'group',
+			label: 'Group',
+			shown: 'onRequest',
+			cell: ({ group }) => <Clipped text={group} />,
+		},
+		{ id: 'due', label: 'Due by', shown: 'onRequest', cell: ({ dueBy }) => <Time at={dueBy} /> },
+		...(
+			[
+				['author', 'Author', 'createdAt'],
+				['editor', 'Editor', 'updatedAt'],
+			] as const
+		).map(([id, label, date]): Column<Resource> => ({
+			id,
+			label,
+			cell: (resource) => (
+				<span class="lines who">
+					<Who actor={resource[id]} />
+					<span class="small">
+						<Time at={resource[date]} />
+					</span>
+				</span>
+			),
+		})),
+	];
+}
+
+function StatusCell({ resource: { status, deadline, notBefore } }: { resource: Resource }): VNode {
+	const waits = status === 'new' && notBefore !== null && Date.parse(notBefore) > Date.now();
+	return (
+		<span class="inline">
+			<Badge tone={STATUS_TONES[status]}>{STATUS_LABELS[status]}</Badge>
+			{waits && <Icon name="clock" label={`Waits until ${formatMoment(notBefore)}`} />}
+			{deadline === 'overdue' && <Badge tone="bad">Overdue</Badge>}
+			{deadline === 'atRisk' && <Badge tone="warning">At risk</Badge>}
+		</span>
+	);
+}
+
+function Tags({ tags }: { tags: string[] }): VNode {
+	if (tags.length === 0) return <None />;
+	const chip = (tag: string): VNode => (
+		<span key={tag} class="tag">
+			<Clipped text={tag} />
+		</span>
+	);
+	return (
+		<span class="inline tags">
+			{tags.slice(0, TAGS_IN_ROW).map(chip)}
+			{tags.length > TAGS_IN_ROW && (
+				<Popover
+					class="tag"
+					label={`Show all ${tags.length} tags`}
+					trigger={`+${tags.length - TAGS_IN_ROW}`}
+				>
+					<div class="row">{tags.map(chip)}</div>
+				</Popover>
+			)}
+		</span>
+	);
+}
+
+function Locks({ read, write }: Resource['locks']): VNode {
+	if (!read && !write) return <None />;
+	const shared = JSON.stringify(read) === JSON.stringify(write);
+	const held: Array<[string, Lock | null]> = shared
+		? [['Read and write', read]]
+		: [
+				['Read', read],
+				['Write', write],
+			];
+	return (
+		<span class="lines locks">
+			{held.map(
+				([type, lock]) =>
+					lock && (
+						<Fragment key={type}>
+							<span class="inline">
+								<Icon name="lock" />
+								{type}
+								{lock.releaseAt && (
+									<Icon name="calendar" label={`Until ${formatMoment(lock.releaseAt)}`} />
+								)}
+							</span>
+							<span class="small">
+								<Clipped text={actorName(lock.owner)} />
+							</span>
+						</Fragment>
+					),
+			)}
+		</span>
+	);
+}
+
+function Whole({ value }: { value: unknown }): VNode {
+	return <pre tabIndex={0}>{prettyJson(value)}</pre>;
+}
+
+function Preview({ value }: { value: unknown }): VNode {
+	return (
+		<Popover hover class="clipped preview" trigger={summarise(value)}>
+			<Whole value={value} />
+		</Popover>
+	);
+}
+
+function Outcome({ resource }: { resource: Resource }): VNode {
+	const { status, progress, reason, result, editor } = resource;
+	let main: VNode | undefined;
+	if (status === 'inProgress' && progress) {
+		main = (
+			<span class="inline progress">
+				{progress.percent !== undefined && (
+					<progress aria-label="Progress" max={100} value={progress.percent} />
+				)}
+				<Clipped
+					text={[
+						progress.percent !== undefined && `${Math.round(progress.percent)}%`,
+						progress.text,
+					]
+						.filter(Boolean)
+						.join(' ')}
+				/>
+			</span>
+		);
+	} else if (status === 'completed') {
+		if (result !== undefined) main = <Preview value={result} />;
+	} else if (reason) {
+		main = (
+			<span class={status === 'failed' ? 'reason' : 'muted'}>
+				<Clipped text={reason} />
+			</span>
+		);
+	}
+	const link = (status !== 'new' || reason) && editor.executionId ? actorLink(editor) : null;
+	if (!main && !link) return <None />;
+	return (
+		<span class="lines outcome">
+			{main}
+			{link && (
+				<span class="small">
+					<OutsideLink href={link}>Execution {editor.executionId}</OutsideLink>
+				</span>
+			)}
+		</span>
+	);
+}

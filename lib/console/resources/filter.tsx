@@ -1,0 +1,125 @@
+import type { VNode } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import type { ConditionInput, WhereInput } from '../../model/conditions';
+import type { Status } from '../../model/resource';
+import { STATUS_LABELS, STATUS_ORDER } from '../format';
+import { setParams, type Params } from '../route';
+import { Button } from '../ui/button';
+import { SelectField, TextField, type Bound } from '../ui/fields';
+
+const OPERATORS = { contains: 'contains', eq: 'is', gt: 'is above', lt: 'is below' };
+type Operator = keyof typeof OPERATORS;
+const OPERATOR_CHOICES = Object.entries(OPERATORS) as Array<[Operator, string]>;
+
+interface Search {
+	reference: string;
+	tag: string;
+	field: string;
+	operator: Operator;
+	text: string;
+}
+
+const NO_SEARCH: Search = { reference: '', tag: '', field: '', operator: 'contains', text: '' };
+
+export interface Filter {
+	status?: Status;
+	search: Search;
+	/** There is more to it than a status, so the number of matches is not known beforehand. */
+	searching: boolean;
+	where: WhereInput;
+	/** Each condition in words. */
+	words: string[];
+}
+
+export function filterOf(params: Params): Filter {
+	const status = STATUS_ORDER.find((each) => each === params.status);
+	const [reference, tag, field, text] = ['reference', 'tag', 'field', 'text'].map(
+		(name) => params[name]?.trim() ?? '',
+	);
+	const operator = OPERATOR_CHOICES.find(([each]) => each === params.operator)?.[0] ?? 'contains';
+
+	const parts: Array<[ConditionInput, string]> = [];
+	if (status)
+		parts.push([{ field: 'status', value: status }, `The status is ${STATUS_LABELS[status]}`]);
+	if (reference) {
+		parts.push([
+			{ field: 'reference', operator: 'contains', value: reference },
+			`The reference contains “${reference}”`,
+		]);
+	}
+	if (tag) parts.push([{ field: 'tags', value: [tag] }, `It has the tag “${tag}”`]);
+	const subject = field ? `The field “${field}”` : 'The value';
+	if (text) {
+		parts.push([
+			{ field: 'value', path: field, operator, value: text },
+			`${subject} ${OPERATORS[operator]} “${text}”`,
+		]);
+	} else if (field) {
+		parts.push([
+			{ field: 'value', path: field, operator: 'isNotEmpty' },
+			`${subject} is filled in`,
+		]);
+	}
+	return {
+		status,
+		search: { reference, tag, field, operator, text },
+		searching: parts.length > (status ? 1 : 0),
+		where: { conditions: parts.map(([condition]) => condition) },
+		words: parts.map(([, words]) => words),
+	};
+}
+
+function applySearch({ operator, ...texts }: Search): void {
+	setParams({
+		...texts,
+		operator: operator === 'contains' ? undefined : operator,
+		page: undefined,
+	});
+}
+
+export const clearSearch = (): void => applySearch(NO_SEARCH);
+
+export function SearchForm({ filter, onRepeat }: { filter: Filter; onRepeat: () => void }): VNode {
+	const [draft, setDraft] = useState(filter.search);
+	const applied = JSON.stringify(filter.search);
+	useEffect(() => setDraft(filter.search), [applied]);
+	const bind = <Name extends keyof Search>(name: Name): Bound<Search[Name]> => ({
+		value: draft[name],
+		onChange: (value) => setDraft((old) => ({ ...old, [name]: value })),
+	});
+	return (
+		<form
+			class="search"
+			role="search"
+			onSubmit={(event) => {
+				event.preventDefault();
+				if (JSON.stringify(draft) === applied) onRepeat();
+				else applySearch(draft);
+			}}
+		>
+			<TextField
+				bare
+				label="Reference contains"
+				placeholder="Reference contains"
+				{...bind('reference')}
+			/>
+			<TextField bare label="Tag" placeholder="Tag" {...bind('tag')} />
+			<div class="joined">
+				<TextField
+					bare
+					label="Field of the value"
+					placeholder="Any value field"
+					{...bind('field')}
+				/>
+				<SelectField bare label="Comparison" choices={OPERATOR_CHOICES} {...bind('operator')} />
+				<TextField bare label="Text or number" placeholder="Text or number" {...bind('text')} />
+			</div>
+			<Button submit icon="search">
+				Search
+			</Button>
+			{filter.searching && (
+				<Button kind="quiet" icon="close" label="Clear the search" onClick={clearSearch} />
+			)}
+		</form>
+	);
+}

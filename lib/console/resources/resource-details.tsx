@@ -1,0 +1,120 @@
+import type { VNode } from 'preact';
+import type { QueueInfo } from '../../model/queue';
+import type { FileInfo, HistoryEntry, HistoryEvent, Resource } from '../../model/resource';
+import { download } from '../api';
+import { formatBytes, prettyJson } from '../format';
+import { Button } from '../ui/button';
+import { Empty, ProblemNote } from '../ui/states';
+import { Table, type Column } from '../ui/table';
+import { Clipped, Facts, None, Time, Who } from '../ui/text';
+import { useAction } from '../use-load';
+import { attemptsText } from './columns';
+
+export function ResourceFacts({
+	resource,
+	queue,
+}: {
+	resource: Resource;
+	queue: QueueInfo;
+}): VNode {
+	const { progress, result, status } = resource;
+	const time = (at: string | null): VNode | null => (at ? <Time at={at} /> : null);
+	const percent = progress?.percent === undefined ? '' : `${Math.round(progress.percent)}% `;
+	return (
+		<Facts
+			facts={[
+				['Attempts', attemptsText(resource, queue)],
+				['Progress', percent + (progress?.text ?? '')],
+				['Last failure', status !== 'failed' && resource.reason],
+				['Result', result !== undefined && <pre>{prettyJson(result)}</pre>],
+				['Group', resource.group],
+				['Waits until', time(resource.notBefore)],
+				['Due by', time(resource.dueBy)],
+				['Expires', time(resource.expiresAt)],
+				['Handed on from', resource.parentId && `Resource ${resource.parentId}`],
+				['Author', <Who actor={resource.author} />],
+				['Created', time(resource.createdAt)],
+				['Editor', <Who actor={resource.editor} />],
+				['Last change', time(resource.updatedAt)],
+			]}
+		/>
+	);
+}
+
+const EVENTS: Record<HistoryEvent, string> = {
+	created: 'Created',
+	taken: 'Taken',
+	started: 'Started',
+	read: 'Read',
+	modified: 'Changed',
+	unlocked: 'Unlocked',
+	givenBack: 'Given back',
+	postponed: 'Postponed',
+	attemptFailed: 'Attempt failed',
+	completed: 'Completed',
+	failed: 'Failed',
+	retried: 'Put back in the queue',
+	edited: 'Edited',
+};
+
+const HISTORY_COLUMNS: Array<Column<HistoryEntry>> = [
+	{ id: 'at', label: 'When', cell: ({ at }) => <Time at={at} /> },
+	{ id: 'event', label: 'What', cell: ({ event }) => <strong>{EVENTS[event]}</strong> },
+	{ id: 'attempt', label: 'Attempt', kind: 'number', cell: ({ attempt }) => attempt ?? <None /> },
+	{ id: 'actor', label: 'Who', cell: ({ actor }) => <Who actor={actor} /> },
+	{
+		id: 'details',
+		label: 'Details',
+		kind: 'prose',
+		cell: ({ reason, fields }) =>
+			[fields?.join(', '), reason].filter(Boolean).join(': ') || <None />,
+	},
+];
+
+export function History({ entries }: { entries: HistoryEntry[] }): VNode {
+	return (
+		<Table
+			label="History"
+			columns={HISTORY_COLUMNS}
+			rows={entries}
+			keyOf={(_, index) => String(index)}
+		/>
+	);
+}
+
+export function Files({ resource: { id, queue, files } }: { resource: Resource }): VNode {
+	const action = useAction();
+	if (files.length === 0) {
+		return (
+			<Empty icon="file" title="No files">
+				Files that a workflow adds with a resource appear here.
+			</Empty>
+		);
+	}
+	const nameOf = (file: FileInfo): string => file.fileName ?? file.key;
+	const save = (file: FileInfo) => () =>
+		action.run(() =>
+			download('resources/file', { queue, id, index: files.indexOf(file) }, nameOf(file)),
+		);
+	const columns: Array<Column<FileInfo>> = [
+		{ id: 'name', label: 'Name', kind: 'prose', cell: nameOf },
+		{ id: 'type', label: 'Type', cell: ({ mimeType }) => <Clipped text={mimeType} /> },
+		{ id: 'size', label: 'Size', kind: 'number', cell: ({ size }) => formatBytes(size) },
+		{
+			id: 'actions',
+			label: 'Actions',
+			kind: 'actions',
+			cell: (file) => (
+				<Button icon="download" label={`Download ${nameOf(file)}`} onClick={save(file)}>
+					Download
+				</Button>
+			),
+		},
+	];
+	return (
+		<>
+			<Table label="Files" columns={columns} rows={files} keyOf={(_, index) => String(index)} />
+			<ProblemNote problem={action.problem} />
+		</>
+	);
+}

@@ -1,0 +1,137 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { Output } from '../../api/contract';
+import type { QueueInfo } from '../../model/queue';
+import { call } from '../api';
+import { useMay } from '../session';
+import { Button } from '../ui/button';
+import { Dialog, FormDialog } from '../ui/dialog';
+import { useForm } from '../ui/fields';
+import { Note, ProblemNote } from '../ui/states';
+import { Tabs } from '../ui/tabs';
+import { reportDone } from '../ui/toast';
+import { notLive, useAction, useLoad } from '../use-load';
+import { REPAIRS, type RepairWords } from './bulk-dialog';
+import { Files, History, ResourceFacts } from './resource-details';
+import { changesOf, draftOf, ResourceForm } from './resource-form';
+
+interface Props {
+	queue: QueueInfo;
+	id: string;
+	onClose: () => void;
+}
+
+export function ResourceDialog(props: Props): VNode | null {
+	const { queue, id, onClose } = props;
+	const [round, setRound] = useState(0);
+	const { data, problem } = useLoad(
+		(signal) => call('resources/get', { queue: queue.name, id }, signal),
+		[round],
+		notLive,
+	);
+	if (data)
+		return <Editor key={round} {...props} opened={data} onReload={() => setRound(round + 1)} />;
+	if (!problem) return null;
+	return (
+		<Dialog title={`Resource ${id}`} closeLabel="Close" onClose={onClose}>
+			<ProblemNote problem={problem} />
+		</Dialog>
+	);
+}
+
+function Editor(props: Props & { opened: Output<'resources/get'>; onReload: () => void }): VNode {
+	const { queue, id, onClose, onReload } = props;
+	// The version that the person saw is the one that a save is checked against.
+	const [{ resource, history }] = useState(props.opened);
+	const form = useForm(draftOf(resource));
+	const mayManage = useMay('manage');
+	const saving = useAction();
+	const [tab, setTab] = useState('details');
+	const [repair, setRepair] = useState<RepairWords>();
+	const target = { queue: queue.name, id };
+
+	async function save(): Promise<void> {
+		if (form.dirty) {
+			await call('resources/edit', {
+				...target,
+				...changesOf(form),
+				expectedVersion: resource.version,
+			});
+			reportDone(`Resource ${id} was saved.`);
+		}
+		onClose();
+	}
+
+	const locked = resource.locks.read !== null || resource.locks.write !== null;
+	const repairs = REPAIRS.filter(({ action }) => action !== 'release' || locked);
+	return (
+		<>
+			<Dialog
+				wide
+				title={`Resource ${id}${resource.reference ? ` · ${resource.reference}` : ''}`}
+				dirty={form.dirty}
+				closeLabel={mayManage ? 'Cancel' : 'Close'}
+				onClose={onClose}
+				onSubmit={() => saving.run(save)}
+				actions={
+					mayManage && (
+						<Button submit kind="primary" busy={saving.busy}>
+							Save
+						</Button>
+					)
+				}
+				sideActions={
+					mayManage &&
+					repairs.map((words) => (
+						<Button key={words.action} icon={words.icon} onClick={() => setRepair(words)}>
+							{words.label}
+						</Button>
+					))
+				}
+			>
+				<Tabs
+					label="Parts of the resource"
+					value={tab}
+					onChange={setTab}
+					tabs={[
+						{ id: 'details', label: 'Details' },
+						{ id: 'history', label: 'History', count: history.length },
+						{ id: 'files', label: 'Files', count: resource.files.length },
+					]}
+				>
+					{tab === 'details' && (
+						<div class="with-aside">
+							<ResourceForm form={form} resource={resource} readOnly={!mayManage} />
+							<ResourceFacts resource={resource} queue={queue} />
+						</div>
+					)}
+					{tab === 'history' && <History entries={history} />}
+					{tab === 'files' && <Files resource={resource} />}
+				</Tabs>
+				<ProblemNote problem={saving.problem}>
+					{saving.problem?.code === 'conflict' && (
+						<Button onClick={onReload}>Discard mine and load theirs</Button>
+					)}
+				</ProblemNote>
+			</Dialog>
+			{repair && (
+				<FormDialog
+					title={repair.question(`resource ${id}`)}
+					submitLabel={repair.label}
+					danger={repair.action === 'delete'}
+					onClose={() => setRepair(undefined)}
+					onSubmit={async () => {
+						await call(`resources/${repair.action}`, target);
+						onClose();
+						reportDone(`Resource ${id} was ${repair.done}.`);
+					}}
+				>
+					<p>{repair.effect}</p>
+					{form.dirty && (
+						<Note tone="warning">Your unsaved changes will be lost. Save first to keep them.</Note>
+					)}
+				</FormDialog>
+			)}
+		</>
+	);
+}

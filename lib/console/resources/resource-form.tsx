@@ -1,0 +1,190 @@
+import type { VNode } from 'preact';
+import { LIMITS } from '../../model/limits';
+import type { EditInput } from '../../model/operations';
+import type { Lock, Resource, Status } from '../../model/resource';
+import {
+	fromDateField,
+	prettyJson,
+	STATUS_LABELS,
+	STATUS_ORDER,
+	toDateField,
+	viewerZone,
+} from '../format';
+import { parseTypedJson, Problem } from '../problem';
+import { Button } from '../ui/button';
+import { Check, CodeField, SelectField, TextField, type Form } from '../ui/fields';
+import { Icon } from '../ui/icon';
+import { Note } from '../ui/states';
+import { actorName, Clipped } from '../ui/text';
+
+const LOCKS = [
+	{ type: 'read', label: 'Read lock', about: 'Hides it from workflows.' },
+	{ type: 'write', label: 'Write lock', about: 'Keeps workflows from changing it.' },
+] as const;
+
+export interface Draft {
+	status: Status;
+	reason: string;
+	priority: string;
+	tags: string[];
+	newTag: string;
+	value: string;
+	read: boolean;
+	readUntil: string;
+	write: boolean;
+	writeUntil: string;
+}
+
+export function draftOf({ status, reason, priority, tags, value, locks }: Resource): Draft {
+	const until = (lock: Lock | null): string => (lock?.releaseAt ? toDateField(lock.releaseAt) : '');
+	return {
+		status,
+		reason: reason ?? '',
+		priority: String(priority),
+		tags,
+		newTag: '',
+		value: prettyJson(value),
+		read: locks.read !== null,
+		readUntil: until(locks.read),
+		write: locks.write !== null,
+		writeUntil: until(locks.write),
+	};
+}
+
+const withNewTag = ({ tags, newTag }: Draft): string[] =>
+	[...new Set([...tags, newTag.trim()])].filter(Boolean);
+
+/** Only what was touched: a lock that is sent becomes the person's. */
+export function changesOf({ values, changed }: Form<Draft>): EditInput {
+	const changes: EditInput = {};
+	if (changed('status')) changes.status = values.status;
+	if (values.status === 'failed' && changed('status', 'reason') && values.reason)
+		changes.reason = values.reason;
+	if (changed('priority')) changes.priority = Number(values.priority);
+	if (changed('tags', 'newTag')) changes.tags = withNewTag(values);
+	if (changed('value')) changes.value = parseTypedJson(values.value, 'The value');
+	for (const { type } of LOCKS.filter((lock) => changed(lock.type, `${lock.type}Until`))) {
+		const until = values[type] && values[`${type}Until`];
+		if (until && new Date(until).getTime() <= Date.now()) {
+			throw new Problem(
+				`The ${type} lock's date has passed`,
+				'Pick a later one, or empty the date.',
+			);
+		}
+		changes.locks = { ...changes.locks, [type]: until ? fromDateField(until) : values[type] };
+	}
+	return changes;
+}
+
+export function ResourceForm(props: {
+	form: Form<Draft>;
+	resource: Resource;
+	readOnly: boolean;
+}): VNode {
+	const { form, resource, readOnly } = props;
+	const { values, bind, changed } = form;
+	const finished = values.status === 'completed' || values.status === 'failed';
+	return (
+		<fieldset class="stack" disabled={readOnly}>
+			<div class="fields">
+				<SelectField
+					label="Status"
+					choices={STATUS_ORDER.map((status) => [status, STATUS_LABELS[status]] as const)}
+					{...bind('status')}
+				/>
+				<TextField
+					required
+					type="number"
+					label="Priority"
+					min={0}
+					max={LIMITS.priority}
+					hint="Higher goes first."
+					{...bind('priority')}
+				/>
+			</div>
+			{values.status === 'failed' && <TextField label="Reason" {...bind('reason')} />}
+			<TagsField form={form} readOnly={readOnly} />
+			{resource.valueHidden ? (
+				<Note>The value is hidden by a read lock.</Note>
+			) : (
+				<CodeField label="Value" rows={8} readOnly={readOnly} {...bind('value')} />
+			)}
+			{!finished && (
+				<div class="fields">
+					{LOCKS.map(({ type, label, about }) => {
+						const held = resource.locks[type];
+						const owner = changed(type, `${type}Until`)
+							? 'It will be yours.'
+							: held && `Held by ${actorName(held.owner)}.`;
+						return (
+							<div key={type} class="field">
+								<Check label={label} {...bind(type)} />
+								<TextField
+									bare
+									type="datetime-local"
+									label={`${label} until`}
+									disabled={!values[type]}
+									hint={
+										values[type]
+											? `${owner} ${values[`${type}Until`] ? `Lifts at this time (${viewerZone}).` : 'Pick a date to lift it by itself.'}`
+											: about
+									}
+									{...bind(`${type}Until`)}
+								/>
+							</div>
+						);
+					})}
+				</div>
+			)}
+			{resource.takenBy && changed('status', 'read', 'readUntil', 'write', 'writeUntil') && (
+				<Note tone="warning">
+					A workflow is working on this resource. Saving takes it away from that run.
+				</Note>
+			)}
+		</fieldset>
+	);
+}
+
+function TagsField({ form, readOnly }: { form: Form<Draft>; readOnly: boolean }): VNode {
+	const tags = form.bind('tags');
+	const newTag = form.bind('newTag');
+	function add(): void {
+		tags.onChange(withNewTag(form.values));
+		newTag.onChange('');
+	}
+	function addOnEnter(event: KeyboardEvent): void {
+		if (event.key !== 'Enter' || event.isComposing || !(event.target instanceof HTMLInputElement))
+			return;
+		event.preventDefault();
+		add();
+	}
+	return (
+		<fieldset>
+			<legend>Tags</legend>
+			<div class="row" onKeyDown={addOnEnter}>
+				{tags.value.map((tag) => (
+					<span key={tag} class="tag">
+						<Clipped text={tag} />
+						{!readOnly && (
+							<button
+								type="button"
+								aria-label={`Remove tag ${tag}`}
+								onClick={() => tags.onChange(tags.value.filter((each) => each !== tag))}
+							>
+								<Icon name="close" />
+							</button>
+						)}
+					</span>
+				))}
+				{readOnly ? (
+					tags.value.length === 0 && <span class="none">None</span>
+				) : (
+					<span class="inline">
+						<TextField bare label="New tag" placeholder="New tag" {...newTag} />
+						<Button icon="plus" label="Add tag" onClick={add} />
+					</span>
+				)}
+			</div>
+		</fieldset>
+	);
+}

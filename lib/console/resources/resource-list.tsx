@@ -1,0 +1,279 @@
+import type { VNode } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import type { QueueInfo } from '../../model/queue';
+import type { Resource } from '../../model/resource';
+import { download } from '../api';
+import { formatNumber, plural, STATUS_LABELS, STATUS_ORDER } from '../format';
+import type { Problem } from '../problem';
+import { setParams, type Params } from '../route';
+import { useMay } from '../session';
+import { Button, RefreshButton } from '../ui/button';
+import { Check, SelectField } from '../ui/fields';
+import { Icon } from '../ui/icon';
+import { Popover } from '../ui/popover';
+import { Empty, Note, ProblemNote, WhenLoaded } from '../ui/states';
+import {
+	chosenColumns,
+	ColumnChooser,
+	currentPaging,
+	Pager,
+	Table,
+	type Column,
+} from '../ui/table';
+import { Tabs } from '../ui/tabs';
+import { refreshAll, useAction } from '../use-load';
+import { BulkDialog, REPAIRS, type Repair } from './bulk-dialog';
+import { openResource, resourceColumns } from './columns';
+import { clearSearch, filterOf, SearchForm, type Filter } from './filter';
+import { useResources, type Found } from './use-resources';
+
+interface Props {
+	queue: QueueInfo;
+	params: Params;
+	/** Already on show, so the list need not repeat it. */
+	queueProblem?: Problem;
+	onAdd?: () => void;
+}
+
+export function ResourceList({ queue, params, queueProblem, onAdd }: Props): VNode {
+	const filter = filterOf(params);
+	const inTab = queue.counts[filter.status ?? 'total'];
+	const paging = currentPaging(filter.searching ? undefined : inTab);
+	const { data, problem, running, stop } = useResources(
+		queue.name,
+		filter,
+		paging,
+		!!params.reverse,
+	);
+	const mayManage = useMay('manage');
+	const exporting = useAction();
+	const [selected, setSelected] = useState<string[]>([]);
+	const [dialog, setDialog] = useState<VNode>();
+	useEffect(() => setSelected([]), [JSON.stringify(filter.where)]);
+	const columns = resourceColumns(queue);
+
+	function repair(action: Repair): void {
+		const ids = selected.length > 0 ? selected : undefined;
+		const close = (): void => setDialog(undefined);
+		setDialog(
+			<BulkDialog
+				{...{ action, filter, ids, inTab }}
+				queue={queue.name}
+				onDone={() => setSelected([])}
+				onClose={close}
+			/>,
+		);
+	}
+	const repairButtons = REPAIRS.map(({ action, label, icon }) => (
+		<Button key={action} icon={icon} onClick={() => repair(action)}>
+			{label}
+		</Button>
+	));
+	const exportAs = (format: 'csv' | 'json') => () =>
+		exporting.run(() =>
+			download(
+				'resources/export',
+				{ queue: queue.name, format, where: filter.where },
+				`${queue.name}.${format}`,
+			),
+		);
+
+	function table({ rows, more, stopped }: Found): VNode {
+		const ended = !more && !stopped && !running && rows.length > 0;
+		const total = filter.searching
+			? ended
+				? paging.page * paging.size + rows.length
+				: undefined
+			: inTab;
+		return (
+			<>
+				{rows.length > 0 ? (
+					<Table
+						label="Resources"
+						columns={[
+							...(mayManage ? [selection(rows, selected, setSelected)] : []),
+							...chosenColumns(columns, 'resourceColumns'),
+						]}
+						rows={rows}
+						keyOf={({ id }) => id}
+						onOpen={openResource}
+					/>
+				) : (
+					!running &&
+					!stopped && <Nothing filter={filter} laterPage={paging.page > 0} onAdd={onAdd} />
+				)}
+				{(rows.length > 0 || paging.page > 0) && (
+					<div class="toolbar">
+						<SelectField
+							bare
+							label="Order"
+							value={params.reverse ?? ''}
+							choices={[
+								['', 'Highest priority and oldest first'],
+								['yes', 'Lowest priority and newest first'],
+							]}
+							onChange={(reverse) => setParams({ reverse, page: undefined })}
+						/>
+						<span class="push" />
+						<Pager {...paging} shown={rows.length} total={total} more={more} />
+					</div>
+				)}
+			</>
+		);
+	}
+
+	return (
+		<Tabs
+			label="Status"
+			value={filter.status ?? 'all'}
+			onChange={(status) =>
+				setParams({ status: status === 'all' ? undefined : status, page: undefined })
+			}
+			tabs={[
+				{ id: 'all', label: 'All', count: queue.counts.total },
+				...STATUS_ORDER.map((id) => ({ id, label: STATUS_LABELS[id], count: queue.counts[id] })),
+			]}
+		>
+			<div class="toolbar">
+				<SearchForm filter={filter} onRepeat={refreshAll} />
+				<span class="push" />
+				<RefreshButton />
+				<ColumnChooser columns={columns} param="resourceColumns" />
+				{inTab > 0 && (
+					<Popover
+						menu
+						class="button"
+						trigger={
+							<>{exporting.busy ? <span class="spinner" /> : <Icon name="download" />}Export</>
+						}
+					>
+						<p class="hint">All that match, on every page</p>
+						<Button onClick={exportAs('csv')}>CSV, for spreadsheets</Button>
+						<Button onClick={exportAs('json')}>JSON</Button>
+					</Popover>
+				)}
+				{mayManage && inTab > 0 && selected.length === 0 && (
+					<Popover
+						menu
+						class="button"
+						trigger={
+							<>
+								All that match
+								<Icon name="down" />
+							</>
+						}
+					>
+						{repairButtons}
+					</Popover>
+				)}
+			</div>
+			<ProblemNote problem={exporting.problem} />
+			<SearchState running={running} found={data} inTab={inTab} onStop={stop} />
+			<WhenLoaded loaded={{ data: data ?? running, problem: queueProblem ? undefined : problem }}>
+				{table}
+			</WhenLoaded>
+			{selected.length > 0 && (
+				<div class="toolbar selection" role="group" aria-label="Selection">
+					<strong>{formatNumber(selected.length)} selected</strong>
+					{repairButtons}
+					<Button
+						kind="quiet"
+						icon="close"
+						label="Clear the selection"
+						onClick={() => setSelected([])}
+					/>
+				</div>
+			)}
+			{dialog}
+		</Tabs>
+	);
+}
+
+function selection(
+	rows: Resource[],
+	selected: string[],
+	select: (ids: string[]) => void,
+): Column<Resource> {
+	const box = (label: string, ids: string[]): VNode => (
+		<Check
+			bare
+			label={label}
+			value={ids.every((id) => selected.includes(id))}
+			onChange={(on) => select([...selected.filter((id) => !ids.includes(id)), ...(on ? ids : [])])}
+		/>
+	);
+	return {
+		id: 'select',
+		label: 'Select',
+		kind: 'select',
+		head: box(
+			'Select all on this page',
+			rows.map(({ id }) => id),
+		),
+		cell: ({ id }) => box(`Select resource ${id}`, [id]),
+	};
+}
+
+function SearchState(props: {
+	running?: Found;
+	found?: Found;
+	inTab: number;
+	onStop: () => void;
+}): VNode | null {
+	const { running, found, inTab, onStop } = props;
+	const lookedAt = ({ scanned }: Found): string =>
+		`${formatNumber(Math.min(scanned, inTab))} of ${plural(inTab, 'resource')}`;
+	if (running) {
+		return (
+			<div class="note searching">
+				<span role="status">Searching… looked at {lookedAt(running)}</span>
+				<progress aria-label="Search" max={inTab} value={running.scanned} />
+				<Button onClick={onStop}>Stop searching</Button>
+			</div>
+		);
+	}
+	if (found?.stopped) {
+		return (
+			<Note tone="warning">
+				The search was stopped after {lookedAt(found)}, so there may be more matches.
+			</Note>
+		);
+	}
+	return found?.long ? (
+		<p class="hint">A long search does not update by itself. Press Refresh to repeat it.</p>
+	) : null;
+}
+
+const NOTHING_WITH_STATUS = {
+	new: 'Nothing is waiting',
+	inProgress: 'Nothing is in progress',
+	completed: 'Nothing has been completed',
+	failed: 'Nothing has failed',
+};
+
+function Nothing(props: { filter: Filter; laterPage: boolean; onAdd?: () => void }): VNode {
+	const { filter, laterPage, onAdd } = props;
+	if (filter.searching) {
+		return (
+			<Empty
+				icon="search"
+				title={laterPage ? 'No more matches' : 'Nothing matches'}
+				action={<Button onClick={clearSearch}>Show everything</Button>}
+			>
+				{filter.words.join('. ')}.
+				{filter.search.tag && ' A tag must be spelt out in full, in the same letter case.'}
+			</Empty>
+		);
+	}
+	if (filter.status) return <Empty icon="queue" title={NOTHING_WITH_STATUS[filter.status]} />;
+	return (
+		<Empty
+			icon="queue"
+			title="This queue is empty"
+			action={onAdd && <Button onClick={onAdd}>Add the first resources</Button>}
+		>
+			A resource is one piece of work, such as an invoice. Workflows add them with the Resource
+			Queue node{onAdd && ', and you can add them from a spreadsheet'}.
+		</Empty>
+	);
+}

@@ -1,0 +1,99 @@
+import { useMemo, useRef, useState } from 'preact/hooks';
+import type { Resource } from '../../model/resource';
+import { call } from '../api';
+import type { Paging } from '../ui/table';
+import { useLoad, type Loaded } from '../use-load';
+import type { Filter } from './filter';
+
+/** How many resources one request looks at. Between two, the search can be stopped. */
+export const SCAN_STEP = 5000;
+
+export interface Found {
+	rows: Resource[];
+	/** How many resources the search has looked at, up to the end of this page. */
+	scanned: number;
+	/** A next page may exist. */
+	more: boolean;
+	/** It took several requests, which is too much work to repeat unasked. */
+	long?: boolean;
+	stopped?: boolean;
+}
+
+interface Bookmark {
+	after?: string;
+	scanned: number;
+}
+
+export interface Resources extends Loaded<Found> {
+	/** What a long search has found so far. */
+	running?: Found;
+	stop: () => void;
+}
+
+/** One page of a queue. A status tab jumps to it; a search walks there, cursor by cursor. */
+export function useResources(
+	queue: string,
+	filter: Filter,
+	{ page, size }: Paging,
+	reverse: boolean,
+): Resources {
+	const request = { queue, where: filter.where, reverse };
+	const searchId = JSON.stringify([request, size]);
+	const pageStarts = useMemo((): Bookmark[] => [{ scanned: 0 }], [searchId]);
+	const [progress, setProgress] = useState<{ found: Found; signal: AbortSignal }>();
+	const stopper = useRef(new AbortController());
+
+	async function jump(signal: AbortSignal): Promise<Found> {
+		const reply = await call(
+			'resources/list',
+			{ ...request, limit: size, offset: page * size },
+			signal,
+		);
+		return { rows: reply.resources, scanned: reply.scanned, more: reply.cursor !== null };
+	}
+
+	async function walk(leaving: AbortSignal): Promise<Found> {
+		stopper.current = new AbortController();
+		const signal = AbortSignal.any([leaving, stopper.current.signal]);
+		let at = Math.min(page, pageStarts.length - 1);
+		let { after, scanned } = pageStarts[at];
+		let rows: Resource[] = [];
+		let long = false;
+		const found = (more: boolean): Found => ({
+			rows: at === page ? rows : [],
+			scanned,
+			more,
+			long,
+		});
+		try {
+			for (;;) {
+				const step = { ...request, after, limit: size - rows.length, maxScanned: SCAN_STEP };
+				const reply = await call('resources/list', step, signal);
+				rows = [...rows, ...reply.resources];
+				scanned += reply.scanned;
+				if (reply.cursor === null) return found(false);
+				after = reply.cursor;
+				if (rows.length < size) long = true;
+				else {
+					pageStarts.splice(at + 1, Infinity, { after, scanned });
+					if (at === page) return found(true);
+					[at, rows] = [at + 1, []];
+				}
+				setProgress({ found: found(false), signal });
+			}
+		} catch (error) {
+			if (signal.aborted) return { ...found(false), stopped: true };
+			throw error;
+		} finally {
+			setProgress((shown) => (shown?.signal === signal ? undefined : shown));
+		}
+	}
+
+	const loaded = useLoad(
+		filter.searching ? walk : jump,
+		[searchId, page],
+		(found) => !found?.long && !found?.stopped,
+	);
+	const running = progress?.signal.aborted ? undefined : progress?.found;
+	return { ...loaded, running, stop: () => stopper.current.abort() };
+}

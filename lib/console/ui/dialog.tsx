@@ -1,0 +1,132 @@
+import type { ComponentChildren, VNode } from 'preact';
+import { useEffect, useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useAction } from '../use-load';
+import { Button } from './button';
+import { ProblemNote } from './states';
+
+interface DialogProps {
+	title: string;
+	wide?: boolean;
+	/** There is unsaved input, so closing asks first. */
+	dirty?: boolean;
+	closeLabel?: string;
+	onClose: () => void;
+	onSubmit?: () => void;
+	/** Buttons at the right of the foot, after Cancel. */
+	actions?: ComponentChildren;
+	/** Buttons at the left of the foot. */
+	sideActions?: ComponentChildren;
+	children: ComponentChildren;
+}
+
+/** Open for as long as it is rendered. The browser keeps the focus inside it. */
+export function Dialog(props: DialogProps): VNode {
+	const { title, wide, dirty, closeLabel = 'Cancel', onClose, onSubmit } = props;
+	const element = useRef<HTMLDialogElement>(null);
+	const titleId = useId();
+	const [asking, setAsking] = useState(false);
+	const requestClose = (): void => (dirty ? setAsking(true) : onClose());
+
+	useLayoutEffect(() => {
+		const opener = document.activeElement as HTMLElement | null;
+		const dialog = element.current;
+		dialog?.showModal();
+		const first = '.dialog-body :is(input, textarea, select, [aria-selected=true]):enabled';
+		const target = dialog?.querySelector(first) ?? dialog?.querySelector('.dialog-end button');
+		(target as HTMLElement | null)?.focus();
+		return () => {
+			dialog?.close();
+			(opener?.isConnected ? opener : document.querySelector('main'))?.focus();
+		};
+	}, []);
+
+	useEffect(() => {
+		if (!dirty) return;
+		const warn = (event: Event): void => event.preventDefault();
+		addEventListener('beforeunload', warn);
+		return () => removeEventListener('beforeunload', warn);
+	}, [dirty]);
+
+	return (
+		<>
+			<dialog
+				ref={element}
+				class={wide ? 'wide' : ''}
+				aria-labelledby={titleId}
+				onKeyDown={(event) => {
+					// Browsers let a page refuse `cancel` only once in a row, but the key every time.
+					if (event.key !== 'Escape' || document.querySelector(':popover-open')) return;
+					event.preventDefault();
+					event.stopPropagation();
+					requestClose();
+				}}
+				onCancel={(event) => {
+					// A file field's own `cancel` bubbles up to here.
+					if (event.target !== element.current) return;
+					event.preventDefault();
+					requestClose();
+				}}
+			>
+				<form
+					onSubmit={(event) => {
+						event.preventDefault();
+						onSubmit?.();
+					}}
+				>
+					<div class="dialog-head">
+						<h2 id={titleId}>{title}</h2>
+						<Button kind="quiet" icon="close" label="Close dialog" onClick={requestClose} />
+					</div>
+					<div class="dialog-body">{props.children}</div>
+					<div class="dialog-foot">
+						{props.sideActions}
+						<div class="dialog-end">
+							<Button onClick={requestClose}>{closeLabel}</Button>
+							{props.actions}
+						</div>
+					</div>
+				</form>
+			</dialog>
+			{asking && (
+				<Dialog
+					title="Discard your changes?"
+					closeLabel="Keep editing"
+					onClose={() => setAsking(false)}
+					actions={
+						<Button kind="danger" onClick={onClose}>
+							Discard
+						</Button>
+					}
+				>
+					<p>What you entered has not been saved.</p>
+				</Dialog>
+			)}
+		</>
+	);
+}
+
+interface FormProps extends Pick<DialogProps, 'title' | 'dirty' | 'onClose' | 'children'> {
+	submitLabel: string;
+	danger?: boolean;
+	/** The dialog closes when this succeeds, and shows the problem when it fails. */
+	onSubmit: () => Promise<unknown>;
+}
+
+/** A dialog that does one thing: a form to save, or a step to confirm. */
+export function FormDialog({ submitLabel, danger, onSubmit, children, ...rest }: FormProps): VNode {
+	const action = useAction();
+	return (
+		<Dialog
+			{...rest}
+			onSubmit={() => action.run(() => onSubmit().then(rest.onClose))}
+			actions={
+				<Button submit kind={danger ? 'danger' : 'primary'} busy={action.busy}>
+					{submitLabel}
+				</Button>
+			}
+		>
+			{children}
+			<ProblemNote problem={action.problem} />
+		</Dialog>
+	);
+}
