@@ -1,7 +1,7 @@
 import type { IExecuteFunctions, INodeExecutionData, INodeProperties } from 'n8n-workflow';
-import { messageOf, quote } from '../../lib/model/errors';
+import { quote } from '../../lib/model/errors';
 import { acquireClientFor } from '../shared/clients';
-import { invalidInput, toNodeError } from '../shared/errors';
+import { explain, invalidInput, toNodeError } from '../shared/errors';
 import { actorOf } from '../shared/execution';
 import { glanceAtParkedRuns } from '../shared/execution-parking';
 import type { Operation, Subject } from './operation';
@@ -11,7 +11,7 @@ import { subjects } from './subjects';
 const byName = (a: { name: string }, b: { name: string }): number => a.name.localeCompare(b.name);
 
 function propertiesOf({ value: subject, operations }: Subject): INodeProperties[] {
-	const choice = {
+	const choice: Omit<INodeProperties, 'default'> = {
 		displayName: 'Operation',
 		name: 'operation',
 		type: 'options',
@@ -20,7 +20,7 @@ function propertiesOf({ value: subject, operations }: Subject): INodeProperties[
 		options: operations
 			.map(({ name, value, action, description }) => ({ name, value, action, description }))
 			.sort(byName),
-	} as const;
+	};
 	const fields = operations.flatMap(({ value, properties }) =>
 		properties.map(({ displayOptions, ...property }) => ({
 			...property,
@@ -30,7 +30,7 @@ function propertiesOf({ value: subject, operations }: Subject): INodeProperties[
 			},
 		})),
 	);
-	return [{ ...choice, default: operations[0].value } as INodeProperties, ...fields];
+	return [{ ...choice, default: operations[0].value }, ...fields];
 }
 
 export const properties: INodeProperties[] = [
@@ -98,7 +98,7 @@ export async function route(context: IExecuteFunctions): Promise<INodeExecutionD
 			const json = { found: false, ...answer.notFound };
 			notFound.push({ json, pairedItem, ...(binary && { binary }) });
 		} else if (context.continueOnFail()) {
-			found.push({ json: { error: messageOf(answer.error) }, pairedItem });
+			found.push({ json: { error: explain(answer.error) }, pairedItem });
 		} else {
 			throw toNodeError(node, answer.error, index);
 		}

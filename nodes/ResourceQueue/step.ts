@@ -30,7 +30,7 @@ export class Step {
 	private readonly raw: Record<string, unknown>;
 	private readonly constants = new Map<string, unknown>();
 	private readonly evaluated = new Map<string, { index: number; value: unknown }>();
-	private readonly shared = new Map<string, Promise<unknown>>();
+	private readonly shared = new Map<string, unknown>();
 
 	/** `client` acts under the execution's name. */
 	constructor(
@@ -87,9 +87,9 @@ export class Step {
 	}
 
 	/** Does the work for the first item that asks with this key, and gives the others its result. */
-	once<Result>(key: string, work: () => Promise<Result>): Promise<Result> {
+	once<Result>(key: string, work: () => Result): Result {
 		if (!this.shared.has(key)) this.shared.set(key, work());
-		return this.shared.get(key) as Promise<Result>;
+		return this.shared.get(key) as Result;
 	}
 
 	/** A date with no zone is read in the workflow's. Blank is none. */

@@ -16,6 +16,11 @@ export function toNodeError(node: INode, error: unknown, itemIndex?: number): Er
 	return new NodeOperationError(node, messageOf(error), { itemIndex });
 }
 
+/** For an error that goes on as an item's data, where it needs no item number. */
+export function explain(error: unknown): string {
+	return error instanceof QueueError ? `${error.problem}. ${error.fix}` : messageOf(error);
+}
+
 export function invalidInput(problem: string, fix: string): QueueError {
 	return new QueueError('invalidInput', problem, fix);
 }

@@ -1,0 +1,64 @@
+// What Complete and Fail share.
+import type { INodeProperties } from 'n8n-workflow';
+import type { Closed, NewResource } from '../../../../lib';
+import { queueLocator, queueNameOf } from '../../../shared/queue-locator';
+import type { Answer, Step } from '../../step';
+import { newResourceFields, newResourceOf, newResourceOptions } from './new-resource';
+import { lockWaitOf, lockWaitOption, optionsField, simplifyOption } from './options';
+import { changed, eachTarget, type Target } from './target';
+
+type HandOff = Array<{ queue: string; resources: NewResource[] }>;
+type Row = Record<string, unknown>;
+
+export function closingOptions(description: string): INodeProperties {
+	const values = [queueLocator(), ...newResourceFields, optionsField(newResourceOptions)];
+	return optionsField([
+		{
+			displayName: 'Hand Off',
+			name: 'handOff',
+			type: 'fixedCollection',
+			typeOptions: { multipleValues: true },
+			placeholder: 'Add Queue',
+			default: {},
+			description,
+			options: [{ displayName: 'Next Queue', name: 'queues', values }],
+		},
+		lockWaitOption,
+		simplifyOption,
+	]);
+}
+
+async function handOffOf(step: Step, indexes: number[]): Promise<HandOff> {
+	const byQueue = new Map<string, NewResource[]>();
+	for (const index of indexes) {
+		const { handOff } = step.options<{ handOff: { queues?: Row[] } }>(index);
+		for (const row of handOff?.queues ?? []) {
+			const queue = queueNameOf(row.queue);
+			if (!byQueue.has(queue)) byQueue.set(queue, []);
+			byQueue.get(queue)!.push(await newResourceOf(step, index, (name) => row[name]));
+		}
+	}
+	return [...byQueue].map(([queue, resources]) => ({ queue, resources }));
+}
+
+/** A resource is closed once, so all the items that were split from it go into that one step. */
+export function closeEach(
+	step: Step,
+	close: (
+		target: Target,
+		common: { handOff: HandOff } & ReturnType<typeof lockWaitOf>,
+	) => Promise<Closed>,
+): Promise<Answer[]> {
+	const handedOff = new Set<number>();
+	return eachTarget(step, (target, index) =>
+		step.once(`close ${target.id}`, async () => {
+			// An item that was merged from several resources is handed off with the first of them.
+			const indexes = target.indexes.filter((each) => !handedOff.has(each));
+			for (const each of indexes) handedOff.add(each);
+			const handOff = await handOffOf(step, indexes);
+			const closed = await close(target, { handOff, ...lockWaitOf(step, index) });
+			const json = changed(step, index, closed.resource);
+			return handOff.length > 0 ? { ...json, handedOff: closed.handedOff } : json;
+		}),
+	);
+}

@@ -1,0 +1,139 @@
+import type { INodeExecutionData } from 'n8n-workflow';
+import type { Created, NewResource } from '../../../../lib';
+import { QueueError } from '../../../../lib/model/errors';
+import { resourceJson } from '../../../shared/items';
+import { queueLocator } from '../../../shared/queue-locator';
+import { millisecondsOf } from '../../inputs';
+import type { Operation } from '../../operation';
+import type { Answer, Step } from '../../step';
+import { newResourceFields, newResourceOf, newResourceOptions } from './new-resource';
+import { lockOptions, locksOf, optionsField } from './options';
+
+/** Files are sent once this much has gathered, so that they are never all in memory. */
+const FILE_BYTES_AT_ONCE = 64 * 1024 * 1024;
+
+interface Options {
+	createQueue: boolean;
+	lock: string;
+	lockUntil: unknown;
+	waitForResult: unknown;
+}
+
+interface Entry {
+	index: number;
+	queue: string;
+	resource: NewResource;
+	createQueue: boolean;
+	waitMs?: number;
+}
+
+async function entryOf(step: Step, index: number): Promise<Entry> {
+	const queue = step.queueName(index);
+	const resource = await newResourceOf(step, index, (name) => step.parameter(name, index));
+	const { lock, lockUntil, createQueue = false, waitForResult } = step.options<Options>(index);
+	if (lock || lockUntil) resource.locks = await locksOf(step, lock, lockUntil);
+	const waitMs = millisecondsOf(waitForResult, 'Wait for Result');
+	return { index, queue, resource, createQueue, waitMs };
+}
+
+/** Entries of one queue. Unless the node goes on after errors, one bad entry stores none. */
+async function store(step: Step, entries: Entry[]): Promise<Array<Created | QueueError>> {
+	const name = entries[0].queue;
+	const resources = entries.map(({ resource }) => resource);
+	if (entries.some(({ createQueue }) => createQueue)) await step.client.createQueue(name);
+	const owner = resources.some(({ locks }) => locks) ? step.run() : step.viewer();
+	const queue = (await owner).queue(name);
+	return step.context.continueOnFail() ? queue.createEach(resources) : queue.create(resources);
+}
+
+/** Fills in the answers of these entries. False if the node has failed. */
+async function send(step: Step, entries: Entry[], answers: Answer[]): Promise<boolean> {
+	const byQueue = new Map<string, Entry[]>(entries.map(({ queue }) => [queue, []]));
+	for (const entry of entries) byQueue.get(entry.queue)!.push(entry);
+	for (const [queue, part] of byQueue) {
+		try {
+			(await store(step, part)).forEach((outcome, position) => {
+				const { index, resource } = part[position];
+				const reference = String(resource.reference ?? '').trim() || null;
+				answers[index] =
+					outcome instanceof QueueError
+						? { error: outcome }
+						: [{ json: { id: outcome.id, queue, reference, created: outcome.created } }];
+			});
+		} catch (error) {
+			const culprit = error instanceof QueueError ? error.index : undefined;
+			for (const { index } of culprit === undefined ? part : [part[culprit]]) {
+				answers[index] = { error };
+			}
+			if (!step.context.continueOnFail()) return false;
+		}
+	}
+	return true;
+}
+
+async function resultOf(
+	step: Step,
+	[{ json }]: INodeExecutionData[],
+	timeoutMs: number,
+): Promise<Answer> {
+	const queue = step.client.queue(json.queue as string);
+	const resource = await queue.waitForResult(json.id as string, { timeoutMs, signal: step.signal });
+	return [{ json: { ...resourceJson(resource), created: json.created } }];
+}
+
+async function createAll(step: Step): Promise<Answer[]> {
+	const answers: Answer[] = step.items.map(() => []);
+	const waits = new Map<number, number>();
+	let [entries, fileBytes]: [Entry[], number] = [[], 0];
+	for (let index = 0; index < step.items.length; index++) {
+		try {
+			const entry = await entryOf(step, index);
+			entries.push(entry);
+			if (entry.waitMs) waits.set(index, entry.waitMs);
+			for (const { data } of entry.resource.files ?? []) fileBytes += data.byteLength;
+		} catch (error) {
+			answers[index] = { error };
+			if (!step.context.continueOnFail()) return answers;
+		}
+		if (fileBytes < FILE_BYTES_AT_ONCE && index < step.items.length - 1) continue;
+		if (step.signal.aborted || !(await send(step, entries, answers))) return answers;
+		[entries, fileBytes] = [[], 0];
+	}
+	if (waits.size === 0) return answers;
+	return step.each(async (index) => {
+		const [answer, waitMs] = [answers[index], waits.get(index)];
+		return waitMs && Array.isArray(answer) ? resultOf(step, answer, waitMs) : answer;
+	});
+}
+
+export const create: Operation = {
+	value: 'create',
+	name: 'Create',
+	action: 'Create resource',
+	description: 'Add each input item to a queue',
+	properties: [
+		queueLocator(),
+		...newResourceFields,
+		optionsField([
+			...newResourceOptions,
+			...lockOptions,
+			{
+				displayName: 'Create Queue If Missing',
+				name: 'createQueue',
+				type: 'boolean',
+				default: true,
+				description: 'Whether to create the queue, with default settings, if it does not exist',
+			},
+			{
+				displayName: 'Wait for Result (Seconds)',
+				name: 'waitForResult',
+				type: 'number',
+				typeOptions: { minValue: 0 },
+				default: 60,
+				description:
+					'Wait at most this long until the resource is completed or failed, and output it with its result or reason',
+			},
+		]),
+	],
+	execute: createAll,
+};

@@ -1,0 +1,90 @@
+// What the Get operations share.
+import type { IDataObject, INodeExecutionData, INodeProperties } from 'n8n-workflow';
+import type { Client, LocksInput, Resource, Run } from '../../../../lib';
+import { hintAtTestRun } from '../../../shared/execution';
+import { toItems } from '../../../shared/items';
+import type { Answer, Step } from '../../step';
+import { whereOf } from './conditions';
+import { filesOption, lockChoices, locksOf, lockUntilOption, simplifyOption } from './options';
+
+interface Options {
+	files: boolean;
+	includeFinished: boolean;
+	lockUntil: unknown;
+	simplify: boolean;
+}
+
+export function lockField(initial: 'both' | 'peek'): INodeProperties {
+	const options = [
+		...lockChoices,
+		{
+			name: 'None',
+			value: 'none',
+			description: 'It becomes In progress, and stays open to others',
+		},
+		{ name: 'Only Peek', value: 'peek', description: 'Nothing changes, not even its status' },
+	];
+	const field = { displayName: 'Lock', name: 'lock', noDataExpression: true, options };
+	return { ...field, type: 'options', default: initial };
+}
+
+export const getOptions: INodeProperties[] = [
+	filesOption,
+	simplifyOption,
+	{ ...lockUntilOption, displayOptions: { hide: { '/lock': ['none', 'peek'] } } },
+	{
+		displayName: 'Include Finished',
+		name: 'includeFinished',
+		type: 'boolean',
+		default: true,
+		description: 'Whether to find completed and failed resources too',
+		displayOptions: { show: { '/lock': ['peek'] } },
+	},
+];
+
+export const isPeeking = (step: Step, index: number): boolean =>
+	step.parameter('lock', index) === 'peek';
+
+export function chosenLocks(step: Step, index: number): Promise<LocksInput> {
+	return locksOf(step, step.parameter('lock', index), step.options<Options>(index).lockUntil);
+}
+
+/** The run, for an operation that takes or locks resources. */
+export function gettingRun(step: Step): Promise<Run> {
+	step.once('hint', () => hintAtTestRun(step.context));
+	return step.run();
+}
+
+export async function answerWith(
+	step: Step,
+	index: number,
+	reader: Client | Run,
+	resources: Resource[],
+	{ nothing, files: usualFiles = true }: { nothing?: IDataObject; files?: boolean } = {},
+): Promise<Answer> {
+	if (resources.length === 0) return { notFound: { queue: step.queueName(index), ...nothing } };
+	const { files = usualFiles, simplify } = step.options<Options>(index);
+	const options = { itemIndex: index, files, simplify };
+	const items: INodeExecutionData[] = await toItems(step.context, reader, resources, options);
+	for (const { json } of items) json.found = true;
+	return items;
+}
+
+/** `listing` leaves the files of peeked resources in Redis unless they are asked for. */
+export async function search(
+	step: Step,
+	index: number,
+	{ limit, listing }: { limit: number | undefined; listing: boolean },
+): Promise<Answer> {
+	const [queue, { signal }] = [step.queueName(index), step];
+	const where = await whereOf(step, index);
+	if (isPeeking(step, index)) {
+		const { includeFinished } = step.options<Options>(index);
+		const viewer = await step.viewer();
+		const { resources } = await viewer.queue(queue).peek({ where, limit, includeFinished, signal });
+		return answerWith(step, index, viewer, resources, { files: !listing });
+	}
+	const locks = await chosenLocks(step, index);
+	const run = await gettingRun(step);
+	return answerWith(step, index, run, await run.getMany(queue, { where, limit, locks, signal }));
+}

@@ -1,0 +1,108 @@
+import type { INodeProperties, INodePropertyOptions } from 'n8n-workflow';
+import { quote } from '../../../../lib/model/errors';
+import { valueAt } from '../../../../lib/model/json';
+import { invalidInput } from '../../../shared/errors';
+import { jsonOf } from '../../inputs';
+import type { Step } from '../../step';
+
+const looseName = (name: string): string => name.trim().toLowerCase();
+
+/** Spreadsheet headers vary in case and in the spaces around them. */
+function lookUp(json: object, path: string): unknown {
+	const exact = valueAt(json, path);
+	if (exact !== undefined) return exact;
+	const similar = Object.entries(json).filter(([name]) => looseName(name) === looseName(path));
+	return similar.length === 1 ? similar[0][1] : undefined;
+}
+
+/**
+ * Reads the field that a picker names. Empty cells leave a field out of some items; one that no
+ * item has is probably misspelt, which fails the item if the field is `vital`.
+ */
+export function readField(
+	step: Step,
+	index: number,
+	picker: { path: unknown; label: string; vital: boolean },
+): unknown {
+	const path = String(picker.path ?? '');
+	const { json } = step.items[index];
+	const found = lookUp(json, path);
+	if (found !== undefined) return found;
+
+	const problem = `${picker.label} names the field ${quote(path)}, which the input does not have`;
+	const isAbsent = step.once(`field ${picker.label} ${path}`, () => {
+		const absent = step.items.every((item) => lookUp(item.json, path) === undefined);
+		if (absent && !picker.vital) {
+			step.context.addExecutionHints({ message: problem, type: 'warning', location: 'outputPane' });
+		}
+		return absent;
+	});
+	if (!isAbsent || !picker.vital) return undefined;
+	const names = Object.keys(json).slice(0, 12).map(quote).join(', ');
+	throw invalidInput(
+		problem,
+		`Enter the name of a field, not its content. This item has ${names || 'no fields'}.`,
+	);
+}
+
+export function fieldPicker(
+	displayName: string,
+	name: string,
+	example: string,
+	description: string,
+): INodeProperties {
+	const picker = { type: 'string', default: '', requiresDataPath: 'single' } as const;
+	return { displayName, name, ...picker, placeholder: `e.g. ${example}`, description };
+}
+
+/** Fields that choose some JSON: `<name>From`, `<name>Field` and `<name>`. */
+export function contentFields(
+	name: 'value' | 'result',
+	label: string,
+	nothing?: string,
+): INodeProperties[] {
+	const from = `${name}From`;
+	const sources: INodePropertyOptions[] = [
+		...(nothing ? [{ name: nothing, value: 'none' }] : []),
+		{ name: 'The Whole Input Item', value: 'item' },
+		{ name: 'One Field of the Input Item', value: 'field' },
+		{ name: 'JSON', value: 'json' },
+	];
+	const choice = { displayName: label, name: from, noDataExpression: true, options: sources };
+	return [
+		{ ...choice, type: 'options', default: sources[0].value },
+		{
+			...fieldPicker(`${label} Field`, `${name}Field`, 'order', 'The name of the field to store'),
+			required: true,
+			displayOptions: { show: { [from]: ['field'] } },
+		},
+		{
+			displayName: 'JSON',
+			name,
+			type: 'json',
+			default: '{}',
+			displayOptions: { show: { [from]: ['json'] } },
+		},
+	];
+}
+
+export type ReadSetting = (name: string) => unknown;
+
+/** What `contentFields` chose; undefined for nothing. */
+export function contentOf(
+	step: Step,
+	index: number,
+	name: 'value' | 'result',
+	read: ReadSetting = (setting) => step.parameter(setting, index),
+): unknown {
+	const from = read(`${name}From`);
+	if (from === 'none') return undefined;
+	if (from === 'item') return step.items[index].json;
+	const label = name === 'value' ? 'Value' : 'Result';
+	const content =
+		from === 'field'
+			? readField(step, index, { path: read(`${name}Field`), label: `${label} Field`, vital: true })
+			: jsonOf(read(name), label);
+	if (content !== undefined) return content;
+	throw invalidInput(`The ${name} is empty for this item`, 'Give it any content, even null.');
+}

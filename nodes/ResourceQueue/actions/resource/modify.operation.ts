@@ -1,0 +1,75 @@
+import { numberOf, tagsOf } from '../../inputs';
+import type { Operation } from '../../operation';
+import { contentFields, contentOf } from './item-fields';
+import {
+	lockOptions,
+	locksOf,
+	lockWaitOf,
+	lockWaitOption,
+	optionsField,
+	simplifyOption,
+} from './options';
+import { changed, eachTarget, targetFields } from './target';
+
+type Changes = Partial<Record<'priority' | 'tags' | 'addTags' | 'removeTags', unknown>>;
+
+export const modify: Operation = {
+	value: 'modify',
+	name: 'Modify',
+	action: 'Modify resource',
+	description: 'Change the value, priority, tags or locks of a resource',
+	properties: [
+		...targetFields(),
+		...contentFields('value', 'Value', 'Keep as It Is'),
+		{
+			displayName: 'Merge With Stored Value',
+			name: 'merge',
+			type: 'boolean',
+			default: false,
+			description: 'Whether to keep the stored fields that the new value does not have',
+			displayOptions: { hide: { valueFrom: ['none'] } },
+		},
+		{
+			displayName: 'Other Changes',
+			name: 'changes',
+			type: 'collection',
+			placeholder: 'Add change',
+			default: {},
+			options: [
+				{
+					displayName: 'Add Tags',
+					name: 'addTags',
+					type: 'string',
+					default: '',
+					placeholder: 'e.g. checked, north',
+				},
+				{ displayName: 'Priority', name: 'priority', type: 'number', default: 0 },
+				{ displayName: 'Remove Tags', name: 'removeTags', type: 'string', default: '' },
+				{
+					displayName: 'Replace Tags',
+					name: 'tags',
+					type: 'string',
+					default: '',
+					description: 'Leave empty to remove all tags',
+				},
+			],
+		},
+		optionsField([...lockOptions, lockWaitOption, simplifyOption]),
+	],
+	execute: (step) =>
+		eachTarget(step, async (target, index) => {
+			const given = step.parameter<Changes>('changes', index, {});
+			const { lock, lockUntil } = step.options<{ lock: string; lockUntil: unknown }>(index);
+			const changes = {
+				value: contentOf(step, index, 'value'),
+				merge: step.parameter('merge', index, false),
+				priority: numberOf(given.priority),
+				tags: given.tags === undefined ? undefined : (tagsOf(given.tags) ?? []),
+				addTags: tagsOf(given.addTags),
+				removeTags: tagsOf(given.removeTags),
+				locks: lock || lockUntil ? await locksOf(step, lock, lockUntil) : undefined,
+				...lockWaitOf(step, index),
+			};
+			return changed(step, index, await (await target.run()).modify(target, changes));
+		}),
+};
