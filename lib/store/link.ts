@@ -1,12 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { RedisOptions } from 'ioredis';
+import { Cluster, type RedisOptions } from 'ioredis';
 import type { ConnectOptions } from '../model/connection';
 import { messageOf, QueueError } from '../model/errors';
 import { explainRedisError } from './redis-errors';
 import { describeAddress, openRedis, resolveAddress, type RedisConnection } from './redis-options';
+import { findTlsMismatch } from './tls-probe';
 
 const SILENCE_MS = 5000;
-const GIVE_UP_MS = 7500;
+/** Redis says nothing while it receives, so an upload gets the time it needs at 1 Mbit/s. */
+const SLOWEST_BYTES_PER_MS = 125;
+export const GIVE_UP_MS = 7500;
 /** A process that was itself frozen past the deadline still gets this long to reconnect. */
 const LAST_CHANCE_MS = 2500;
 const RETRY_MS = 25;
@@ -18,7 +21,9 @@ export class Link {
 	private readonly address: ConnectOptions;
 	private lastError: unknown;
 	private downSince: number | undefined = performance.now();
+	private hasConnected = false;
 	private isClosed = false;
+	private unansweredBytes = 0;
 
 	constructor(options: ConnectOptions) {
 		this.address = resolveAddress(options);
@@ -31,12 +36,19 @@ export class Link {
 			socketTimeout: SILENCE_MS,
 			reconnectOnError: (error) => error.message.includes('READONLY'),
 		});
-		this.redis.on('error', (error: unknown) => {
+		const note = (error: unknown): void => {
+			// One failure sets off others that say nothing of its cause.
+			if (this.lastError && /Stream isn't writeable|Connection is closed/.test(messageOf(error)))
+				return;
 			this.lastError = error;
 			// ioredis only reports a refused SELECT, and would go on in database 0.
-			if (/DB index|SELECT/.test(messageOf(error))) this.redis.disconnect(true);
+			if (/DB index|SELECT|'select'/.test(messageOf(error))) this.redis.disconnect(true);
+		};
+		this.redis.on('error', note);
+		this.redis.on('ready', () => {
+			this.hasConnected = true;
+			this.downSince = undefined;
 		});
-		this.redis.on('ready', () => (this.downSince = undefined));
 		this.redis.on('close', () => (this.downSince ??= performance.now()));
 	}
 
@@ -54,11 +66,12 @@ export class Link {
 
 	/**
 	 * Runs a command, and again whenever the connection fails under it, so it must be safe to arrive
-	 * twice. A patient call waits for as long as Redis is away.
+	 * twice. A patient call waits for as long as Redis is away. `bytes` is the size of an upload.
 	 */
 	async send<Reply>(
 		command: (redis: RedisConnection) => Promise<Reply>,
 		patient = false,
+		bytes = 0,
 	): Promise<Reply> {
 		const startedAt = performance.now();
 		let giveUpAt: number | undefined;
@@ -67,30 +80,36 @@ export class Link {
 				throw new QueueError('clientClosed', 'The client is closed', 'Connect again.');
 			let failure = this.lastError;
 			if (this.redis.status === 'ready') {
+				this.allowFor(bytes);
 				try {
 					const reply = await command(this.redis);
-					this.lastError = undefined;
+					this.lastError = this.downSince = undefined;
 					return reply;
 				} catch (error) {
 					failure = error;
+				} finally {
+					this.allowFor(-bytes);
 				}
 			}
 			const error = this.explain(failure);
+			if (error.code !== 'redisUnreachable') throw error;
+			this.noteAway(failure);
+
 			giveUpAt ??= Math.max(startedAt + GIVE_UP_MS, performance.now() + LAST_CHANCE_MS);
-			if (error.code !== 'redisUnreachable' || (!patient && performance.now() > giveUpAt))
-				throw error;
+			if (!patient && performance.now() > giveUpAt)
+				throw (!this.hasConnected && (await findTlsMismatch(this.address, this.where))) || error;
 			await sleep(RETRY_MS);
 		}
 	}
 
 	/** Stops waiting for patient work once Redis has been away for long. The work itself goes on. */
-	async unlessAway<Result>(work: Promise<Result>): Promise<Result> {
+	async unlessAway<Result>(work: Promise<Result>, limitMs = GIVE_UP_MS / 2): Promise<Result> {
+		const startedAt = performance.now();
 		let timer: NodeJS.Timeout | undefined;
 		const away = new Promise<never>((_, reject) => {
 			timer = setInterval(() => {
-				if (performance.now() - (this.downSince ?? Infinity) > LAST_CHANCE_MS * 1.5) {
+				if (performance.now() - Math.max(startedAt, this.downSince ?? Infinity) > limitMs)
 					reject(this.explain(this.lastError));
-				}
 			}, 250);
 		});
 		try {
@@ -103,6 +122,20 @@ export class Link {
 	close(): void {
 		this.isClosed = true;
 		this.redis.disconnect();
+	}
+
+	/** A cluster that has lost one shard, or a Redis that is busy or read-only, still looks ready. */
+	private noteAway(failure: unknown): void {
+		this.downSince ??= performance.now();
+		if (this.redis.status === 'ready') this.lastError = failure;
+	}
+
+	private allowFor(bytes: number): void {
+		if (bytes === 0) return;
+		this.unansweredBytes += bytes;
+		// ioredis reads the option each time it starts to wait.
+		for (const { options } of this.redis instanceof Cluster ? this.redis.nodes() : [this.redis])
+			options.socketTimeout = SILENCE_MS + Math.round(this.unansweredBytes / SLOWEST_BYTES_PER_MS);
 	}
 
 	private explain(failure: unknown): QueueError {

@@ -11,10 +11,17 @@ const reconnectDelay = (attempt: number): number => Math.min(attempt * 50, 500);
 /** Spreads a URL over the separate fields, and fills in the defaults. */
 export function resolveAddress(options: ConnectOptions): ConnectOptions {
 	const fromUrl = options.url ? readUrl(options.url) : {};
+	if (options.cluster && (options.database ?? fromUrl.database)) {
+		throw new QueueError(
+			'invalidInput',
+			'A Redis Cluster has only database 0',
+			'Use database 0, and a namespace to keep installations apart.',
+		);
+	}
 	return {
 		...options,
 		url: undefined,
-		host: (options.host?.trim() || fromUrl.host || '127.0.0.1').replace(/^\[(.*)\]$/, '$1'),
+		host: options.host?.trim() || fromUrl.host || '127.0.0.1',
 		port: options.port ?? fromUrl.port ?? 6379,
 		username: options.username || fromUrl.username,
 		password: options.password || fromUrl.password,
@@ -46,16 +53,29 @@ function readUrl(text: string): ConnectOptions {
 	}
 }
 
+/** The servers to ask first, from an address that `resolveAddress` has completed. */
+export function hostsOf(address: ConnectOptions): Array<{ host: string; port: number }> {
+	const given = (address.cluster ?? address.sentinel)?.hosts ?? [address];
+	return given.map(({ host, port }) => ({
+		host: host!.trim().replace(/^\[(.*)\]$/, '$1'),
+		port: port!,
+	}));
+}
+
 /** Where Redis is, with no secret in it. */
-export function describeAddress({ host, port, sentinel, cluster }: ConnectOptions): string {
-	const hosts = (sentinel ?? cluster)?.hosts ?? [{ host, port }];
+export function describeAddress(address: ConnectOptions): string {
 	// Someone may have pasted a URL with a password into the host field.
-	return hosts.map((node) => `${node.host?.replace(/^.*@/s, '')}:${node.port}`).join(', ');
+	return hostsOf(address)
+		.map(
+			({ host, port }) => `${isIP(host) === 6 ? `[${host}]` : host.replace(/^.*@/s, '')}:${port}`,
+		)
+		.join(', ');
 }
 
 /** Opens a connection to an address from `resolveAddress`. It reconnects until it is closed. */
 export function openRedis(address: ConnectOptions, overrides: RedisOptions): RedisConnection {
-	const { host, port, username, password, database, sentinel, cluster } = address;
+	const { username, password, database, sentinel, cluster } = address;
+	const hosts = hostsOf(address);
 	const common = {
 		username,
 		password,
@@ -68,17 +88,21 @@ export function openRedis(address: ConnectOptions, overrides: RedisOptions): Red
 	} satisfies RedisOptions;
 
 	if (cluster) {
-		return new Cluster(cluster.hosts, {
+		const queues = overrides.enableOfflineQueue ?? true;
+		return new Cluster(hosts, {
 			redisOptions: common,
-			enableOfflineQueue: overrides.enableOfflineQueue ?? true,
+			enableOfflineQueue: queues,
+			// Otherwise it tries a silent shard sixteen times over, and each try takes a whole timeout.
+			retryDelayOnFailover: queues ? 100 : 0,
+			slotsRefreshTimeout: common.connectTimeout,
 			clusterRetryStrategy: reconnectDelay,
 		});
 	}
 	const single = { db: database, retryStrategy: reconnectDelay, ...common };
-	if (!sentinel) return new Redis({ host, port, ...single });
+	if (!sentinel) return new Redis({ ...hosts[0], ...single });
 	return new Redis({
 		name: sentinel.name,
-		sentinels: sentinel.hosts.map((node) => ({ ...node })),
+		sentinels: hosts,
 		sentinelUsername: sentinel.username,
 		sentinelPassword: sentinel.password,
 		sentinelTLS: common.tls,
@@ -86,19 +110,16 @@ export function openRedis(address: ConnectOptions, overrides: RedisOptions): Red
 		sentinelRetryStrategy: reconnectDelay,
 		sentinelCommandTimeout: 2000,
 		failoverDetector: true,
+		sentinelReconnectStrategy: () => 2000,
 		...single,
 	});
 }
 
-function tlsOptions({
-	tls,
-	host,
-	sentinel,
-	cluster,
-}: ConnectOptions): ConnectionOptions | undefined {
+export function tlsOptions(address: ConnectOptions): ConnectionOptions | undefined {
+	const { tls } = address;
 	if (!tls) return undefined;
 	const { ca, servername } = tls === true ? { ca: undefined, servername: undefined } : tls;
 	// Node sends no server name unless told to, and hosted Redis services route by it.
-	const name = (sentinel ?? cluster)?.hosts[0].host ?? host ?? '';
-	return { ca: ca || undefined, servername: servername || (isIP(name) ? undefined : name) };
+	const [{ host }] = hostsOf(address);
+	return { ca: ca || undefined, servername: servername || (isIP(host) ? undefined : host) };
 }

@@ -1,5 +1,6 @@
 import { QueueError } from '../model/errors';
 import type { Link } from './link';
+import { loadScript } from './scripts';
 
 const OLDEST_REDIS_MAJOR = 7;
 
@@ -34,4 +35,17 @@ export function assertKeepsKeys({ maxmemory, maxmemory_policy: policy }: ServerF
 			'Set "maxmemory-policy noeviction" in Redis, or use a Redis that is not a cache.',
 		);
 	}
+}
+
+/** Refuses a user whom Redis would stop halfway through a script. True during a backup or restore. */
+export async function checkRights(link: Link, catalogKey: string): Promise<{ held: boolean }> {
+	const { source } = loadScript('maintenance/rights');
+	const reply = await link.send((redis) => redis.eval(source, 1, catalogKey));
+	const [held, denied] = reply as [number, string[]];
+	if (denied.length === 0) return { held: held === 1 };
+	throw new QueueError(
+		'redisDenied',
+		`Redis at ${link.where} does not let this user run ${denied.join(', ')} on the queue's keys and channels`,
+		'Give this Redis user the rights that docs/redis.md lists.',
+	);
 }

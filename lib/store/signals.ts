@@ -15,7 +15,13 @@ export class Signals {
 		private readonly channel: string,
 	) {
 		// A subscriber sends nothing, so it cannot tell by itself that its connection is dead.
-		link.redis.on('ready', () => this.subscriber?.disconnect(true));
+		// It is replaced, because ioredis gives up for good if told to reconnect while it asks Sentinel.
+		link.redis.on('ready', () => {
+			if (!this.subscriber) return;
+			this.subscriber.disconnect();
+			this.subscriber = undefined;
+			this.subscribe();
+		});
 	}
 
 	/** Calls `listener` on each of the topics, and whenever a message may have been missed. */

@@ -1,0 +1,30 @@
+#!lua flags=allow-oom
+-- Redis undoes nothing when it denies a script a command, so the rights are checked beforehand.
+-- Out: whether a backup or restore holds the namespace, and the commands that are denied.
+
+-- By how many arguments follow the key.
+local COMMANDS = {
+	[0] = 'EXISTS GET HGETALL HKEYS HLEN HRANDFIELD HVALS SCARD SMEMBERS SRANDMEMBER TYPE UNLINK ZCARD',
+	[1] = 'HDEL HEXISTS HGET HMGET HSCAN HSTRLEN LPUSH PEXPIRE SADD SET SREM SSCAN ZREM ZSCORE',
+	[2] = 'HINCRBY HSET HSETNX LRANGE LTRIM ZADD ZCOUNT ZLEXCOUNT ZRANGE ZRANGEBYLEX ZRANGEBYSCORE '
+		.. 'ZREMRANGEBYRANK ZREMRANGEBYSCORE ZREVRANGEBYSCORE',
+	[3] = 'XADD',
+}
+
+local prefix, denied = string.sub(KEYS[1], 1, -#'catalog' - 1), {}
+local function check(command, ...)
+	if not redis.acl_check_cmd(command, ...) then
+		denied[#denied + 1] = command
+	end
+end
+
+for count, commands in pairs(COMMANDS) do
+	for command in string.gmatch(commands, '%u+') do
+		check(command, prefix .. 'Q1:records', unpack({ '0', '0', '0' }, 1, count))
+	end
+end
+check('TIME')
+check('SCAN', '0')
+check('PUBLISH', prefix .. 'signals', '')
+check('SUBSCRIBE', prefix .. 'signals')
+return { #denied == 0 and redis.call('HEXISTS', KEYS[1], 'hold') or 0, denied }

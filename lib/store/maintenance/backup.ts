@@ -1,0 +1,84 @@
+import { writeBackupFile, type KeyPage } from './backup-file';
+import { Hold, HOLD_FIELDS, sizeOf } from './hold';
+import { inspect, type Namespace } from './inspector';
+
+const KEYS_AT_ONCE = 32;
+const PAGE_BYTES = 1 << 20;
+const MAX_PAGE_ITEMS = 1000;
+
+export interface Contents {
+	queues: number;
+	resources: number;
+}
+
+type StreamEntry = [id: Buffer, fields: Buffer[]];
+type RawPage = [type: Buffer, expiresAt: number, cursor: Buffer, items: Buffer[] | StreamEntry[]];
+
+/**
+ * Writes the namespace to a file as it stands at one instant. Every operation on it waits
+ * meanwhile; if this process dies, for ten seconds at most.
+ */
+export async function backUp(namespace: Namespace, path: string): Promise<Contents> {
+	const hold = new Hold(namespace, 'backup');
+	const [format] = await hold.call<[Buffer]>('begin');
+	try {
+		const contents = await countContents(namespace);
+		const header = { format: Number(String(format)), takenAt: new Date().toISOString() };
+		await writeBackupFile(path, header, readNamespace(hold));
+		return contents;
+	} finally {
+		await hold.call('release').catch(() => undefined);
+	}
+}
+
+export async function countContents(namespace: Namespace): Promise<Contents> {
+	const { prefix } = namespace.keys;
+	const [ids] = await inspect<[string[]]>(namespace, [['HKEYS', `${prefix}titles`]]);
+	const lengths = ids.map((id) => ['HLEN', `${prefix}${id}:records`]);
+	const sizes = await inspect<number[]>(namespace, lengths);
+	return { queues: ids.length, resources: sizes.reduce((sum, size) => sum + size, 0) };
+}
+
+async function* readNamespace(hold: Hold): AsyncGenerator<KeyPage> {
+	for await (const names of hold.names()) {
+		while (names.length > 0) {
+			// Most keys are small, and their first page is all of them.
+			const keys = names.splice(0, KEYS_AT_ONCE);
+			const firsts = await Promise.all(keys.map((key) => hold.call<RawPage>('read', [key, 0, 1])));
+			for (const [at, key] of keys.entries()) yield* readKey(hold, key, firsts[at]);
+		}
+	}
+}
+
+async function* readKey(hold: Hold, key: string, first: RawPage): AsyncGenerator<KeyPage> {
+	// The next items can be far larger than the last: 16 MiB of files, or 1 MiB of JSON.
+	const most = key.endsWith(':files') ? 4 : /:(values|results)$/.test(key) ? 250 : MAX_PAGE_ITEMS;
+	let [page, count] = [first, 1];
+	for (;;) {
+		const [typeName, expiry, cursor, items] = page;
+		const type = String(typeName) as KeyPage['type'];
+		const groups =
+			type === 'stream'
+				? (items as StreamEntry[]).map((entry) => entry.flat())
+				: [items as Buffer[]];
+
+		const fitting = Math.floor((count * PAGE_BYTES) / (sizeOf(groups.flat()) + 1));
+		count = Math.max(1, Math.min(count * 4, fitting, most));
+		// Redis reads the next page while this one is encoded.
+		const next = String(cursor) === '0' ? null : hold.call<RawPage>('read', [key, cursor, count]);
+		next?.catch(() => undefined);
+
+		for (const group of groups) {
+			const kept = key === 'catalog' ? withoutHold(group) : group;
+			if (kept.length === 0) continue;
+			const expiresAt = expiry > 0 ? expiry : undefined;
+			yield { key, type, expiresAt, items: kept.map((item) => item.toString('base64')) };
+		}
+		if (!next) return;
+		page = await next;
+	}
+}
+
+function withoutHold(pairs: Buffer[]): Buffer[] {
+	return pairs.filter((_, at) => !HOLD_FIELDS.includes(String(pairs[at - (at % 2)])));
+}

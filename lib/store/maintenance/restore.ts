@@ -1,0 +1,84 @@
+import { assertKeepsKeys, assertRecentEnough, readServerFacts } from '../server';
+import { countContents, type Contents } from './backup';
+import { readBackupFile, type KeyPage } from './backup-file';
+import { Hold, notEmpty, sizeOf, type Word } from './hold';
+import { inspect, type Namespace } from './inspector';
+
+const STEP_WORDS = 4000;
+const STEP_BYTES = 1 << 20;
+const WRITE = {
+	string: 'SET',
+	hash: 'HSET',
+	set: 'SADD',
+	zset: 'ZADD',
+	list: 'RPUSH',
+	stream: 'XADD',
+};
+
+/**
+ * Fills a namespace from a backup. The file is checked whole before anything changes, and from the
+ * first write to the last the namespace refuses all use, also if this process dies.
+ */
+export async function restore(
+	namespace: Namespace,
+	path: string,
+	{ replace = false } = {},
+): Promise<Contents> {
+	const { link, keys } = namespace;
+	const check = readBackupFile(path);
+	while (!(await check.next()).done);
+	const facts = await readServerFacts(link, keys.catalog);
+	assertRecentEnough(facts);
+	assertKeepsKeys(facts);
+
+	const hold = new Hold(namespace, 'restore');
+	const [held] = await inspect(namespace, [['HGET', keys.catalog, 'hold']]);
+	if (!replace && held !== 'restore') {
+		// Merely connecting makes a catalog.
+		for await (const names of hold.names())
+			if (names.some((name) => name !== 'catalog')) throw notEmpty();
+	}
+	await hold.call('begin', [replace ? 'replace' : '']);
+
+	let [step, words, bytes] = [0, [] as Word[], 0];
+	const flush = async (): Promise<void> => {
+		// The script runs on a full Redis too, so that it can delete. This write is refused there.
+		if (bytes > 0) await link.send((redis) => redis.hset(keys.catalog, 'restoredBy', ''));
+		await hold.call('write', [++step, ...words]);
+		[words, bytes] = [[], 0];
+	};
+	for await (const names of hold.names()) {
+		words = names.flatMap((name) => (name === 'catalog' ? [] : [2, 'UNLINK', name]));
+		await flush();
+	}
+	for await (const page of readBackupFile(path)) {
+		for (const command of commandsOf(page)) {
+			words.push(command.length, ...command);
+			bytes += sizeOf(command);
+			if (words.length > STEP_WORDS || bytes > STEP_BYTES) await flush();
+		}
+	}
+	await flush();
+	const contents = await countContents(namespace);
+	await hold.call('finish');
+	return contents;
+}
+
+function* commandsOf({ key, type, expiresAt, items }: KeyPage): Generator<Word[]> {
+	const words: Word[] = items.map((item) => Buffer.from(item, 'base64'));
+	for (let at = 1; at < words.length; at += 2) {
+		if (key === 'runs') words[at] = abandon(String(words[at]));
+		if (key === 'leases') words[at] = 0;
+		if (type === 'zset') [words[at - 1], words[at]] = [words[at], words[at - 1]];
+	}
+	while (words.length > 0) yield [WRITE[type], key, ...words.splice(0, STEP_WORDS)];
+	if (expiresAt) yield ['PEXPIREAT', key, expiresAt];
+}
+
+/** A run that was working has moved on since the backup, so what it held goes back at no cost. */
+function abandon(stored: string): string {
+	const run = JSON.parse(stored) as { parked?: object; ending?: object };
+	return run.parked || run.ending
+		? stored
+		: JSON.stringify({ ...run, ending: { outcome: 'abandoned' } });
+}
