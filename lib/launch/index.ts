@@ -36,7 +36,7 @@ export class Launches {
 	 */
 	async runNow(conditionId: string): Promise<void> {
 		const { workflow } = await runNow(this.client.store, conditionId);
-		await this.client.recordAudit('runNow', { workflow: workflow.name });
+		await this.client.recordAudit('condition.runNow', { workflow: workflow.name });
 	}
 
 	/** False if the run has ended. */
@@ -67,7 +67,7 @@ export class Launches {
 	async setPool(input: PoolInput): Promise<Pool> {
 		const pool = parse(poolSchema, input);
 		const stored = await controls.setPool(this.client.store, pool);
-		await this.client.recordAudit('poolSet', pool);
+		await this.audit('pool', 'set', pool);
 		return stored;
 	}
 
@@ -84,7 +84,7 @@ export class Launches {
 	async setFlag(input: FlagInput): Promise<Flag> {
 		const { store, actor } = this.client;
 		const flag = await controls.setFlag(store, actor, parse(flagSchema, input));
-		await this.client.recordAudit('flagSet', { name: flag.name, expiresAt: flag.expiresAt });
+		await this.audit('flag', 'set', { name: flag.name, expiresAt: flag.expiresAt });
 		return flag;
 	}
 
@@ -100,7 +100,7 @@ export class Launches {
 	async setBlackout(input: BlackoutInput): Promise<Blackout> {
 		const blackout = parse(blackoutSchema, input);
 		await controls.setBlackout(this.client.store, blackout);
-		await this.client.recordAudit('blackoutSet', blackout);
+		await this.audit('blackout', 'set', blackout);
 		return blackout;
 	}
 
@@ -111,7 +111,17 @@ export class Launches {
 	private async delete(kind: controls.ControlKind, given: string): Promise<boolean> {
 		const { name } = parse(poolSchema.pick({ name: true }), { name: given });
 		const deleted = await controls.deleteControl(this.client.store, kind, name);
-		if (deleted) await this.client.recordAudit(`${kind}Deleted`, { name });
+		if (deleted) await this.audit(kind, 'delete', { name });
 		return deleted;
+	}
+
+	private async audit(
+		kind: controls.ControlKind,
+		action: string,
+		details: Record<string, unknown>,
+	): Promise<void> {
+		// For a workflow, flags are everyday work, and would crowd everything else out of the log.
+		if (kind === 'flag' && this.client.actor.type === 'workflow') return;
+		await this.client.recordAudit(`${kind}.${action}`, details);
 	}
 }

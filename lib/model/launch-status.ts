@@ -71,7 +71,7 @@ export interface ConditionStatus extends LaunchCondition {
 	state: LaunchState;
 	/** Why it is not starting a run now, in one sentence. */
 	sentence: string;
-	/** The oldest 1,000 at most. */
+	/** Oldest first, and 1,000 at most. */
 	runs: LiveRun[];
 	/** null when there is nothing to finish. */
 	forecast: Forecast | null;

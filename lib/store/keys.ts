@@ -27,6 +27,10 @@ export class Keys {
 		return `${this.prefix}bull`;
 	}
 
+	intakeJob(job: string): string {
+		return `${this.prefix}launch:intake:${job}`;
+	}
+
 	files(queueId: string): string {
 		return `${this.prefix}${queueId}:files`;
 	}

@@ -25,7 +25,7 @@ export interface RunChanges {
 	stopReason?: string;
 }
 
-function decodeRun(stored: string): RunInfo {
+export function decodeRun(stored: string): RunInfo {
 	const run = JSON.parse(stored) as RunInfo & { actor: string };
 	return { ...run, actor: decodeActor(run.actor) };
 }
@@ -90,6 +90,7 @@ export async function endRun(
 				weight: 25,
 			})
 		).result;
+	await store.deliveries.outstandingOf(id);
 	const first = await page();
 	for (let { more } = first; more;) ({ more } = await page());
 	return first.wasLive;

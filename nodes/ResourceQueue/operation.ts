@@ -12,6 +12,8 @@ export interface Operation {
 	properties: INodeProperties[];
 	/** Gives the node a second output, for `{ notFound }` answers. */
 	canFindNothing?: true;
+	/** Gives the node two outputs of these names. `{ second }` answers go to the second. */
+	outputNames?: [string, string];
 	/** One answer for each input item, usually from `step.each`. */
 	execute(step: Step): Promise<Answer[]>;
 }

@@ -45,13 +45,19 @@ export const properties: INodeProperties[] = [
 	...subjects.flatMap(propertiesOf),
 ];
 
-const searches = subjects.flatMap(({ value: subject, operations }) =>
-	operations.filter((each) => each.canFindNothing).map(({ value }) => `${subject}.${value}`),
+const outputNamesOf = ({ canFindNothing, outputNames }: Operation): string[] | undefined =>
+	canFindNothing ? ['Found', 'Not Found'] : outputNames;
+
+const branching = subjects.flatMap(({ value: subject, operations }) =>
+	operations.flatMap((each) => {
+		const names = outputNamesOf(each);
+		return names ? [[`${subject}.${each.value}`, ...names]] : [];
+	}),
 );
 
 /** An expression, which the editor works out again whenever the operation changes. */
 export const outputs =
-	`={{ ${JSON.stringify(searches)}.includes($parameter.resource + "." + $parameter.operation) ? [{ type: "main", displayName: "Found" }, { type: "main", displayName: "Not Found" }] : [{ type: "main" }] }}` as const;
+	`={{ ${JSON.stringify(branching)}.find((each) => each[0] === $parameter.resource + "." + $parameter.operation)?.slice(1).map((name) => ({ type: "main", displayName: name })) ?? [{ type: "main" }] }}` as const;
 
 function chosenOperation(context: IExecuteFunctions): Operation {
 	const subject = context.getNodeParameter('resource', 0, '') as string;
@@ -83,7 +89,7 @@ export async function route(context: IExecuteFunctions): Promise<INodeExecutionD
 	const node = context.getNode();
 	const found: INodeExecutionData[] = [];
 	// As an AI Agent's tool, the node has one output.
-	const hasTwoOutputs = operation.canFindNothing && !node.type.endsWith('Tool');
+	const hasTwoOutputs = outputNamesOf(operation) && !node.type.endsWith('Tool');
 	const notFound = hasTwoOutputs ? [] : found;
 
 	for (const [index, answer] of (await answersOf(context, operation)).entries()) {
@@ -93,6 +99,8 @@ export async function route(context: IExecuteFunctions): Promise<INodeExecutionD
 				item.pairedItem ??= pairedItem;
 				found.push(item);
 			}
+		} else if ('second' in answer) {
+			notFound.push({ ...answer.second, pairedItem });
 		} else if ('notFound' in answer) {
 			const { binary } = context.getInputData()[index];
 			const json = { found: false, ...answer.notFound };

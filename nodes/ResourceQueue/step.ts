@@ -9,7 +9,11 @@ import { queueNameOf } from '../shared/queue-locator';
 import { isBlank } from './inputs';
 
 /** What one input item gave: output items, the data for the second output, or its failure. */
-export type Answer = INodeExecutionData[] | { notFound: IDataObject } | { error: unknown };
+export type Answer =
+	| INodeExecutionData[]
+	| { notFound: IDataObject }
+	| { second: INodeExecutionData }
+	| { error: unknown };
 
 /** How many items are under way at once. */
 const WAVE = 1000;

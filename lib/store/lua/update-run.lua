@@ -2,7 +2,7 @@
 -- Binds a run to its execution, parks or resumes it, or asks it to stop.
 -- In: run, newActor, alias, parked (false resumes), stopReason. Out: the run. Refuses: runEnded.
 --@include records
---@include runs
+--@include run-ended
 
 -- Gives the history of what the run has taken its link to the execution.
 local function noteStart(run)
@@ -39,6 +39,7 @@ return serve(function(request)
 		run.stop = { reason = request.stopReason, at = now }
 		publish(run.id)
 	end
+	runChanged(run, request)
 	saveRun(run)
 	return cjson.encode(run)
 end)

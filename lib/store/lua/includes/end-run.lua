@@ -112,6 +112,7 @@ end
 -- Does one page of the work, and returns true when the run is gone. Until then its lease counts
 -- as expired, so that the next operation carries on if the caller does not.
 local function endRun(run, outcome, reason)
+	outcome = outcomeFor(run, outcome)
 	commit()
 	local ids = call('SRANDMEMBER', heldKey(run.id), END_PAGE)
 	local records, whole = loadAcrossQueues(ids), #ids < END_PAGE

@@ -1,0 +1,134 @@
+import { quote } from '../../model/errors';
+import {
+	nameKey,
+	type ConditionFacts,
+	type MemoryChanges,
+	type QueueFacts,
+} from '../../model/launch-snapshot';
+import { describeTime, setTimesAround } from './calendar';
+import { counted, sum, takeable, unfinished, type Obstacle, type Start } from './verdict';
+
+/** A set time that passed while no host had the condition active is made up for this long. */
+const CATCH_UP_MS = 3_600_000;
+
+/** The runs that there is reason to start, before any gate or cap. */
+export interface Demand {
+	starts: Start[];
+	/** Given when there are none. */
+	obstacle?: Obstacle;
+	remember?: MemoryChanges;
+	rememberOnStart?: MemoryChanges;
+}
+
+const repeat = (times: number, start: Start): Start[] =>
+	Array.from({ length: Math.max(0, times) }, () => start);
+const none = (obstacle: Obstacle): Demand => ({ starts: [], obstacle });
+const ONE_RUN: Start[] = [{ count: 1 }];
+
+function nothingReady(watched: QueueFacts[]): Demand {
+	const paused = watched.find((queue) => queue.paused);
+	if (paused)
+		return none({ state: 'queuePaused', sentence: `The queue ${quote(paused.name)} is paused.` });
+	const names = watched.map(({ name }) => quote(name)).join(' or ');
+	return none({ state: 'noWork', sentence: `Nothing is ready in ${names}.` });
+}
+
+function forResources({ watched, settings }: ConditionFacts): Demand {
+	const starts = watched.flatMap((queue) =>
+		repeat(Math.min(takeable(queue), settings.maxParallel), { queue: queue.name, count: 1 }),
+	);
+	return starts.length > 0 ? { starts } : nothingReady(watched);
+}
+
+function forBatches({ watched, settings, memory }: ConditionFacts, now: number): Demand {
+	const { batchSize, batchWaitMs, maxParallel, timeZone } = settings;
+	if (sum(watched.map(takeable)) === 0)
+		return { ...nothingReady(watched), remember: { fillingSince: null } };
+
+	const fillingSince = memory.fillingSince ?? now;
+	const until = fillingSince + batchWaitMs;
+	const round = now >= until || memory.runNow ? Math.ceil : Math.floor;
+	const starts = watched.flatMap((queue) =>
+		repeat(Math.min(round(takeable(queue) / batchSize), maxParallel), {
+			queue: queue.name,
+			count: batchSize,
+		}),
+	);
+	const remember = batchWaitMs > 0 ? { fillingSince } : {};
+	if (starts.length > 0) return { starts, remember };
+	const ready = Math.max(...watched.map(takeable));
+	const sentence = `The batch has ${ready} of ${counted(batchSize, 'resource')}, and waits for more until ${describeTime(until, timeZone)}.`;
+	return { ...none({ state: 'fillingBatch', sentence, until }), remember };
+}
+
+function forSignals({ watched, settings, memory, slotsUsed }: ConditionFacts): Demand {
+	const { minReady, readyPerRun, maxParallel } = settings;
+	const ready = sum(watched.map(takeable));
+	// A workflow that never takes anything would otherwise be started again at full speed.
+	const lastSeen = watched.map(({ id, progress, ready }) => `${id} ${progress} ${ready}`).join();
+	const unchanged = lastSeen === memory.lastSeen;
+	const remember = unchanged ? {} : { fruitless: null };
+	if (ready === 0) return { ...nothingReady(watched), remember };
+
+	const fruitless = unchanged ? (memory.fruitless ?? 0) + (slotsUsed === 0 ? 1 : 0) : null;
+	const wanted = ready < minReady ? 0 : 1 + Math.floor((ready - minReady) / readyPerRun);
+	const sentence =
+		wanted === 0
+			? `It waits for ${counted(minReady, 'ready resource')}, and has ${ready}.`
+			: `With ${counted(ready, 'resource')} ready, it needs no more than its ${counted(slotsUsed, 'run')}.`;
+	return {
+		starts: repeat(Math.min(wanted - slotsUsed, maxParallel), { count: 1 }),
+		obstacle: { state: 'noWork', sentence },
+		remember,
+		rememberOnStart: { lastSeen, fruitless },
+	};
+}
+
+type DrainMark = Array<[name: string, id: string | undefined, progress: number]>;
+
+function forDrain({ watched, memory }: ConditionFacts): Demand {
+	const current: DrainMark = watched.map(({ name, id, progress }) => [nameKey(name), id, progress]);
+	const stored = JSON.parse(memory.drainMark ?? '[]') as DrainMark;
+	// What happened in a queue before it was watched is no reason to start.
+	const mark = current.map((entry) => stored.find(([name]) => name === entry[0]) ?? entry);
+	const worked = current.some(
+		([, id, progress], index) => progress > (mark[index][1] === id ? mark[index][2] : 0),
+	);
+	const remember = { drainMark: JSON.stringify(mark) };
+
+	const busy = watched.find((queue) => unfinished(queue) > 0);
+	if (!busy && worked)
+		return { starts: ONE_RUN, remember, rememberOnStart: { drainMark: JSON.stringify(current) } };
+	const sentence = busy
+		? `The queue ${quote(busy.name)} still has ${counted(unfinished(busy), 'resource')} to finish.`
+		: 'The queues have had no work since they last drained.';
+	return { ...none({ state: 'notDue', sentence }), remember };
+}
+
+function forTime(facts: ConditionFacts, now: number, closed: boolean): Demand {
+	const { settings, memory, activeSince } = facts;
+	const { last, next } = setTimesAround(settings, now);
+	const timeMark = memory.timeMark ?? now;
+	const due = last > Math.max(timeMark, activeSince - CATCH_UP_MS);
+	if (due && !closed) return { starts: ONE_RUN, rememberOnStart: { timeMark: now } };
+	const sentence = `Its next start is on ${describeTime(next, settings.timeZone)}.`;
+	return {
+		...none({ state: 'notDue', sentence, until: next }),
+		remember: { timeMark: due ? now : timeMark },
+	};
+}
+
+/** `closed` is true outside its windows and in a blackout, when a set time is skipped. */
+export function demandOf(facts: ConditionFacts, now: number, closed: boolean): Demand {
+	const { settings, memory } = facts;
+	if (settings.mode === 'resource') return forResources(facts);
+	if (settings.mode === 'batch') return forBatches(facts, now);
+	const demand =
+		settings.mode === 'signal'
+			? forSignals(facts)
+			: settings.mode === 'drained'
+				? forDrain(facts)
+				: forTime(facts, now, closed);
+	const asked = memory.runNow !== undefined || memory.owed !== undefined;
+	return asked && demand.starts.length === 0 ? { ...demand, starts: ONE_RUN } : demand;
+}

@@ -1,0 +1,114 @@
+import { quote } from '../../model/errors';
+import type { QueueTest } from '../../model/launch';
+import {
+	nameKey,
+	type ConditionFacts,
+	type QueueFacts,
+	type Snapshot,
+} from '../../model/launch-snapshot';
+import { blackoutAt, describeTime, nextOpening, windowAt } from './calendar';
+import { takeable, unfinished, type Obstacle } from './verdict';
+
+function holds({ test }: QueueTest, queues: QueueFacts[]): boolean {
+	if (test === 'allDrained') return queues.every((queue) => queue.id && unfinished(queue) === 0);
+	return queues[test === 'anyHasWork' ? 'some' : 'every']((queue) => takeable(queue) > 0);
+}
+
+function describeTest({ test, queues }: QueueTest): string {
+	const names = queues.map(quote).join(test === 'anyHasWork' ? ' or ' : ' and ');
+	const several = queues.length > 1 && test !== 'anyHasWork';
+	if (test === 'allDrained') return `${names} ${several ? 'are' : 'is'} drained`;
+	return `${names} ${several ? 'have' : 'has'} work`;
+}
+
+/** What nothing overrides, not even Run Now. */
+export function setUpObstacle(facts: ConditionFacts, snapshot: Snapshot): Obstacle | undefined {
+	if (facts.hosts === 0) {
+		const sentence = 'No n8n that has this workflow published is running.';
+		return { state: 'offline', sentence };
+	}
+	const missing = [...facts.watched, ...facts.startQueues, ...facts.stopQueues].find(
+		(queue) => !queue.id,
+	);
+	if (missing)
+		return { state: 'queueMissing', sentence: `The queue ${quote(missing.name)} does not exist.` };
+	const { pool } = facts.settings;
+	if (pool && !snapshot.pools.has(nameKey(pool)))
+		return { state: 'poolMissing', sentence: `The pool ${quote(pool)} does not exist.` };
+	return undefined;
+}
+
+export function stopObstacle({ settings, stopQueues }: ConditionFacts): Obstacle | undefined {
+	if (!settings.stopWhen || !holds(settings.stopWhen, stopQueues)) return undefined;
+	const sentence = `Its stop condition holds: ${describeTest(settings.stopWhen)}.`;
+	return { state: 'stopCondition', sentence };
+}
+
+export function calendarObstacle(
+	{ settings, workflow }: ConditionFacts,
+	{ blackouts }: Snapshot,
+	now: number,
+): Obstacle | undefined {
+	const blackout = blackoutAt(blackouts, workflow.name, settings.timeZone, now);
+	if (blackout) {
+		const sentence = `The blackout ${quote(blackout.name)} blocks it today.`;
+		return { state: 'blackout', sentence, until: blackout.until };
+	}
+	const { open, until } = windowAt(settings, now);
+	if (open) return undefined;
+	const sentence = `Its next working window opens on ${describeTime(until, settings.timeZone)}.`;
+	return { state: 'outsideWindow', sentence, until };
+}
+
+export function flagObstacle(
+	{ settings }: ConditionFacts,
+	{ flags }: Snapshot,
+	now: number,
+): Obstacle | undefined {
+	const endOf = (name: string): number => {
+		const flag = flags.get(nameKey(name));
+		return flag ? (flag.expiresAt ?? Infinity) : 0;
+	};
+	const unset = settings.flagsSet.find((name) => endOf(name) <= now);
+	if (unset) return { state: 'flag', sentence: `It waits for the flag ${quote(unset)} to be set.` };
+	const set = settings.flagsClear.find((name) => endOf(name) > now);
+	if (!set) return undefined;
+	return { state: 'flag', sentence: `The flag ${quote(set)} is set.`, until: endOf(set) };
+}
+
+export function startObstacle({ settings, startQueues }: ConditionFacts): Obstacle | undefined {
+	if (!settings.startWhen || holds(settings.startWhen, startQueues)) return undefined;
+	const sentence = `It waits until ${describeTest(settings.startWhen)}.`;
+	return { state: 'startCondition', sentence };
+}
+
+/** `hasMoreToDo` tells whether a workflow is only between two runs. */
+export function chainObstacle(
+	{ settings: { after } }: ConditionFacts,
+	{ workflows }: Snapshot,
+	hasMoreToDo: (workflowKey: string) => boolean,
+): Obstacle | undefined {
+	if (!after) return undefined;
+	const [key, name] = [nameKey(after.workflow), quote(after.workflow)];
+	const { live = 0, succeeded } = workflows.get(key) ?? {};
+	const obstacle = (sentence: string): Obstacle => ({ state: 'chain', sentence });
+	if (live > 0 || hasMoreToDo(key)) return obstacle(`It waits for the runs of ${name} to end.`);
+	if (succeeded === undefined)
+		return obstacle(`It comes after ${name}, which no Resource Queue Trigger has run yet.`);
+	if (after.onlyOnSuccess && !succeeded)
+		return obstacle(`It waits for ${name} to succeed, which it did not last time.`);
+	return undefined;
+}
+
+export function cooldownObstacle(
+	{ settings, memory: { restingSince } }: ConditionFacts,
+	now: number,
+): Obstacle | undefined {
+	const { cooldown, timeZone } = settings;
+	if (cooldown === undefined || restingSince === undefined) return undefined;
+	const until =
+		cooldown === 'nextWindow' ? nextOpening(settings, restingSince) : restingSince + cooldown;
+	if (now >= until) return undefined;
+	const sentence = `It cools down until ${describeTime(until, timeZone)}.`;
+	return { state: 'cooldown', sentence, until };
+}

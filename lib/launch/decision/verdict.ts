@@ -1,0 +1,45 @@
+import { formatCount } from '../../model/limits';
+import type { MemoryChanges, QueueFacts } from '../../model/launch-snapshot';
+import type { Forecast, LaunchState } from '../../model/launch-status';
+
+/** Something that keeps a condition from starting. */
+export interface Obstacle {
+	state: LaunchState;
+	sentence: string;
+	/** When it may lift with nothing else happening. */
+	until?: number;
+}
+
+/** One run to start: with up to `count` resources of `queue`, or with none. */
+export interface Start {
+	queue?: string;
+	count: number;
+}
+
+export interface Stop {
+	runId: string;
+	hard: boolean;
+	reason: string;
+}
+
+/** What to do for one condition. */
+export interface Verdict {
+	state: LaunchState;
+	sentence: string;
+	starts: Start[];
+	stops: Stop[];
+	remember: MemoryChanges;
+	/** Remembered only together with a start. */
+	rememberOnStart: MemoryChanges;
+	/** When the verdict may change with nothing else happening. */
+	recheckAt: number;
+	forecast: Forecast | null;
+}
+
+export const counted = (count: number, noun: string): string =>
+	`${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
+
+export const sum = (numbers: number[]): number => numbers.reduce((total, each) => total + each, 0);
+
+export const takeable = (queue: QueueFacts): number => (queue.paused ? 0 : queue.ready);
+export const unfinished = (queue: QueueFacts): number => queue.ready + queue.held + queue.retrying;

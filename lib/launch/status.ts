@@ -1,0 +1,89 @@
+import { actorLink } from '../model/actor';
+import { QueueError, quote } from '../model/errors';
+import { nameKey, type ConditionFacts, type LaunchedRun } from '../model/launch-snapshot';
+import type { ConditionStatus, LaunchCondition, LiveRun } from '../model/launch-status';
+import { isoTime } from '../store/codec';
+import { requestRun } from '../store/launch/apply';
+import { readRegistry, testedQueues } from '../store/launch/registry';
+import { readSnapshot, type Reading } from '../store/launch/snapshot';
+import type { Store } from '../store/store';
+import { decide } from './decision/decide';
+import type { Verdict } from './decision/verdict';
+
+/** Run Now is refused in these states, because it would wait for an unknown time. */
+const CANNOT_RUN = ['offline', 'queueMissing', 'poolMissing', 'queuePaused', 'noWork'];
+
+async function readAll(store: Store): Promise<Reading> {
+	const { conditions, blackouts } = await readRegistry(store);
+	return readSnapshot(store, conditions, blackouts, true);
+}
+
+function toLiveRun(run: LaunchedRun, graceMs: number): LiveRun {
+	const { id, actor, launch, parked, stop, taken, completed, failed } = run;
+	return {
+		id,
+		actor,
+		link: actorLink(actor),
+		state: parked ? 'parked' : launch.begunAt ? 'running' : 'queued',
+		startedAt: isoTime(launch.begunAt ?? run.startedAt),
+		activeAt: isoTime(run.activeAt),
+		stop: stop
+			? { reason: stop.reason, at: isoTime(stop.at), hardStopAt: isoTime(stop.at + graceMs) }
+			: null,
+		taken,
+		completed,
+		failed,
+	};
+}
+
+function toStatus(facts: ConditionFacts, { state, sentence, forecast }: Verdict): ConditionStatus {
+	const { id, workflow, settings, hosts } = facts;
+	const queues = [...settings.queues, ...testedQueues(settings)];
+	return {
+		id,
+		workflow,
+		settings,
+		link: actorLink(workflow),
+		queues: [...new Map(queues.map((name) => [nameKey(name), name])).values()],
+		hosts,
+		state,
+		sentence,
+		runs: facts.runs
+			.toSorted((a, b) => a.startedAt - b.startedAt)
+			.map((run) => toLiveRun(run, settings.graceMs)),
+		forecast,
+	};
+}
+
+/** The sentences are worked out afresh, by the same function that the launchers obey. */
+export async function listConditions(store: Store): Promise<ConditionStatus[]> {
+	const { snapshot, now } = await readAll(store);
+	const verdicts = decide(snapshot, now);
+	return snapshot.conditions
+		.map((facts) => toStatus(facts, verdicts.get(facts.id)!))
+		.sort((a, b) => a.workflow.name.localeCompare(b.workflow.name) || a.id.localeCompare(b.id));
+}
+
+export function requireCondition<Condition extends LaunchCondition>(
+	conditions: Condition[],
+	id: string,
+): Condition {
+	const found = conditions.find((each) => each.id === id);
+	if (found) return found;
+	throw new QueueError(
+		'conditionNotFound',
+		`The launch condition ${quote(id)} is not active`,
+		'Publish its workflow in n8n, or list the conditions again.',
+	);
+}
+
+export async function runNow(store: Store, id: string): Promise<LaunchCondition> {
+	const { snapshot, now } = await readAll(store);
+	const facts = requireCondition(snapshot.conditions, id);
+	facts.memory.runNow = 1;
+	const { state, sentence } = decide(snapshot, now).get(id)!;
+	if (CANNOT_RUN.includes(state))
+		throw new QueueError('conflict', `${quote(facts.workflow.name)} cannot run now`, sentence);
+	await requestRun(store, id);
+	return facts;
+}

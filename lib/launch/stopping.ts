@@ -1,0 +1,70 @@
+import type { z } from 'zod';
+import type { Client } from '../client/client';
+import { describeActor } from '../model/actor';
+import { hasCode } from '../model/errors';
+import { launchNameSchema } from '../model/launch';
+import type { stopSchema } from '../model/launch-controls';
+import { nameKey, type LaunchedRun } from '../model/launch-snapshot';
+import { parse } from '../model/parse';
+import type { RunInfo } from '../model/run';
+import { readRegistry } from '../store/launch/registry';
+import type { Stop } from './decision/verdict';
+import { requireCondition } from './status';
+
+type StopOptions = z.output<typeof stopSchema>;
+
+/** False if the run had ended. */
+export async function applyStop(client: Client, { runId, hard, reason }: Stop): Promise<boolean> {
+	const run = client.joinRun(runId);
+	try {
+		// Before a hard stop too, so that a run which has not begun is not taken for a failed start.
+		await run.requestStop(reason);
+	} catch (error) {
+		if (hasCode(error, 'runEnded')) return false;
+		throw error;
+	}
+	return hard ? run.end({ outcome: 'revoked', reason }) : true;
+}
+
+async function stopAll(
+	client: Client,
+	runs: RunInfo[],
+	{ hard, reason: given }: StopOptions,
+): Promise<number> {
+	const reason = `It was stopped by ${describeActor(client.actor)}${given ? `: ${given}` : '.'}`;
+	const stopped = await Promise.all(
+		runs.map(({ id }) => applyStop(client, { runId: id, hard, reason })),
+	);
+	const count = stopped.filter(Boolean).length;
+	if (count > 0 && client.actor.type !== 'workflow')
+		await client.recordAudit('runs.stop', { workflow: runs[0].actor.name, count, hard });
+	return count;
+}
+
+export async function stopRun(client: Client, id: string, options: StopOptions): Promise<boolean> {
+	const run = await client.joinRun(id).info();
+	return run !== null && (await stopAll(client, [run], options)) > 0;
+}
+
+export async function stopCondition(
+	client: Client,
+	id: string,
+	options: StopOptions,
+): Promise<number> {
+	requireCondition((await readRegistry(client.store)).conditions, id);
+	const runs: Array<RunInfo & Partial<LaunchedRun>> = await client.listRuns();
+	const own = runs.filter(({ launch }) => launch?.condition === id);
+	return stopAll(client, own, options);
+}
+
+export async function stopWorkflow(
+	client: Client,
+	name: string,
+	options: StopOptions,
+): Promise<number> {
+	const key = nameKey(parse(launchNameSchema, name));
+	const own = (await client.listRuns()).filter(
+		({ actor }) => actor.type === 'workflow' && nameKey(actor.name) === key,
+	);
+	return stopAll(client, own, options);
+}

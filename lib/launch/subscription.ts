@@ -1,0 +1,138 @@
+import type { Client } from '../client/client';
+import { messageOf } from '../model/errors';
+import { nameKey, type ConditionFacts } from '../model/launch-snapshot';
+import type { LaunchCondition, LaunchState } from '../model/launch-status';
+import { decodeActor } from '../store/codec';
+import { topics } from '../store/keys';
+import { noteHalt, remember, startLaunchedRun, type Started } from '../store/launch/apply';
+import { launchTopics, testedQueues, type Registration } from '../store/launch/registry';
+import type { Halt } from '../store/launch/snapshot';
+import type { Verdict } from './decision/verdict';
+import { QueuedRuns } from './queued-runs';
+import { applyStop } from './stopping';
+import type { Trigger } from './trigger';
+
+/** Bounds one step. What is left over is started by the next look. */
+const MAX_STARTS_PER_LOOK = 50;
+/** After this many looks in a row that started nothing, busy queues get looks further apart. */
+const FRUITLESS_LOOKS = 5;
+const CALM_MS = 100;
+
+/** One active trigger: what wakes it, and what it does with a verdict. */
+export class Subscription implements Registration {
+	/** When it next wants a look, by `performance.now()`. */
+	dueAt = 0;
+	readonly queuedRuns: QueuedRuns;
+	private readonly unlisten: Array<() => void>;
+	private readonly halting = new Set<string>();
+	private state: LaunchState | undefined;
+	private settled = false;
+	private lookedAt = 0;
+	private fruitlessLooks = 0;
+	private closed = false;
+
+	constructor(
+		private readonly client: Client,
+		readonly condition: LaunchCondition,
+		readonly trigger: Trigger,
+		private readonly wake: (subscription: Subscription, delayMs: number) => void,
+	) {
+		const { store } = client;
+		const { mode, queues, pool, exclusionGroup, after, flagsSet, flagsClear } = condition.settings;
+		const named = (kind: Parameters<typeof launchTopics.of>[0], name?: string): string[] =>
+			name ? [launchTopics.of(kind, nameKey(name))] : [];
+		const events = [
+			topics.queues,
+			launchTopics.registry,
+			launchTopics.of('condition', condition.id),
+			...named('pool', pool),
+			...named('group', exclusionGroup),
+			...named('workflow', after?.workflow),
+			...[...flagsSet, ...flagsClear].flatMap((flag) => named('flag', flag)),
+		];
+		const tested = [...testedQueues(condition.settings), ...(mode === 'drained' ? queues : [])];
+		this.queuedRuns = new QueuedRuns(store, condition.settings.leaseMs);
+		this.unlisten = [
+			store.signals.listen(events, () => wake(this, 0)),
+			store.signals.listen(tested.map(topics.changed), () => this.wakeCalmly()),
+			store.signals.listen(queues.map(topics.ready), () => this.settled || this.wakeCalmly()),
+		];
+	}
+
+	get holder(): string {
+		return this.trigger.site;
+	}
+
+	/** Call it before the snapshot is read, so that no wake-up from then on is passed over. */
+	beginLook(): void {
+		this.dueAt = Infinity;
+		this.settled = false;
+		this.lookedAt = performance.now();
+	}
+
+	async apply(facts: ConditionFacts, verdict: Verdict, halts: Halt[], now: number): Promise<void> {
+		if (this.closed) return;
+		const { state, sentence, stops } = verdict;
+		if (state !== this.state) this.trigger.onState?.(state, sentence);
+		this.state = state;
+		// With every slot in use, more work changes nothing until a run ends.
+		this.settled = state === 'atCapacity' && !facts.settings.finishBy;
+		this.fruitlessLooks = verdict.starts.length > 0 ? 0 : this.fruitlessLooks + 1;
+		for (const halt of halts) void this.halt(halt);
+
+		if (Object.keys(verdict.remember).length > 0)
+			await remember(this.client.store, facts, verdict.remember);
+		const [started] = await Promise.all([
+			this.start(facts, verdict, now),
+			...stops.map((stop) => applyStop(this.client, stop)),
+		]);
+		const full = facts.slotsUsed + started >= facts.settings.maxParallel;
+		const unfinished = verdict.starts.length > 0 && !(full && facts.settings.mode === 'resource');
+		this.wake(this, unfinished ? 0 : verdict.recheckAt - now);
+	}
+
+	close(): void {
+		this.closed = true;
+		for (const unlisten of this.unlisten) unlisten();
+	}
+
+	private wakeCalmly(): void {
+		const calmAt = this.fruitlessLooks >= FRUITLESS_LOOKS ? this.lookedAt + CALM_MS : 0;
+		this.wake(this, calmAt - performance.now());
+	}
+
+	private async start(facts: ConditionFacts, verdict: Verdict, now: number): Promise<number> {
+		const site = this.trigger.halt && this.trigger.site;
+		const starts = verdict.starts.slice(0, MAX_STARTS_PER_LOOK).map(async (start, position) => {
+			const request = { ...start, position, site, remember: verdict.rememberOnStart };
+			const started = await startLaunchedRun(this.client.store, facts, request);
+			if (started) await this.handOver(started, now);
+			return started;
+		});
+		return (await Promise.all(starts)).filter(Boolean).length;
+	}
+
+	private async handOver(started: Started, startedAt: number): Promise<void> {
+		if (this.closed) {
+			await this.client.joinRun(started.runId).end({ outcome: 'abandoned' });
+			return;
+		}
+		const execution = new Promise((resolve) =>
+			resolve(this.trigger.start({ ...started, startedAt })),
+		);
+		this.queuedRuns.add(started.runId, execution);
+	}
+
+	private async halt(halt: Halt): Promise<void> {
+		const { trigger } = this;
+		if (!trigger.halt || halt.site !== trigger.site || this.halting.has(halt.runId)) return;
+		this.halting.add(halt.runId);
+		const failure = await trigger.halt(decodeActor(halt.actor).executionId ?? '').then(
+			() => undefined,
+			(error) => messageOf(error).slice(0, 300).toWellFormed(),
+		);
+		await noteHalt(this.client.store, this.condition.id, halt, failure).catch(trigger.onError);
+		// A look that began before the note was written still lists it.
+		setTimeout(() => this.halting.delete(halt.runId), 10_000).unref();
+	}
+}

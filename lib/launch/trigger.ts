@@ -1,0 +1,41 @@
+import type { Actor } from '../model/actor';
+import type { LaunchSettingsInput } from '../model/launch';
+import type { LaunchState } from '../model/launch-status';
+import type { Resource } from '../model/resource';
+
+export interface Launch {
+	/** Whoever does the work must `bind` this run, and from then on renew and end it. */
+	runId: string;
+	/** What the run has taken. Empty in the modes that hand over nothing. */
+	resources: Resource[];
+	startedAt: number;
+}
+
+/** What the launcher needs from whatever can start a workflow. */
+export interface Trigger {
+	workflow: Actor;
+	/** Tells apart the triggers of one workflow that take no resources. */
+	label: string;
+	/** Names this trigger on this host, and stays the same across restarts. */
+	site: string;
+	settings: LaunchSettingsInput;
+	/** Refuse a missing queue or pool, and do not wait for it. */
+	strict?: boolean;
+	/** Hands a run over. If the promise settles before the run is bound, the run is given up. */
+	start(launch: Launch): Promise<unknown>;
+	/** Stops the execution of a run that was revoked. */
+	halt?(executionId: string): Promise<void>;
+	onState?(state: LaunchState, sentence: string): void;
+	/** Hears of what the launcher rides out. */
+	onError(error: unknown): void;
+	/** Called now and then while any run of the namespace is parked. */
+	onParkedRuns?(): void;
+}
+
+export interface ActiveTrigger {
+	conditionId: string;
+	/** Starts nothing more. Runs under way are left alone. */
+	close(): Promise<void>;
+	/** Resolves after `close`, once no run waits for its execution. Keep the client open until then. */
+	finished: Promise<void>;
+}

@@ -1,0 +1,76 @@
+import { QueueError, quote } from '../model/errors';
+import {
+	launchSettingsSchema,
+	type LaunchSettings,
+	type LaunchSettingsInput,
+} from '../model/launch';
+import { nameKey } from '../model/launch-snapshot';
+import type { LaunchCondition } from '../model/launch-status';
+import { parse } from '../model/parse';
+
+function refuse(problem: string, fix: string): never {
+	throw new QueueError('invalidInput', problem, fix);
+}
+
+/** Refuses settings under which nothing could ever start. */
+export function checkSettings(input: LaunchSettingsInput): LaunchSettings {
+	const settings = parse(launchSettingsSchema, input);
+	const { mode, windows, times, everyMs, cooldown, flagsSet, flagsClear, stopWhen } = settings;
+	const byKey = new Map(settings.queues.map((name) => [nameKey(name), name]));
+	settings.queues = mode === 'time' ? [] : [...byKey.values()];
+
+	if (mode !== 'time' && settings.queues.length === 0)
+		refuse('The trigger watches no queue', 'Choose a queue.');
+	if (mode === 'time' && times.length === 0 && everyMs === undefined)
+		refuse('The trigger has no time to start at', 'Add a start time or an interval.');
+	for (const { from, to } of windows) {
+		if (from !== to && !(from === '24:00' && to === '00:00')) continue;
+		refuse(
+			`The working window from ${from} to ${to} is empty`,
+			'Let it end at another time. A whole day is 00:00 to 24:00.',
+		);
+	}
+	if (cooldown === 'nextWindow' && windows.length === 0) {
+		refuse(
+			'The cooldown lasts until the next working window, but there is none',
+			'Add a working window, or give the cooldown a length.',
+		);
+	}
+	const both = flagsSet.find((name) => flagsClear.map(nameKey).includes(nameKey(name)));
+	if (both)
+		refuse(`The flag ${quote(both)} must be both set and not set`, 'Remove one of the two.');
+
+	const stopsOnAny = stopWhen?.test === 'anyHasWork' || stopWhen?.queues.length === 1;
+	if (stopWhen && stopWhen.test !== 'allDrained' && stopsOnAny && mode !== 'drained') {
+		const stoppers = stopWhen.queues.map(nameKey);
+		if (mode !== 'time' && [...byKey.keys()].every((key) => stoppers.includes(key))) {
+			refuse(
+				'The stop condition holds whenever there is work to start on',
+				'Let it test another queue than the one that the trigger watches.',
+			);
+		}
+	}
+	return settings;
+}
+
+/** Refuses a chain that leads back to its own workflow. */
+export function checkChain(added: LaunchCondition, others: LaunchCondition[]): void {
+	const own = nameKey(added.workflow.name);
+	const seen = new Set<string>();
+	const follow = (path: string[]): void => {
+		const key = nameKey(path.at(-1)!);
+		if (key === own) {
+			refuse(
+				`The workflows wait for each other: ${[added.workflow.name, ...path].map(quote).join(' after ')}`,
+				'Remove "After Workflow" from one of them.',
+			);
+		}
+		if (seen.has(key)) return;
+		seen.add(key);
+		for (const { id, workflow, settings } of others) {
+			if (id !== added.id && settings.after && nameKey(workflow.name) === key)
+				follow([...path, settings.after.workflow]);
+		}
+	};
+	if (added.settings.after) follow([added.settings.after.workflow]);
+}

@@ -1,0 +1,107 @@
+import type { Blackout } from './launch-controls';
+import type { LaunchCondition } from './launch-status';
+import type { RunInfo } from './run';
+
+export { queueNameKey as nameKey } from './queue';
+
+export interface QueueFacts {
+	name: string;
+	/** Left out when there is no such queue. */
+	id?: string;
+	paused?: boolean;
+	/** With a tag filter, only the matches. */
+	ready: number;
+	held: number;
+	retrying: number;
+	/** Rises whenever a resource is closed or an attempt ends. */
+	progress: number;
+	/** The mean time for one resource in the last minutes. */
+	handlingMs?: number;
+	/** When something in it comes due. */
+	recheckAt?: number;
+}
+
+/** What Redis keeps for a condition from one look to the next. Times are milliseconds. */
+export interface Memory {
+	/** Counts starts. A decision is applied only if it has not moved. */
+	starts?: number;
+	startedAt?: number;
+	/** Since when it has wanted something that it shares with others. */
+	waitingSince?: number;
+	fillingSince?: number;
+	/** Set times up to here have been dealt with. */
+	timeMark?: number;
+	/** JSON: each watched queue's progress at the last drain. */
+	drainMark?: string;
+	/** The finish-by time of the work in hand. */
+	deadline?: number;
+	/** Set while a Run Now waits for its start. */
+	runNow?: number;
+	/** The run for a drain or a set time was lost with its process, so one is owed. */
+	owed?: number;
+	/** System failures in a row, how many of them were trial runs, and the last one's time. */
+	failures?: number;
+	failedTrials?: number;
+	failedAt?: number;
+	/** The end of the last successful or stopped run. */
+	restingSince?: number;
+	/** Signal mode: the queues at the last start, and how many starts in a row changed nothing. */
+	lastSeen?: string;
+	fruitless?: number;
+}
+
+/** null forgets a field. */
+export type MemoryChanges = { [Field in keyof Memory]?: Memory[Field] | null };
+
+/** What a run that a trigger started carries in its record. */
+export interface RunLaunch {
+	condition: string;
+	/** Name keys. */
+	workflow: string;
+	pool?: string;
+	group?: string;
+	/** Started by Run Now. */
+	forced?: boolean;
+	/** Started for a drain or a set time. */
+	event?: boolean;
+	/** A clock runs on it, so launchers must hear when it begins or resumes. */
+	timed?: boolean;
+	/** Names the n8n instance that can stop its execution. */
+	site?: string;
+	/** When its execution adopted it. */
+	begunAt?: number;
+}
+export type LaunchedRun = RunInfo & { launch: RunLaunch };
+
+export interface ConditionFacts extends LaunchCondition {
+	hosts: number;
+	activeSince: number;
+	memory: Memory;
+	watched: QueueFacts[];
+	startQueues: QueueFacts[];
+	stopQueues: QueueFacts[];
+	slotsUsed: number;
+	/** Without those that are parked and have given up their slot. */
+	runs: LaunchedRun[];
+	/** When the first of their leases runs out. */
+	leaseEndsAt?: number;
+	/** The resources in the rate limit's period, and when the next of them leaves it. */
+	rate?: { used: number; freeAt?: number };
+}
+
+export interface WorkflowFacts {
+	live: number;
+	/** Of its last spell of runs. Left out until one has ended. */
+	succeeded?: boolean;
+}
+
+/** All that a decision rests on, read in one step. The maps go by name key. */
+export interface Snapshot {
+	conditions: ConditionFacts[];
+	pools: Map<string, { slots: number; used: number }>;
+	flags: Map<string, { expiresAt?: number }>;
+	blackouts: Blackout[];
+	workflows: Map<string, WorkflowFacts>;
+	/** For each exclusion group, the workflows that have live runs. */
+	groups: Map<string, string[]>;
+}

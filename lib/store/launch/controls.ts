@@ -1,0 +1,98 @@
+import type { z } from 'zod';
+import type { Actor } from '../../model/actor';
+import { QueueError } from '../../model/errors';
+import type { Blackout, Flag, flagSchema, Pool, PoolInput } from '../../model/launch-controls';
+import { nameKey } from '../../model/launch-snapshot';
+import { formatCount } from '../../model/limits';
+import { decodeActor, encodeActor, isoTime, optionalTime } from '../codec';
+import type { Store } from '../store';
+import { listOf } from '../transport';
+
+export type ControlKind = 'pool' | 'flag' | 'blackout';
+
+interface Entry {
+	stored: string;
+	used: number;
+}
+
+interface StoredFlag {
+	name: string;
+	actor: string;
+	setAt: number;
+	expiresAt?: number;
+}
+
+const readPool = ({ stored, used }: Entry): Pool => ({ ...JSON.parse(stored), used });
+const readBlackout = ({ stored }: Entry): Blackout => JSON.parse(stored) as Blackout;
+
+function readFlag({ stored }: Entry): Flag {
+	const { name, actor, setAt, expiresAt } = JSON.parse(stored) as StoredFlag;
+	return {
+		name,
+		setBy: decodeActor(actor),
+		setAt: isoTime(setAt),
+		expiresAt: optionalTime(expiresAt),
+	};
+}
+
+async function list<Control extends { name: string }>(
+	store: Store,
+	kind: ControlKind,
+	read: (entry: Entry) => Control,
+): Promise<Control[]> {
+	const { result } = await store.call<Entry[]>('launch/controls', { kind }, { weight: 100 });
+	return listOf(result)
+		.map(read)
+		.sort((a, b) => a.name.localeCompare(b.name));
+}
+
+async function set<Control extends { name: string }>(
+	store: Store,
+	kind: ControlKind,
+	control: Control,
+	expiresInMs?: number,
+): Promise<Entry> {
+	const { result } = await store.call<Entry & { full?: number }>('launch/set-control', {
+		kind,
+		key: nameKey(control.name),
+		stored: JSON.stringify(control),
+		expiresInMs,
+	});
+	if (!result.full) return result;
+	throw new QueueError(
+		'limitExceeded',
+		`There can be at most ${formatCount(result.full)} ${kind}s`,
+		'Delete some that are no longer needed.',
+	);
+}
+
+export const listPools = (store: Store): Promise<Pool[]> => list(store, 'pool', readPool);
+export const listFlags = (store: Store): Promise<Flag[]> => list(store, 'flag', readFlag);
+export const listBlackouts = (store: Store): Promise<Blackout[]> =>
+	list(store, 'blackout', readBlackout);
+
+export async function setPool(store: Store, pool: PoolInput): Promise<Pool> {
+	return readPool(await set(store, 'pool', pool));
+}
+
+export async function setFlag(
+	store: Store,
+	actor: Actor,
+	{ name, expiresAt, expiresInMs }: z.output<typeof flagSchema>,
+): Promise<Flag> {
+	const flag = { name, actor: encodeActor(actor), expiresAt: expiresAt ?? undefined };
+	return readFlag(await set(store, 'flag', flag, expiresInMs ?? undefined));
+}
+
+export async function setBlackout(store: Store, blackout: Blackout): Promise<void> {
+	await set(store, 'blackout', blackout);
+}
+
+export async function deleteControl(
+	store: Store,
+	kind: ControlKind,
+	name: string,
+): Promise<boolean> {
+	const request = { kind, key: nameKey(name) };
+	return (await store.call<{ existed: boolean }>('launch/set-control', request)).result.existed;
+}

@@ -1,0 +1,164 @@
+import type { Blackout } from '../../model/launch-controls';
+import {
+	nameKey,
+	type ConditionFacts,
+	type LaunchedRun,
+	type Memory,
+	type QueueFacts,
+	type Snapshot,
+} from '../../model/launch-snapshot';
+import type { LaunchCondition } from '../../model/launch-status';
+import { decodeRun } from '../runs';
+import type { Store } from '../store';
+import { encodeFilter } from '../take';
+import { listOf } from '../transport';
+import { testedQueues } from './registry';
+
+/** A hard-stopped run whose execution n8n has yet to be told to stop. */
+export interface Halt {
+	runId: string;
+	site: string;
+	actor: string;
+	position: number;
+}
+
+export interface Reading {
+	snapshot: Snapshot;
+	/** Redis's clock. */
+	now: number;
+	/** Of the registry. If it is not the one that the conditions came from, read again. */
+	revision: string;
+	/** By condition. */
+	halts: Map<string, Halt[]>;
+}
+
+interface Stored {
+	revision: string;
+	leaseEndsAt?: number;
+	conditions: Array<
+		Pick<ConditionFacts, 'hosts' | 'slotsUsed' | 'rate'> & {
+			memory: string[];
+			runs?: Array<string | false>;
+			halts: string[];
+		}
+	>;
+	reads: Array<Omit<QueueFacts, 'name'> & { building?: boolean }>;
+	pools: Array<{ slots: number; used: number } | false>;
+	flags: Array<string | false>;
+	workflows: Array<[live: string | false, succeeded: string | false]>;
+	groups: string[][];
+}
+
+const TEXT_FIELDS = ['drainMark', 'lastSeen'];
+
+export function encodeRate({ id, settings: { rateLimit } }: LaunchCondition): object | undefined {
+	if (!rateLimit) return undefined;
+	const { count, periodMs, name } = rateLimit;
+	return { count, periodMs, key: name ? `name:${nameKey(name)}` : id };
+}
+
+function queueReads({ settings }: LaunchCondition, forDisplay: boolean): object[] {
+	const { queues, tags, mode, finishBy } = settings;
+	const watch = (flag: string): string | undefined => (forDisplay ? undefined : flag);
+	return [
+		...queues.map((name) => ({
+			key: nameKey(name),
+			filter: encodeFilter(tags),
+			watch: watch(mode === 'drained' ? 'watchChanges' : 'watchReady'),
+			pace: forDisplay || finishBy !== undefined,
+		})),
+		...testedQueues(settings).map((name) => ({ key: nameKey(name), watch: watch('watchChanges') })),
+	];
+}
+
+function readMemory(entries: string[]): Memory & { activeSince?: number } {
+	const memory: Record<string, string | number> = {};
+	for (let position = 0; position < entries.length; position += 2) {
+		const [field, value] = [entries[position], entries[position + 1]];
+		memory[field] = TEXT_FIELDS.includes(field) ? value : Number(value);
+	}
+	return memory;
+}
+
+function mapOf<Given, Value>(
+	keys: string[],
+	stored: Array<Given | false>,
+	read: (given: Given) => Value,
+): Map<string, Value> {
+	return new Map(
+		listOf(stored).flatMap((given, index) => (given ? [[keys[index], read(given)] as const] : [])),
+	);
+}
+
+/** A reading `forDisplay` has every run and the handling times, and asks for no wake-up. */
+export async function readSnapshot(
+	store: Store,
+	conditions: LaunchCondition[],
+	blackouts: Blackout[],
+	forDisplay = false,
+): Promise<Reading> {
+	const keysOf = (
+		pick: (settings: LaunchCondition['settings']) => string[] | string | undefined,
+	): string[] => [
+		...new Set(conditions.flatMap(({ settings }) => pick(settings) ?? []).map(nameKey)),
+	];
+	const request = {
+		conditions: conditions.map((each) => ({
+			id: each.id,
+			rate: encodeRate(each),
+			allRuns: forDisplay,
+		})),
+		reads: conditions.flatMap((each) => queueReads(each, forDisplay)),
+		pools: keysOf(({ pool }) => pool),
+		flags: keysOf(({ flagsSet, flagsClear }) => [...flagsSet, ...flagsClear]),
+		workflows: keysOf(({ after }) => after?.workflow),
+		groups: keysOf(({ exclusionGroup }) => exclusionGroup),
+	};
+	let reply;
+	// The index for a filter of several tags is built in pages, and until then its count is short.
+	do reply = await store.call<Stored>('launch/snapshot', request, { alone: true });
+	while (listOf(reply.result.reads).some(({ building }) => building));
+
+	const { result, now } = reply;
+	const reads = listOf(result.reads).values();
+	const next = (names: string[] = []): QueueFacts[] =>
+		names.map((name) => ({ ...reads.next().value!, name }));
+	const stored = listOf(result.conditions);
+	const facts = conditions.map((condition, index): ConditionFacts => {
+		const { hosts, slotsUsed, rate, runs = [] } = stored[index];
+		const { activeSince = now, ...memory } = readMemory(listOf(stored[index].memory));
+		return {
+			...condition,
+			hosts,
+			activeSince,
+			memory,
+			watched: next(condition.settings.queues),
+			startQueues: next(condition.settings.startWhen?.queues),
+			stopQueues: next(condition.settings.stopWhen?.queues),
+			slotsUsed,
+			runs: runs.flatMap((run) => (run ? (decodeRun(run) as LaunchedRun) : [])),
+			leaseEndsAt: stored.some((each) => each.runs) ? result.leaseEndsAt : undefined,
+			rate,
+		};
+	});
+	return {
+		now,
+		revision: result.revision,
+		halts: mapOf(
+			conditions.map(({ id }) => id),
+			stored,
+			({ halts }) => listOf(halts).map((text) => JSON.parse(text) as Halt),
+		),
+		snapshot: {
+			conditions: facts,
+			blackouts,
+			pools: mapOf(request.pools, result.pools, (pool) => pool),
+			flags: mapOf(request.flags, result.flags, (flag) => JSON.parse(flag) as object),
+			workflows: mapOf(request.workflows, result.workflows, ([live, succeeded]) => ({
+				live: Number(live),
+				succeeded: succeeded ? succeeded === '1' : undefined,
+			})),
+			groups: mapOf(request.groups, result.groups, listOf),
+		},
+	};
+}

@@ -1,0 +1,52 @@
+import {
+	NodeConnectionTypes,
+	type IExecuteFunctions,
+	type INodeExecutionData,
+	type INodeType,
+	type INodeTypeDescription,
+	type ITriggerFunctions,
+	type ITriggerResponse,
+} from 'n8n-workflow';
+import { testRedis } from '../shared/credential-test';
+import { searchQueues } from '../shared/queue-locator';
+import { activateTrigger } from './activation';
+import { beginExecution } from './begin';
+import { properties } from './fields';
+
+export class ResourceQueueTrigger implements INodeType {
+	description: INodeTypeDescription = {
+		displayName: 'Resource Queue Trigger',
+		name: 'resourceQueueTrigger',
+		icon: {
+			light: 'file:../../icons/resource-queue.svg',
+			dark: 'file:../../icons/resource-queue.dark.svg',
+		},
+		group: ['trigger'],
+		version: 1,
+		subtitle: '={{ $parameter.mode === "time" ? "on time alone" : $parameter.queue?.value }}',
+		description: 'Starts the workflow when a queue has work and a slot is free',
+		defaults: { name: 'Resource Queue Trigger' },
+		inputs: [],
+		outputs: [NodeConnectionTypes.Main],
+		credentials: [
+			{ name: 'resourceQueueRedisApi', required: true, testedBy: 'testRedis' },
+			{
+				name: 'n8nApi',
+				required: true,
+				displayOptions: { show: { '/stopping.stopExecution': [true] } },
+			},
+		],
+		properties,
+	};
+
+	methods = { credentialTest: { testRedis }, listSearch: { searchQueues } };
+
+	async trigger(this: ITriggerFunctions): Promise<ITriggerResponse> {
+		return { closeFunction: await activateTrigger(this) };
+	}
+
+	/** n8n calls this at the start of each execution, in the process that runs it. */
+	async execute(this: IExecuteFunctions): Promise<INodeExecutionData[][]> {
+		return [await beginExecution(this)];
+	}
+}

@@ -1,0 +1,97 @@
+import { createHash } from 'node:crypto';
+import { hostname } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { IDataObject, IRun, ITriggerFunctions } from 'n8n-workflow';
+import type { Trigger } from '../../lib/launch/trigger';
+import { messageOf, QueueError, quote } from '../../lib/model/errors';
+import { acquireClientFor } from '../shared/clients';
+import { toNodeError } from '../shared/errors';
+import { watchWhileAnyIsParked } from '../shared/execution-parking';
+import { LAUNCH_FIELD } from './begin';
+import { stopExecution } from './n8n-api';
+import { settingsOf } from './settings';
+
+const RETRY_MS = 2000;
+const REPEAT_WARNING_MS = 60_000;
+const NEEDS_ATTENTION = ['queueMissing', 'poolMissing', 'backingOff'];
+
+type Close = () => Promise<void>;
+
+function warningsOf(context: ITriggerFunctions): (message: string) => void {
+	let last = { message: '', at: 0 };
+	return (message) => {
+		if (message === last.message && performance.now() - last.at < REPEAT_WARNING_MS) return;
+		last = { message, at: performance.now() };
+		const name = quote(context.getWorkflow().name ?? '');
+		context.logger.warn(`Resource Queue Trigger of the workflow ${name}: ${message}`);
+	};
+}
+
+function triggerOf(context: ITriggerFunctions, strict: boolean): Trigger {
+	const { id: workflowId, name } = context.getWorkflow();
+	const node = context.getNode();
+	const instanceUrl = context.getInstanceBaseUrl();
+	const site = [context.getInstanceId(), instanceUrl, hostname(), workflowId, node.id].join();
+	const warn = warningsOf(context);
+	const { stopExecution: halts } = context.getNodeParameter('stopping', {}) as IDataObject;
+	return {
+		workflow: { type: 'workflow', name: name || 'Unsaved workflow', workflowId, instanceUrl },
+		label: node.name,
+		site: createHash('sha256').update(site).digest('base64url').slice(0, 16),
+		settings: settingsOf((field) => context.getNodeParameter(field, ''), context.getTimezone()),
+		strict,
+		start(launch) {
+			const done = context.helpers.createDeferredPromise<IRun>();
+			context.emit([[{ json: { [LAUNCH_FIELD]: launch } }]], undefined, done);
+			return done.promise;
+		},
+		halt: halts ? (executionId) => stopExecution(context, executionId) : undefined,
+		onState: (state, sentence) => NEEDS_ATTENTION.includes(state) && warn(sentence),
+		onError: (error) => warn(messageOf(error)),
+	};
+}
+
+async function open(context: ITriggerFunctions, trigger: Trigger): Promise<Close> {
+	const { activate } = await import('../../lib/launch/activate');
+	const { client, release } = await acquireClientFor(context);
+	const onParkedRuns = (): void => watchWhileAnyIsParked(context, client);
+	const active = await activate(client, { ...trigger, onParkedRuns }).catch((error: unknown) => {
+		release();
+		return Promise.reject(error);
+	});
+	void active.finished.then(release);
+	return active.close;
+}
+
+function openWhenRedisIsBack(context: ITriggerFunctions, trigger: Trigger): Close {
+	let closed = false;
+	let close: Close | undefined;
+	void (async () => {
+		while (!closed && !close) {
+			close = await open(context, trigger).catch((error) => void trigger.onError(error));
+			if (!close) await sleep(RETRY_MS, undefined, { ref: false });
+			else if (closed) await close();
+		}
+	})();
+	return async () => {
+		closed = true;
+		await close?.();
+	};
+}
+
+/**
+ * A person who publishes the workflow is told what is missing. When n8n starts there is nobody to
+ * tell, so the trigger waits for a missing queue, or for Redis.
+ */
+export async function activateTrigger(context: ITriggerFunctions): Promise<Close> {
+	const attended = !['init', 'leadershipChange'].includes(context.getActivationMode());
+	try {
+		const trigger = triggerOf(context, attended);
+		return attended ? await open(context, trigger) : openWhenRedisIsBack(context, trigger);
+	} catch (error) {
+		// n8n shows no description for a failed activation, so the fix goes into the message.
+		const told =
+			error instanceof QueueError ? new QueueError(error.code, error.message, error.fix) : error;
+		throw toNodeError(context.getNode(), told);
+	}
+}
