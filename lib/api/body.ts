@@ -1,0 +1,48 @@
+import { QueueError } from '../model/errors';
+import { formatCount, formatMiB, LIMITS } from '../model/limits';
+import { readJson } from './json';
+
+const MIB = 1024 * 1024;
+
+/** Stops reading at the limit, whatever length the sender has declared. */
+export async function readBody(
+	request: Request,
+	limit: number = LIMITS.importBytes,
+): Promise<Buffer> {
+	if (Number(request.headers.get('content-length')) > limit) throw tooLarge(limit);
+	const chunks: Uint8Array[] = [];
+	let size = 0;
+	// Cancelling would close the connection before the refusal is sent.
+	for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
+		size += (chunk as Uint8Array).length;
+		if (size > limit) throw tooLarge(limit);
+		chunks.push(chunk as Uint8Array);
+	}
+	return Buffer.concat(chunks, size);
+}
+
+export async function readJsonBody(request: Request, limit?: number): Promise<unknown> {
+	const body = await readBody(request, limit);
+	return body.length === 0 ? {} : readJson(decodeText(body, 'utf-8'), 'The request');
+}
+
+export function decodeText(bytes: Uint8Array, encoding: string): string {
+	try {
+		return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+	} catch {
+		throw new QueueError(
+			'invalidInput',
+			`The text is not encoded as ${encoding.toUpperCase()}`,
+			'Save it as UTF-8 (in Excel: "CSV UTF-8" or an .xlsx workbook) and try again.',
+		);
+	}
+}
+
+function tooLarge(limit: number): QueueError {
+	const size = limit < MIB ? `${formatCount(limit)} bytes` : formatMiB(limit);
+	return new QueueError(
+		'limitExceeded',
+		`The request is larger than the limit of ${size}`,
+		'Send it in smaller parts.',
+	);
+}

@@ -1,0 +1,116 @@
+import Papa from 'papaparse';
+import type { Queue } from '../client/queue';
+import type { Where } from '../model/conditions';
+import { isRecord } from '../model/json';
+import type { Resource } from '../model/resource';
+import { downloadHeaders } from './download';
+
+const PAGE_SIZE = 200;
+const MAX_VALUE_COLUMNS = 200;
+
+/** What a spreadsheet would run. A plain negative number is no formula, and stays a number. */
+const FORMULA = /^(?!-\d[\d.,]*$)(?:[\t\r\n]|\s*[=+\-@＝＋－＠])/;
+
+const COLUMNS: Record<string, (resource: Resource) => unknown> = {
+	id: ({ id }) => id,
+	reference: ({ reference }) => reference,
+	status: ({ status }) => status,
+	priority: ({ priority }) => priority,
+	tags: ({ tags }) => tags.join(', '),
+	group: ({ group }) => group,
+	attempt: ({ attempt }) => attempt,
+	attemptsLeft: ({ attemptsLeft }) => attemptsLeft,
+	reason: ({ reason }) => reason,
+	result: ({ result }) => result,
+	notBefore: ({ notBefore }) => notBefore,
+	dueBy: ({ dueBy }) => dueBy,
+	expiresAt: ({ expiresAt }) => expiresAt,
+	files: ({ files }) => files.map(({ fileName, key }) => fileName ?? key).join(', '),
+	author: ({ author }) => author.name,
+	createdAt: ({ createdAt }) => createdAt,
+	editor: ({ editor }) => editor.name,
+	updatedAt: ({ updatedAt }) => updatedAt,
+};
+
+/** Sends every match, holding one page at a time. */
+export async function exportResources(
+	queue: Queue,
+	where: Where,
+	format: 'csv' | 'json',
+): Promise<Response> {
+	const read = (after?: string): ReturnType<Queue['peek']> =>
+		queue.peek({ where, after, limit: PAGE_SIZE, includeFinished: true });
+	// Read before the answer begins, so that a missing queue is an error and not an empty file.
+	const first = await read();
+	async function* pages(): AsyncGenerator<Resource[]> {
+		for (let page = first; ; page = await read(page.cursor)) {
+			if (page.resources.length > 0) yield page.resources;
+			if (page.cursor === null) return;
+		}
+	}
+
+	const parts = format === 'csv' ? csvParts(pages(), first.resources) : jsonParts(pages());
+	const body = new ReadableStream<Uint8Array>({
+		async pull(controller): Promise<void> {
+			const { done, value } = await parts.next();
+			if (done) controller.close();
+			else controller.enqueue(Buffer.from(value));
+		},
+	});
+	const type = format === 'csv' ? 'text/csv; charset=utf-8' : 'application/json';
+	return new Response(body, {
+		// Without chunks, the adapter would send an export that breaks off early as if it were whole.
+		headers: {
+			...downloadHeaders(`${queue.name}.${format}`, type),
+			'Transfer-Encoding': 'chunked',
+		},
+	});
+}
+
+async function* jsonParts(pages: AsyncIterable<Resource[]>): AsyncGenerator<string> {
+	yield '[';
+	let separator = '\n';
+	for await (const page of pages) {
+		yield separator + page.map((resource) => JSON.stringify(resource)).join(',\n');
+		separator = ',\n';
+	}
+	yield '\n]\n';
+}
+
+/** The fields of the first values get a column each. Whatever else a value has goes in `value`. */
+async function* csvParts(
+	pages: AsyncIterable<Resource[]>,
+	sample: Resource[],
+): AsyncGenerator<string> {
+	const seen = new Set(sample.flatMap(({ value }) => (isRecord(value) ? Object.keys(value) : [])));
+	const fields = [...seen].slice(0, MAX_VALUE_COLUMNS);
+	const hasColumn = new Set(fields);
+	const valueCells = (value: unknown): unknown[] => {
+		if (!isRecord(value)) return [...fields.map(() => ''), value];
+		const rest = Object.entries(value).filter(([field]) => !hasColumn.has(field));
+		return [
+			...fields.map((field) => (Object.hasOwn(value, field) ? value[field] : '')),
+			rest.length > 0 ? Object.fromEntries(rest) : '',
+		];
+	};
+
+	const header = [...Object.keys(COLUMNS), ...fields.map((field) => `value.${field}`), 'value'];
+	// The byte-order mark tells Excel that this is UTF-8.
+	yield `\uFEFF${csvLines([header])}`;
+	const readers = Object.values(COLUMNS);
+	for await (const page of pages) {
+		yield csvLines(
+			page.map((resource) => [
+				...readers.map((read) => read(resource)),
+				...valueCells(resource.value),
+			]),
+		);
+	}
+}
+
+function csvLines(rows: unknown[][]): string {
+	const cells = rows.map((row) =>
+		row.map((cell) => (typeof cell === 'object' && cell !== null ? JSON.stringify(cell) : cell)),
+	);
+	return `${Papa.unparse(cells, { quotes: true, escapeFormulae: FORMULA })}\r\n`;
+}

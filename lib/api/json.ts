@@ -1,0 +1,44 @@
+import { messageOf } from '../model/errors';
+import { invalid } from './errors';
+
+const LONG_DIGITS = /\d{16}/;
+const QUOTE_OR_LONG_INTEGER = /\\.|"|(?<![\d.eE+-])-?\d{16,}(?![\d.eE])/g;
+
+/** `subject` starts the sentence of an error, such as "Line 3". */
+export function readJson(text: string, subject: string): unknown {
+	let parsed: unknown;
+	try {
+		parsed = JSON.parse(text);
+	} catch (error) {
+		throw invalid(
+			`${subject} is not valid JSON${placeOf(messageOf(error), text)}`,
+			'Look for a missing comma, bracket or double quote, or a comma too many.',
+		);
+	}
+	if (LONG_DIGITS.test(text)) assertKeepsDigits(text, subject);
+	return parsed;
+}
+
+/** Only the place is kept of the parser's message, which may quote a password. */
+function placeOf(message: string, text: string): string {
+	const position = /at position (\d+)/.exec(message)?.[1];
+	if (position === undefined) return '';
+	const before = text.slice(0, Number(position));
+	const column = `character ${before.length - before.lastIndexOf('\n')}`;
+	if (!text.includes('\n')) return ` at ${column}`;
+	return ` at line ${before.length - before.replaceAll('\n', '').length + 1}, ${column}`;
+}
+
+/** JSON.parse rounds a long whole number, such as a card number, without a word. */
+function assertKeepsDigits(text: string, subject: string): void {
+	let inString = false;
+	for (const [token] of text.matchAll(QUOTE_OR_LONG_INTEGER)) {
+		if (token === '"') inString = !inString;
+		else if (!inString && String(Number(token)) !== token) {
+			throw invalid(
+				`${subject} holds the number ${token.slice(0, 40)}, which is too long to keep exactly`,
+				'Put it in double quotes.',
+			);
+		}
+	}
+}

@@ -1,0 +1,37 @@
+import { Gauge, Registry } from 'prom-client';
+import type { QueueInfo } from '../model/queue';
+import { STATUSES } from '../model/resource';
+
+const GAUGES: Array<[name: string, help: string, read: (queue: QueueInfo) => number]> = [
+	['ready', 'Resources that could be taken now.', ({ counts }) => counts.ready],
+	['held', 'Resources in the hands of a live run.', ({ counts }) => counts.held],
+	['delayed', 'Resources that wait for a time.', ({ counts }) => counts.delayed],
+	['retrying', 'Resources that wait for a retry.', ({ counts }) => counts.retrying],
+	['overdue', 'Open resources past their due date.', ({ counts }) => counts.overdue],
+	['paused', '1 while the queue is paused.', ({ paused }) => Number(paused)],
+	[
+		'oldest_ready_age_seconds',
+		'The age of the oldest ready resource; 0 when none is ready.',
+		({ oldestReadyAt }) =>
+			oldestReadyAt ? Math.max(0, Date.now() - Date.parse(oldestReadyAt)) / 1000 : 0,
+	],
+];
+
+export async function renderMetrics(queues: QueueInfo[]): Promise<Response> {
+	// A registry for each answer: keys see different queues, and n8n owns the global one.
+	const registry = new Registry();
+	const gauge = (name: string, help: string, labelNames: string[]): Gauge =>
+		new Gauge({ name: `resource_queue_${name}`, help, labelNames, registers: [registry] });
+
+	const resources = gauge('resources', 'Resources by status.', ['queue', 'status']);
+	for (const { name, counts } of queues) {
+		for (const status of STATUSES) resources.set({ queue: name, status }, counts[status]);
+	}
+	for (const [name, help, read] of GAUGES) {
+		const metric = gauge(name, help, ['queue']);
+		for (const queue of queues) metric.set({ queue: queue.name }, read(queue));
+	}
+	return new Response(await registry.metrics(), {
+		headers: { 'Content-Type': registry.contentType },
+	});
+}

@@ -1,0 +1,103 @@
+import { z } from 'zod';
+import { ROLES, type KeyInfo } from '../model/access';
+import type { Actor } from '../model/actor';
+import { quote } from '../model/errors';
+import { queueNameKey } from '../model/queue';
+import type { Resource } from '../model/resource';
+import { ApiError } from './errors';
+
+const PERMISSIONS = ['read', 'add', 'work', 'manage', 'admin'] as const;
+export type Permission = (typeof PERMISSIONS)[number];
+
+export const identitySchema = z
+	.object({
+		name: z.string(),
+		role: z.enum([...ROLES, 'admin']),
+		permissions: z.array(z.enum(PERMISSIONS)),
+		queues: z.array(z.string()).nullable().describe('null is every queue.'),
+	})
+	.meta({ id: 'Identity' });
+export type Identity = z.output<typeof identitySchema>;
+
+const GRANTS: Record<Identity['role'], Permission[]> = {
+	viewer: ['read'],
+	producer: ['add'],
+	worker: ['add', 'work'],
+	manager: ['read', 'add', 'work', 'manage'],
+	admin: [...PERMISSIONS],
+};
+
+export function rolesWith(permission: Permission): string[] {
+	return Object.entries(GRANTS).flatMap(([role, has]) => (has.includes(permission) ? role : []));
+}
+
+/** What the sender of a request may do: the holder of a key or, with none, the admin. */
+export class Rights {
+	readonly identity: Identity;
+	readonly actor: Actor;
+	/** Unlike the name, it is never given to a later key. */
+	readonly id: string;
+	private readonly queueKeys?: Set<string>;
+
+	constructor(private readonly key: KeyInfo | null) {
+		const { id = 'admin', name = 'Admin', role = 'admin', queues = null } = key ?? {};
+		this.id = id;
+		this.identity = { name, role, permissions: GRANTS[role], queues };
+		this.actor = { type: key ? 'apiKey' : 'person', name };
+		if (queues) this.queueKeys = new Set(queues.map(queueNameKey));
+	}
+
+	get limited(): boolean {
+		return this.queueKeys !== undefined;
+	}
+
+	has(permission: Permission): boolean {
+		return this.identity.permissions.includes(permission);
+	}
+
+	sees(queue: string): boolean {
+		return this.queueKeys?.has(queueNameKey(queue)) ?? true;
+	}
+
+	/** A revoked key's name can be given again, so the date counts too. */
+	isAuthorOf({ author, createdAt }: Resource): boolean {
+		const sameName = author.type === this.actor.type && author.name === this.actor.name;
+		return sameName && createdAt >= (this.key?.createdAt ?? '');
+	}
+
+	assertHas(permission: Permission): void {
+		if (this.has(permission)) return;
+		throw this.refusal(
+			`has the role ${this.identity.role}, which may not do this`,
+			`Sign in or use a key as ${rolesWith(permission).join(' or ')}.`,
+		);
+	}
+
+	/** The answer is the same whether or not the queue exists. */
+	assertSees(queue: string): void {
+		if (this.sees(queue)) return;
+		throw this.refusal(
+			`may not use the queue ${quote(queue)}`,
+			'Check the name, or ask the admin for a key that includes this queue.',
+		);
+	}
+
+	assertSeesAll(): void {
+		if (!this.limited) return;
+		throw this.refusal(
+			'is limited to some queues, and this affects others too',
+			'Use a key that is not limited.',
+		);
+	}
+
+	/** Settings without the name of a queue that is out of reach. */
+	mask<Settings extends { failedQueue?: unknown }>(settings: Settings): Settings {
+		const { failedQueue } = settings;
+		const hidden = typeof failedQueue === 'string' && !this.sees(failedQueue);
+		return hidden ? { ...settings, failedQueue: null } : settings;
+	}
+
+	private refusal(problem: string, fix: string): ApiError {
+		return new ApiError('forbidden', `The key ${quote(this.identity.name)} ${problem}`, fix);
+	}
+}

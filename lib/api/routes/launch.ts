@@ -1,0 +1,222 @@
+import { z } from 'zod';
+import { Launches } from '../../launch';
+import { launchNameSchema } from '../../model/launch';
+import {
+	blackoutSchema,
+	flagSchema,
+	poolSchema,
+	runHistorySchema,
+	stopSchema,
+} from '../../model/launch-controls';
+import type { ConditionStatus, RunRecord } from '../../model/launch-status';
+import { queueNameKey, queueNameSchema } from '../../model/queue';
+import { ApiError } from '../errors';
+import {
+	conditionStatusSchema,
+	flagInfoSchema,
+	poolInfoSchema,
+	runRecordSchema,
+} from '../launch-schemas';
+import { route, type Call } from '../route';
+import { idSchema, inQueue, nothing } from '../schemas';
+import { starterWorkflow } from '../starter-workflow';
+
+const HISTORY_PAGE = 500;
+const named = z.strictObject({ name: launchNameSchema });
+const deletedSchema = z.object({ deleted: z.boolean() });
+
+/** A limited key sees a condition only if it sees every queue that the condition names. */
+async function visibleConditions({ client, rights }: Call): Promise<ConditionStatus[]> {
+	const all = await new Launches(client).listConditions();
+	if (!rights.limited) return all;
+	return all.filter(({ queues }) => queues.length > 0 && queues.every((name) => rights.sees(name)));
+}
+
+/** The IDs of the conditions that use each queue, by the queue's name key. */
+export async function conditionsByQueue(call: Call): Promise<Map<string, string[]>> {
+	const byQueue = new Map<string, string[]>();
+	for (const { id, queues } of await visibleConditions(call)) {
+		for (const key of queues.map(queueNameKey)) byQueue.set(key, [...(byQueue.get(key) ?? []), id]);
+	}
+	return byQueue;
+}
+
+async function findCondition(id: string, call: Call): Promise<ConditionStatus> {
+	const condition = (await visibleConditions(call)).find((each) => each.id === id);
+	if (condition) return condition;
+	throw new ApiError(
+		'conditionNotFound',
+		'There is no such launch condition',
+		'Check that its workflow is still published.',
+	);
+}
+
+/** For a limited key, only the pools or flags that its conditions use. */
+async function inUse<Control extends { name: string }>(
+	controls: Control[],
+	namesIn: (settings: ConditionStatus['settings']) => string[],
+	call: Call,
+): Promise<Control[]> {
+	if (!call.rights.limited) return controls;
+	const names = (await visibleConditions(call)).flatMap(({ settings }) => namesIn(settings));
+	const used = new Set(names.map(queueNameKey));
+	return controls.filter(({ name }) => used.has(queueNameKey(name)));
+}
+
+/** Pools, flags and blackouts reach the workflows of any queue. */
+function steerAll({ person, rights }: Call): Launches {
+	rights.assertSeesAll();
+	return new Launches(person);
+}
+
+export const launchRoutes = {
+	'conditions/list': route({
+		summary: 'List the launch conditions, with their live runs and why they are not starting',
+		needs: 'read',
+		input: z.strictObject({ queue: queueNameSchema.optional() }),
+		output: z.object({ conditions: z.array(conditionStatusSchema) }),
+		async handle({ queue }, call) {
+			const uses = ({ queues }: ConditionStatus): boolean =>
+				queue === undefined || queues.map(queueNameKey).includes(queueNameKey(queue));
+			return { conditions: (await visibleConditions(call)).filter(uses) };
+		},
+	}),
+
+	'conditions/run-now': route({
+		summary: 'Start one run, whatever the hour, flags or cooldown',
+		needs: 'manage',
+		input: z.strictObject({ id: idSchema }),
+		output: nothing,
+		async handle({ id }, call) {
+			await findCondition(id, call);
+			await new Launches(call.person).runNow(id);
+			return {};
+		},
+	}),
+
+	'conditions/stop': route({
+		summary: "Stop a condition's live runs, or only the one given",
+		needs: 'manage',
+		input: z.strictObject({ id: idSchema, runId: idSchema.optional(), ...stopSchema.shape }),
+		output: z.object({ stopped: z.int() }),
+		async handle({ id, runId, ...how }, call) {
+			const { runs } = await findCondition(id, call);
+			const launches = new Launches(call.person);
+			if (runId === undefined) return { stopped: await launches.stopCondition(id, how) };
+			const isItsRun = runs.some((run) => run.id === runId);
+			return { stopped: Number(isItsRun && (await launches.stopRun(runId, how))) };
+		},
+	}),
+
+	'conditions/history': route({
+		summary: 'List the runs that have ended, newest first',
+		needs: 'read',
+		input: runHistorySchema.omit({ conditionId: true }).extend({
+			id: runHistorySchema.shape.conditionId,
+		}),
+		output: z.object({ runs: z.array(runRecordSchema) }),
+		async handle({ id, ...rest }, call) {
+			const launches = new Launches(call.client);
+			const filter = { ...rest, conditionId: id };
+			if (!call.rights.limited) return { runs: await launches.runHistory(filter) };
+
+			const visible = new Set((await visibleConditions(call)).map((each) => each.id));
+			const runs: RunRecord[] = [];
+			for (let { before } = filter; runs.length < filter.limit;) {
+				const page = await launches.runHistory({ ...filter, before, limit: HISTORY_PAGE });
+				runs.push(...page.filter(({ conditionId }) => visible.has(conditionId)));
+				if (page.length < HISTORY_PAGE) break;
+				before = page[HISTORY_PAGE - 1].cursor;
+			}
+			return { runs: runs.slice(0, filter.limit) };
+		},
+	}),
+
+	'conditions/workflow': route({
+		summary: "Get a workflow with a trigger on the queue, to paste into n8n's editor",
+		needs: 'read',
+		input: inQueue,
+		output: z.object({ workflow: z.record(z.string(), z.unknown()) }),
+		handle: async ({ queue }, { client }) => ({
+			workflow: starterWorkflow((await client.queue(queue).info()).name),
+		}),
+	}),
+
+	'pools/list': route({
+		summary: 'List the pools',
+		needs: 'read',
+		input: nothing,
+		output: z.object({ pools: z.array(poolInfoSchema) }),
+		async handle(_, call) {
+			const pools = await new Launches(call.client).listPools();
+			return { pools: await inUse(pools, ({ pool }) => (pool ? [pool] : []), call) };
+		},
+	}),
+
+	'pools/set': route({
+		summary: 'Create a pool or change its size',
+		needs: 'manage',
+		input: poolSchema,
+		output: poolInfoSchema,
+		handle: async (pool, call) => steerAll(call).setPool(pool),
+	}),
+
+	'pools/delete': route({
+		summary: 'Delete a pool',
+		needs: 'manage',
+		input: named,
+		output: deletedSchema,
+		handle: async ({ name }, call) => ({ deleted: await steerAll(call).deletePool(name) }),
+	}),
+
+	'flags/list': route({
+		summary: 'List the flags that are set',
+		needs: 'read',
+		input: nothing,
+		output: z.object({ flags: z.array(flagInfoSchema) }),
+		async handle(_, call) {
+			const flags = await new Launches(call.client).listFlags();
+			return { flags: await inUse(flags, (each) => [...each.flagsSet, ...each.flagsClear], call) };
+		},
+	}),
+
+	'flags/set': route({
+		summary: 'Set a flag',
+		needs: 'work',
+		input: flagSchema,
+		output: flagInfoSchema,
+		handle: async (flag, call) => steerAll(call).setFlag(flag),
+	}),
+
+	'flags/delete': route({
+		summary: 'Clear a flag',
+		needs: 'work',
+		input: named,
+		output: deletedSchema,
+		handle: async ({ name }, call) => ({ deleted: await steerAll(call).deleteFlag(name) }),
+	}),
+
+	'blackouts/list': route({
+		summary: 'List the blackouts',
+		needs: 'read',
+		input: nothing,
+		output: z.object({ blackouts: z.array(blackoutSchema) }),
+		handle: async (_, { client }) => ({ blackouts: await new Launches(client).listBlackouts() }),
+	}),
+
+	'blackouts/set': route({
+		summary: 'Create a blackout or replace the one of that name',
+		needs: 'manage',
+		input: blackoutSchema,
+		output: blackoutSchema,
+		handle: async (blackout, call) => steerAll(call).setBlackout(blackout),
+	}),
+
+	'blackouts/delete': route({
+		summary: 'Delete a blackout',
+		needs: 'manage',
+		input: named,
+		output: deletedSchema,
+		handle: async ({ name }, call) => ({ deleted: await steerAll(call).deleteBlackout(name) }),
+	}),
+};

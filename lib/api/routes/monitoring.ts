@@ -1,0 +1,27 @@
+import { z } from 'zod';
+import { route } from '../route';
+import { countsSchema, nothing } from '../schemas';
+import { visibleQueues } from './queues';
+
+export const monitoringRoutes = {
+	counts: route({
+		summary: 'The counts of all queues',
+		needs: 'read',
+		input: nothing,
+		output: z.object({ queues: z.array(z.object({ name: z.string(), ...countsSchema.shape })) }),
+		handle: async (_, call) => ({
+			queues: (await visibleQueues(call)).map(({ name, counts }) => ({ name, ...counts })),
+		}),
+	}),
+
+	metrics: route({
+		summary: 'Metrics for Prometheus',
+		needs: 'read',
+		input: nothing,
+		output: ['text/plain'],
+		async handle(_, call) {
+			const { renderMetrics } = await import('../metrics');
+			return renderMetrics(await visibleQueues(call));
+		},
+	}),
+};

@@ -1,0 +1,123 @@
+import { z } from 'zod';
+import { QueueError, quote } from '../../model/errors';
+import { queueNameKey, queueSettingsSchema, statisticsSchema } from '../../model/queue';
+import type { QueueInfo } from '../../model/queue';
+import { forecastFinish, forecastSchema } from '../forecast';
+import { route, type Call } from '../route';
+import { inQueue, nothing, queueInfoSchema, time } from '../schemas';
+import { conditionsByQueue } from './launch';
+
+const queueRowSchema = queueInfoSchema
+	.extend({
+		launchConditions: z.array(z.string()).describe('The IDs of the conditions that use the queue.'),
+	})
+	.meta({ id: 'Queue' });
+type QueueRow = z.output<typeof queueRowSchema>;
+
+const withSettings = inQueue.extend(queueSettingsSchema.shape);
+
+export async function visibleQueues({ client, rights }: Call): Promise<QueueInfo[]> {
+	return (await client.listQueues()).filter(({ name }) => rights.sees(name));
+}
+
+async function toRows(queues: QueueInfo[], call: Call): Promise<QueueRow[]> {
+	const conditions = await conditionsByQueue(call);
+	return queues.map((queue) => ({
+		...call.rights.mask(queue),
+		launchConditions: conditions.get(queueNameKey(queue.name)) ?? [],
+	}));
+}
+
+export const queueRoutes = {
+	'queues/list': route({
+		summary: 'List the queues with their settings and counts',
+		needs: 'read',
+		input: nothing,
+		output: z.object({ queues: z.array(queueRowSchema) }),
+		handle: async (_, call) => ({ queues: await toRows(await visibleQueues(call), call) }),
+	}),
+
+	'queues/get': route({
+		summary: 'Get one queue',
+		needs: 'read',
+		input: inQueue,
+		output: queueRowSchema,
+		handle: async ({ queue }, call) =>
+			(await toRows([await call.client.queue(queue).info()], call))[0],
+	}),
+
+	'queues/create': route({
+		summary: 'Create a queue. A name in use is a conflict',
+		needs: 'manage',
+		input: withSettings,
+		output: queueInfoSchema,
+		async handle({ queue, ...settings }, { person, rights }) {
+			if (settings.failedQueue) rights.assertSees(settings.failedQueue);
+			const { created, ...info } = await person.createQueue(queue, settings);
+			if (created) return info;
+			throw new QueueError(
+				'conflict',
+				`A queue named ${quote(info.name)} already exists`,
+				'Choose another name.',
+			);
+		},
+	}),
+
+	'queues/update': route({
+		summary: 'Change the settings that are given, such as paused',
+		needs: 'manage',
+		input: withSettings,
+		output: queueInfoSchema,
+		async handle({ queue: name, ...settings }, { person, rights }) {
+			const queue = person.queue(name);
+			if (settings.failedQueue) rights.assertSees(settings.failedQueue);
+			if (rights.limited && settings.failedQueue !== undefined) {
+				const { failedQueue: current } = await queue.info();
+				if (current !== null && !rights.sees(current)) {
+					// This key was shown null, so to send null back is to change nothing.
+					if (settings.failedQueue === null) delete settings.failedQueue;
+					else rights.assertSeesAll();
+				}
+			}
+			return rights.mask(await queue.update(settings));
+		},
+	}),
+
+	'queues/delete': route({
+		summary: 'Delete a queue with all its resources',
+		needs: 'manage',
+		input: inQueue,
+		output: queueInfoSchema,
+		handle: async ({ queue }, { person, rights }) =>
+			rights.mask(await person.queue(queue).deleteQueue()),
+	}),
+
+	'queues/statistics': route({
+		summary: 'Throughput, backlog, handling time, failure reasons and the finish forecast',
+		needs: 'read',
+		input: inQueue.extend(statisticsSchema.shape),
+		output: z.object({
+			steps: z.array(
+				z.object({
+					at: time,
+					created: z.int(),
+					completed: z.int(),
+					failed: z.int(),
+					backlog: z.int(),
+					handled: z.int(),
+					meanHandlingMs: z.number().nullable(),
+				}),
+			),
+			failureReasons: z.array(z.object({ reason: z.string(), count: z.int() })),
+			forecast: forecastSchema,
+		}),
+		async handle({ queue: name, ...period }, { client }) {
+			const queue = client.queue(name);
+			const [statistics, recent] = await Promise.all([
+				queue.statistics(period),
+				queue.statistics({ stepMinutes: 1, steps: 15 }),
+			]);
+			return { ...statistics, forecast: forecastFinish(recent.steps, Date.now()) };
+		},
+	}),
+};

@@ -1,0 +1,197 @@
+import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
+import type { Run } from '../../client/run';
+import { wholeNumber } from '../../model/fields';
+import { DEFAULTS } from '../../model/limits';
+import {
+	completeSchema,
+	failSchema,
+	getNextSchema,
+	postponeSchema,
+	progressSchema,
+} from '../../model/operations';
+import type { NewResource } from '../../model/resource';
+import { endRunSchema, type RunInfo } from '../../model/run';
+import { explainRefusal } from '../../store/refusals';
+import { downloadFile } from '../download';
+import { ApiError } from '../errors';
+import { route, type Call } from '../route';
+import { createdSchema, idSchema, inQueue, oneResource, resourceSchema, time } from '../schemas';
+import { decodeFiles, filePosition, resourceListSchema, waitSchema } from './resources';
+
+const ofRun = z.strictObject({ runId: idSchema });
+const held = oneResource.extend(ofRun.shape);
+const handOff = z
+	.array(inQueue.extend({ resources: resourceListSchema }))
+	.max(100, 'must name at most 100 queues')
+	.default([])
+	.describe('Resources to create in the same atomic step.');
+const closedSchema = z.object({
+	resource: resourceSchema,
+	repeated: z.boolean().describe('It had been closed this way before.'),
+	handedOff: z.array(createdSchema),
+});
+
+const aliasPrefix = ({ rights }: Call): string => `api:${rights.id}:`;
+
+/** null once the run has ended. Run IDs are no secret, so the run must be the sender's own. */
+async function findOwn(runId: string, call: Call): Promise<{ run: Run; info: RunInfo } | null> {
+	const run = call.client.joinRun(runId);
+	const info = await run.info();
+	if (!info) return null;
+	if (info.alias?.startsWith(aliasPrefix(call))) return { run, info };
+	throw new ApiError(
+		'forbidden',
+		'This run was started by someone else',
+		'Use the runId that work/take gave to this key.',
+	);
+}
+
+/** Every call on a run also renews its lease. */
+async function renewOwn(runId: string, call: Call): Promise<{ run: Run; leaseMs: number }> {
+	const own = await findOwn(runId, call);
+	if (!own) throw explainRefusal({ code: 'runEnded' });
+	await own.run.renew();
+	return { run: own.run, leaseMs: own.info.leaseMs };
+}
+
+async function startOwn(leaseMs: number, call: Call): Promise<{ run: Run; leaseMs: number }> {
+	const alias = aliasPrefix(call) + randomUUID();
+	return { run: await call.client.startRun({ leaseMs, alias, renew: false }), leaseMs };
+}
+
+function checkHandOff(
+	targets: z.output<typeof handOff>,
+	{ rights }: Call,
+): Array<{ queue: string; resources: NewResource[] }> {
+	return targets.map(({ queue, resources }) => {
+		rights.assertSees(queue);
+		return { queue, resources: decodeFiles(resources) };
+	});
+}
+
+export const workRoutes = {
+	'work/take': route({
+		summary: 'Take ready resources, in a new run or in the one given',
+		needs: 'work',
+		input: inQueue.extend({
+			...getNextSchema.pick({ count: true, tags: true }).shape,
+			waitMs: waitSchema.default(0).describe('How long to wait for the first resource.'),
+			runId: idSchema.nullish(),
+			leaseMs: wholeNumber(1000, 86_400_000)
+				.default(DEFAULTS.leaseMs)
+				.describe('For a new run: how long it lives without a call.'),
+		}),
+		output: z.object({
+			runId: z.string().nullable().describe('null when no run was given and nothing was ready.'),
+			leaseMs: z.int(),
+			resources: z.array(resourceSchema),
+			nothing: z
+				.object({
+					delayed: z.int(),
+					nextDueAt: time.nullable(),
+					paused: z.boolean(),
+					stopping: z.boolean(),
+				})
+				.optional(),
+		}),
+		async handle({ queue, runId, leaseMs: wanted, ...options }, call) {
+			const { run, leaseMs } = await (runId ? renewOwn(runId, call) : startOwn(wanted, call));
+			let isKept = Boolean(runId);
+			// The robot cannot renew while it waits for this answer.
+			run.keepAlive(leaseMs);
+			try {
+				const taken = await run.take(queue, { ...options, signal: call.signal });
+				isKept ||= taken.resources.length > 0 && !call.signal.aborted;
+				if (isKept) await run.renew();
+				return { runId: isKept ? run.id : null, leaseMs, ...taken };
+			} finally {
+				run.stopRenewing();
+				if (!isKept) await run.end({ outcome: 'abandoned' });
+			}
+		},
+	}),
+
+	'work/renew': route({
+		summary: "Renew a run's lease",
+		needs: 'work',
+		input: ofRun,
+		output: z.object({ leaseMs: z.int() }),
+		handle: async ({ runId }, call) => ({ leaseMs: (await renewOwn(runId, call)).leaseMs }),
+	}),
+
+	'work/complete': route({
+		summary: 'Complete a resource',
+		needs: 'work',
+		input: held.extend({ result: completeSchema.shape.result, handOff }),
+		output: closedSchema,
+		async handle({ runId, queue, id, ...options }, call) {
+			const handOff = checkHandOff(options.handOff, call);
+			const { run } = await renewOwn(runId, call);
+			return run.complete({ queue, id }, { ...options, handOff, waitMs: 0 });
+		},
+	}),
+
+	'work/fail': route({
+		summary: 'Fail a resource, for good or with a retry',
+		needs: 'work',
+		input: held.extend({ ...failSchema.pick({ reason: true, retry: true }).shape, handOff }),
+		output: closedSchema,
+		async handle({ runId, queue, id, ...options }, call) {
+			const handOff = checkHandOff(options.handOff, call);
+			const { run } = await renewOwn(runId, call);
+			return run.fail({ queue, id }, { ...options, handOff, waitMs: 0 });
+		},
+	}),
+
+	'work/postpone': route({
+		summary: 'Give a resource back until a time, at no cost',
+		needs: 'work',
+		input: held.extend({ until: postponeSchema.shape.until }),
+		output: resourceSchema,
+		async handle({ runId, until, ...resource }, call) {
+			const { run } = await renewOwn(runId, call);
+			return run.postpone(resource, { until, waitMs: 0 });
+		},
+	}),
+
+	'work/progress': route({
+		summary: 'Report progress, to be shown in the console',
+		needs: 'work',
+		input: held.extend(progressSchema.shape),
+		output: resourceSchema,
+		async handle({ runId, queue, id, ...progress }, call) {
+			const { run } = await renewOwn(runId, call);
+			return run.reportProgress({ queue, id }, progress);
+		},
+	}),
+
+	'work/file': route({
+		summary: 'Download a file of a resource that the run has taken',
+		needs: 'work',
+		input: held.extend({ index: filePosition }),
+		output: ['application/octet-stream'],
+		async handle({ runId, queue: name, id, index }, call) {
+			const queue = (await renewOwn(runId, call)).run.queue(name);
+			if ((await queue.peekById(id))?.takenBy === runId) return downloadFile(queue, id, index);
+			throw new ApiError('forbidden', 'This run does not hold the resource', 'Take it first.');
+		},
+	}),
+
+	'work/end': route({
+		summary: 'End a run. Whatever it has left open spends an attempt',
+		needs: 'work',
+		input: ofRun.extend({
+			outcome: z
+				.enum(['succeeded', 'failed', 'abandoned'], 'must be succeeded, failed or abandoned')
+				.default('succeeded')
+				.describe('abandoned gives everything back at no cost.'),
+			reason: endRunSchema.shape.reason,
+		}),
+		output: z.object({ ended: z.boolean().describe('false if it had ended before.') }),
+		async handle({ runId, ...ending }, call) {
+			const own = await findOwn(runId, call);
+			return { ended: (await own?.run.end(ending)) ?? false };
+		},
+	}),
+};
