@@ -1,4 +1,4 @@
-const { existsSync, globSync } = require('node:fs');
+const { globSync } = require('node:fs');
 const { rm } = require('node:fs/promises');
 const { join } = require('node:path');
 const esbuild = require('esbuild');
@@ -6,7 +6,6 @@ const { dest, parallel, series, src } = require('gulp');
 
 // The tests and `npm start` build into a folder of their own.
 const outDir = process.env.RESOURCE_QUEUE_BUILD_DIR ?? 'dist';
-const consoleEntry = 'lib/console/main.tsx';
 
 function clean() {
 	return rm('dist', { recursive: true, force: true });
@@ -30,18 +29,14 @@ async function compile() {
 }
 
 function assets() {
-	const patterns = [
-		'{credentials,nodes,icons}/**/*.{svg,png}',
-		'nodes/**/*.node.json',
-		'lib/**/*.lua',
-	];
+	// Each starts with a plain folder name, or gulp would walk the whole checkout.
+	const patterns = ['icons/*.svg', 'nodes/**/*.{svg,png,node.json}', 'lib/**/*.lua'];
 	return src(patterns, { base: '.', encoding: false }).pipe(dest(outDir));
 }
 
 async function webConsole() {
-	if (!existsSync(consoleEntry)) return;
 	await esbuild.build({
-		entryPoints: { console: consoleEntry },
+		entryPoints: { console: 'lib/console/main.tsx' },
 		outdir: join(outDir, 'lib/console'),
 		bundle: true,
 		minify: true,

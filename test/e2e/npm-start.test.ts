@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { readFile, readdir, stat, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Redis } from 'ioredis';
@@ -134,6 +135,9 @@ test('stops everything on Ctrl-C, and starts again with the data and edits it ha
 	await pressCtrlC();
 	expect(await isPortFree(port)).toBe(true);
 	expect(await isPortFree(Number(new URL(directions.redisUrl).port))).toBe(true);
+	await waitFor(
+		() => !existsSync(join(clone.path, '.data/n8n/.n8n/nodes/node_modules', packageName)),
+	);
 	await start();
 
 	const after = await signIn();
