@@ -28,6 +28,8 @@ function leastSize(input: unknown, depth: number, room: number, subject: Subject
 	}
 	if (typeof input !== 'object' || input === null) return input === undefined ? 0 : 1;
 	if (input instanceof Map || input instanceof Set) throw notJson(subject, 'a Map or a Set');
+	// A Buffer is stored as a list of numbers.
+	if (ArrayBuffer.isView(input) && input.byteLength > room) throw tooLarge(subject);
 	if (depth >= LIMITS.valueDepth) {
 		throw new QueueError(
 			'limitExceeded',
@@ -37,12 +39,19 @@ function leastSize(input: unknown, depth: number, room: number, subject: Subject
 	}
 	if (typeof (input as { toJSON?: unknown }).toJSON === 'function') return 1;
 
-	const children: unknown[] = Array.isArray(input) ? input : Object.values(input);
-	let size = Array.isArray(input) ? children.length + 1 : 1;
-	for (const child of children) {
-		if (size > room) throw tooLarge(subject);
-		size += leastSize(child, depth + 1, room - size, subject);
+	let size = 1;
+	if (Array.isArray(input)) {
+		size += input.length;
+		for (let index = 0; index < input.length && size <= room; index++) {
+			size += leastSize(input[index], depth + 1, room - size, subject);
+		}
+	} else {
+		for (const key in input) {
+			size += leastSize((input as Record<string, unknown>)[key], depth + 1, room - size, subject);
+			if (size > room) break;
+		}
 	}
+	if (size > room) throw tooLarge(subject);
 	return size;
 }
 

@@ -32,5 +32,6 @@ export const DEFAULTS = {
 	lockWaitMs: 30_000,
 } as const;
 
-export const formatCount = (count: number): string => count.toLocaleString('en-US');
+export const formatCount = (count: number): string =>
+	String(count).replace(/\B(?=(\d{3})+$)/g, ',');
 export const formatMiB = (bytes: number): string => `${bytes / MIB} MiB`;

@@ -1,25 +1,46 @@
+import { randomUUID } from 'node:crypto';
 import { QueueError } from '../model/errors';
+import { formatCount } from '../model/limits';
 import type { Created, NewResource } from '../model/resource';
 import type { Caller } from './caller';
 import type { QueueDefinition } from './catalog';
-import { draftResource, packDraft, type Draft } from './drafts';
+import { draftResource, packDrafts, type Draft } from './drafts';
+import { explainRefusal } from './refusals';
 import type { Store } from './store';
-import { BYTES_PER_WEIGHT, listOf, MAX_WEIGHT, type Blob } from './transport';
+import { BYTES_PER_WEIGHT, MAX_WEIGHT, type Blob } from './transport';
 
-/** From lua/includes/add.lua: each resource's ID, and the positions (from 1) of the duplicates. */
-export interface Added {
-	ids: string[];
-	duplicates: number[];
+/** From lua/includes/add-items.lua. */
+export type Added = [
+	queueId: string,
+	firstArrival: number,
+	count: number,
+	duplicates?: Array<[position: number, id: string]>,
+];
+
+export function readAdded([queueId, firstArrival, count, duplicates = []]: Added): Created[] {
+	const outcomes: Created[] = [];
+	let [arrival, seen] = [firstArrival, 0];
+	while (outcomes.length < count + duplicates.length) {
+		const isDuplicate = duplicates[seen]?.[0] === outcomes.length + 1;
+		outcomes.push({
+			id: isDuplicate ? duplicates[seen++][1] : `${queueId}-${arrival++}`,
+			created: !isDuplicate,
+		});
+	}
+	return outcomes;
 }
 
-export function readAdded({ ids, duplicates }: Added): Created[] {
-	const created = listOf(ids).map((id) => ({ id, created: true }));
-	for (const position of listOf(duplicates)) created[position - 1].created = false;
-	return created;
+type Entry = Draft | QueueError;
+type Outcome = Created | QueueError;
+
+interface Page {
+	start: number;
+	end: number;
+	weight: number;
 }
 
 /**
- * Checks every entry before it stores any. With `skipInvalid`, a bad entry's error takes its place
+ * Checks every entry before it stores any. With `skipInvalid`, an entry's error takes its place
  * in the result; without, the first one is thrown.
  */
 export async function createResources(
@@ -28,7 +49,7 @@ export async function createResources(
 	queueName: string,
 	inputs: NewResource[],
 	skipInvalid: boolean,
-): Promise<Array<Created | QueueError>> {
+): Promise<Outcome[]> {
 	if (!Array.isArray(inputs)) {
 		throw new QueueError(
 			'invalidInput',
@@ -37,52 +58,103 @@ export async function createResources(
 		);
 	}
 	await store.assertKeepsKeys();
-	await store.catalog.resolveForValues(queueName);
-	const check = (queue: QueueDefinition): Array<Draft | QueueError> =>
-		Array.from(inputs, (input, index) => {
-			try {
-				const draft = draftResource(input, caller);
-				queue.checkValue?.(draft.value);
-				return draft;
-			} catch (error) {
-				if (!(error instanceof QueueError)) throw error;
-				if (!skipInvalid) throw error.at(index);
-				return error.at(index);
-			}
-		});
+	let checkedFor = await store.catalog.resolveForValues(queueName);
+	let entries = checkAll(inputs, caller, checkedFor, skipInvalid);
+	const pages = paginate(entries);
+	const listId = pages.length > 1 ? randomUUID() : undefined;
 
-	let checked: { queue: QueueDefinition; entries: Array<Draft | QueueError> } | undefined;
-	const outcomes: Array<Created | QueueError> = [];
-	// One page at a time, so that arrival order is the order given.
-	do {
-		let page: Array<Draft | QueueError> = [];
-		const { result } = await store.callQueue<Added>('create', queueName, (queue) => {
-			if (checked?.queue.revision !== queue.revision) checked = { queue, entries: check(queue) };
+	const send = async (page: number, ahead?: Promise<unknown>): Promise<Outcome[]> => {
+		const { start, end, weight } = pages[page];
+		const list = listId && {
+			id: listId,
+			page,
+			last: page === pages.length - 1,
+			unconfirmed: ahead !== undefined,
+		};
+		let sent: Entry[] = [];
+		const reply = await store.tryQueue<Added>('create', queueName, (queue) => {
+			if (queue.revision !== checkedFor.revision) {
+				if (queue.checkValue) entries = checkAll(inputs, caller, queue, skipInvalid);
+				checkedFor = queue;
+			}
+			sent = entries.slice(start, end);
 			const blobs: Blob[] = [];
-			const { entries, weight } = nextPage(checked.entries, outcomes.length);
-			page = entries;
-			const items = page.flatMap((entry) =>
-				entry instanceof QueueError ? [] : packDraft(entry, blobs),
-			);
-			return { body: { ...caller, items }, blobs, weight };
+			const items = packDrafts(sent.filter(isDraft), blobs);
+			return { body: { ...caller, items, list }, blobs, weight, alone: listId !== undefined };
 		});
-		const created = readAdded(result).values();
-		for (const entry of page)
-			outcomes.push(entry instanceof QueueError ? entry : created.next().value!);
-	} while (outcomes.length < inputs.length);
+		if (reply.refusal?.code === 'early') return ahead!.then(() => send(page));
+		if (reply.refusal) throw explainRefusal(reply.refusal, reply.queue.name);
+		const created = readAdded(reply.result).values();
+		return sent.map((entry) => (isDraft(entry) ? created.next().value! : entry));
+	};
+	if (pages.length === 1) return send(0);
+
+	// Two pages are under way at a time, so that Redis need not wait for this process.
+	const outcomes: Outcome[] = [];
+	let current = send(0);
+	for (let page = 0; page < pages.length; page++) {
+		const next = page + 1 < pages.length ? send(page + 1, current) : current;
+		next.catch(() => undefined);
+		try {
+			outcomes.push(...(await current));
+		} catch (error) {
+			if (!(error instanceof QueueError) || page === 0) throw error;
+			if (!skipInvalid) throw interrupted(error, outcomes.length);
+			return outcomes.concat(
+				entries.slice(outcomes.length).map((_, offset) => error.at(outcomes.length + offset)),
+			);
+		}
+		current = next;
+	}
 	return outcomes;
 }
 
-function nextPage(
-	all: Array<Draft | QueueError>,
-	start: number,
-): { entries: Array<Draft | QueueError>; weight: number } {
-	let [end, weight, bytes] = [start, 0, 0];
-	while (end < all.length && weight + bytes / BYTES_PER_WEIGHT < MAX_WEIGHT) {
-		const entry = all[end++];
-		if (entry instanceof QueueError) continue;
-		weight += 1 + (entry.extra?.tags?.length ?? 0) / 2 + (entry.extra?.group ? 2 : 0);
+const isDraft = (entry: Entry): entry is Draft => !(entry instanceof QueueError);
+
+function checkAll(
+	inputs: NewResource[],
+	caller: Caller,
+	queue: QueueDefinition,
+	skipInvalid: boolean,
+): Entry[] {
+	const entries: Entry[] = [];
+	for (const input of inputs) {
+		try {
+			const draft = draftResource(input, caller);
+			queue.checkValue?.(draft.value);
+			entries.push(draft);
+		} catch (error) {
+			if (!(error instanceof QueueError)) throw error;
+			if (!skipInvalid) throw error.at(entries.length);
+			entries.push(error.at(entries.length));
+		}
+	}
+	return entries;
+}
+
+function paginate(entries: Entry[]): Page[] {
+	const pages = [{ start: 0, end: 0, weight: 0 }];
+	let bytes = 0;
+	for (const entry of entries) {
+		let page = pages[pages.length - 1];
+		if (page.weight + bytes / BYTES_PER_WEIGHT >= MAX_WEIGHT) {
+			pages.push((page = { start: page.end, end: page.end, weight: 0 }));
+			bytes = 0;
+		}
+		page.end++;
+		page.weight++;
+		if (!isDraft(entry)) continue;
+		page.weight += (entry.extra?.tags?.length ?? 0) / 2 + (entry.extra?.group ? 2 : 0);
 		bytes += entry.value.length + (entry.files?.length ?? 0);
 	}
-	return { entries: all.slice(start, end), weight };
+	return pages;
+}
+
+function interrupted({ code, problem, fix, index }: QueueError, stored: number): QueueError {
+	return new QueueError(
+		code,
+		`${problem}, after the first ${formatCount(stored)} items had been added`,
+		fix,
+		index ?? stored,
+	);
 }

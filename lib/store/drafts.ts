@@ -60,26 +60,27 @@ export function draftResource(input: NewResource, caller: Caller): Draft {
 	return draft;
 }
 
-/** Adds the draft's bytes to `blobs`, and returns the entry that lua/includes/add.lua reads. */
-export function packDraft(
-	{ value, files, reference, priority, locks, extra }: Draft,
-	blobs: Blob[],
-): object {
+/**
+ * Adds the drafts' bytes to `blobs`, and returns what lua/includes/add-items.lua reads: lists in
+ * step, which Lua decodes much faster than an object for each.
+ */
+export function packDrafts(drafts: Draft[], blobs: Blob[]): object {
+	const valuesAfter = blobs.length;
+	for (const { value } of drafts) blobs.push(value);
+	const rare = drafts.map(
+		({ files, locks, extra }) =>
+			(locks ?? extra ?? false) && { files: files && blobs.push(files), locks, extra },
+	);
 	return {
-		value: blobs.push(value),
-		files: files && blobs.push(files),
-		reference,
-		priority,
-		locks,
-		extra,
+		valuesAfter,
+		references: drafts.map(({ reference }) => reference ?? false),
+		priorities: drafts.map(({ priority }) => priority ?? false),
+		rare: rare.some(Boolean) ? rare : undefined,
 	};
 }
 
 /** Runs `step` on each input, and makes its error name the input's position. */
-export function mapNumbered<Input, Output>(
-	inputs: Input[],
-	step: (input: Input) => Output,
-): Output[] {
+function mapNumbered<Input, Output>(inputs: Input[], step: (input: Input) => Output): Output[] {
 	return inputs.map((input, index) => {
 		try {
 			return step(input);
@@ -111,14 +112,14 @@ export async function packHandOff(
 	const targets: object[] = [];
 	for (const { queue: name, resources } of handOff) {
 		const { id, revision, checkValue } = await store.catalog.resolveForValues(name);
-		const items = mapNumbered(resources, (resource) => {
+		const drafts = mapNumbered(resources, (resource) => {
 			const draft = draftResource(resource, caller);
 			checkValue?.(draft.value);
 			bytes += draft.value.length + (draft.files?.length ?? 0);
 			if (bytes > LIMITS.handOffBytes) throw tooLarge;
-			return packDraft(draft, blobs);
+			return draft;
 		});
-		targets.push({ queue: id, revision, items });
+		targets.push({ queue: id, revision, items: packDrafts(drafts, blobs) });
 	}
 	return targets;
 }

@@ -21,10 +21,21 @@ export async function exchangeWork(
 	take: { count: number; filter?: StoredFilter },
 ): Promise<{ taken: Stored[]; idleMs: number }> {
 	const blobs: Blob[] = [];
-	const closes = outcomes.map((outcome) =>
-		outcome.result === undefined ? outcome : { ...outcome, result: blobs.push(outcome.result) },
-	);
-	const body = { ...caller, closes: closes.length > 0 ? closes : undefined, take: take.count > 0 ? take : undefined };
+	const closes = {
+		ids: outcomes.map(({ id }) => id),
+		since: outcomes.map(({ since }) => since),
+		how: outcomes.map(({ as, reason, result }) =>
+			as === 'completed' && result === undefined
+				? false
+				: { as, reason, result: result === undefined ? undefined : blobs.push(result) },
+		),
+	};
+	const body = {
+		actor: caller.actor,
+		run: caller.run,
+		closes: outcomes.length > 0 ? closes : undefined,
+		take: take.count > 0 ? take : undefined,
+	};
 	const reply = await store.callQueue<TakeResult>('work', queueName, () => ({
 		body,
 		blobs,

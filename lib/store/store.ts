@@ -1,10 +1,17 @@
 import type { ConnectOptions } from '../model/connection';
 import { Catalog, type QueueDefinition } from './catalog';
+import { Deliveries } from './deliveries';
 import { Keys, topics } from './keys';
 import { Leases } from './leases';
 import { Link } from './link';
 import { explainRefusal } from './refusals';
-import { assertKeepsKeys, assertRecentEnough, readServerFacts, type ServerFacts } from './server';
+import {
+	assertKeepsKeys,
+	assertRecentEnough,
+	checkRights,
+	readServerFacts,
+	type ServerFacts,
+} from './server';
 import { assertNotCancelled, Signals } from './signals';
 import { Transport, type CallOptions, type Reply } from './transport';
 
@@ -32,6 +39,7 @@ export class Store {
 	readonly signals: Signals;
 	readonly catalog: Catalog;
 	readonly leases: Leases;
+	readonly deliveries: Deliveries;
 	private facts: ServerFacts = {};
 	private factsExpireAt = 0;
 
@@ -42,13 +50,15 @@ export class Store {
 		this.signals = new Signals(this.link, this.keys.signals);
 		this.catalog = new Catalog(this.transport);
 		this.leases = new Leases(this.transport);
+		this.deliveries = new Deliveries(this.link);
 	}
 
 	static async open(options: ConnectOptions): Promise<Store> {
 		const store = new Store(options);
 		try {
 			assertRecentEnough(await store.readServerFacts());
-			await store.call('ping', {});
+			const { held } = await checkRights(store.link, store.keys.catalog);
+			if (!held) await store.call('ping', {});
 			return store;
 		} catch (error) {
 			await store.close();
@@ -84,6 +94,22 @@ export class Store {
 		const reply = await this.transport.call<Result>(script, request, options);
 		if (reply.refusal) throw explainRefusal(reply.refusal);
 		return reply;
+	}
+
+	/** Runs a script on a queue. A refusal is part of the reply. */
+	async tryQueue<Result>(
+		script: string,
+		queueName: string,
+		prepare: Prepare,
+	): Promise<QueueReply<Result>> {
+		for (;;) {
+			const queue = await this.catalog.resolve(queueName);
+			const request = await prepare(queue);
+			const body = { ...request.body, queue: queue.id, revision: queue.revision };
+			const reply = await this.transport.call<Result>(script, body, request);
+			if (reply.refusal?.code !== 'stale') return Object.assign(reply, { queue });
+			this.catalog.forget();
+		}
 	}
 
 	/** Runs a script on a queue, and throws its refusal. */
@@ -130,20 +156,5 @@ export class Store {
 		await this.transport.dropReceipts();
 		this.link.close();
 		this.signals.close();
-	}
-
-	private async tryQueue<Result>(
-		script: string,
-		queueName: string,
-		prepare: Prepare,
-	): Promise<QueueReply<Result>> {
-		for (;;) {
-			const queue = await this.catalog.resolve(queueName);
-			const request = await prepare(queue);
-			const body = { ...request.body, queue: queue.id, revision: queue.revision };
-			const reply = await this.transport.call<Result>(script, body, request);
-			if (reply.refusal?.code !== 'stale') return Object.assign(reply, { queue });
-			this.catalog.forget();
-		}
 	}
 }

@@ -1,7 +1,10 @@
 import { randomBytes } from 'node:crypto';
-import { messageOf, QueueError } from '../model/errors';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { QueueError } from '../model/errors';
 import type { Keys } from './keys';
 import type { Link } from './link';
+import { sizeOf, unfinishedRestore } from './maintenance/hold';
+import { ScriptRunner } from './script-runner';
 import { loadScript, type Script } from './scripts';
 
 export type Blob = string | Buffer;
@@ -56,8 +59,10 @@ type Answer = [body: string, records?: Strings, values?: Strings, results?: Stri
 type Envelope =
 	| [state: 'ok', now: number, ...Answer[]]
 	| [state: 'tidy', queueIds: string[]]
+	| [state: 'held', until: string]
 	| [state: 'format', found: string];
 
+const HELD_RETRY_MS = 200;
 export const MAX_WEIGHT = 500;
 export const BYTES_PER_WEIGHT = 8192;
 
@@ -66,6 +71,7 @@ export class Transport {
 	private readonly id = randomBytes(9).toString('base64url');
 	private readonly gathering = new Map<string, Batch>();
 	private readonly freeSlots: number[] = [];
+	private readonly runner = new ScriptRunner();
 	private slotCount = 0;
 	private sequence = 0;
 
@@ -168,15 +174,18 @@ export class Transport {
 		});
 	}
 
-	private evaluate(script: Script, args: Blob[], patient: boolean): Promise<Envelope> {
-		return this.link.send(async (redis) => {
-			try {
-				return (await redis.call('evalsha', [script.sha, 1, ...args])) as Envelope;
-			} catch (error) {
-				if (!messageOf(error).startsWith('NOSCRIPT')) throw error;
-				return (await redis.call('eval', [script.source, 1, ...args])) as Envelope;
-			}
-		}, patient);
+	/** Every call waits out a backup, which renews its hold only while it gets on. */
+	private async evaluate(script: Script, args: Blob[], patient: boolean): Promise<Envelope> {
+		for (;;) {
+			const envelope = (await this.link.send(
+				(redis) => this.runner.run(redis, script, args),
+				patient,
+				sizeOf(args),
+			)) as Envelope;
+			if (envelope[0] !== 'held') return envelope;
+			if (envelope[1] === 'restore' && !patient) throw unfinishedRestore();
+			await sleep(HELD_RETRY_MS);
+		}
 	}
 }
 

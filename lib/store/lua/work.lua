@@ -1,20 +1,20 @@
 #!lua flags=allow-oom
 -- Records how a worker's handlers ended, then takes ready resources. Either part may be absent.
 -- In: closes, take { count, filter }. Out: { more } or { shortfall }. Refuses: runEnded.
+--@resident
 --@include close
 --@include take
 
+local COMPLETED = { as = 'completed' }
+
+-- `closes` is three lists in step: ids, since (which take), and how (false for a plain completion).
 local function closeStillHeld(queue, closes, actor, run)
-	local ids = {}
-	for position = 1, #closes do
-		ids[position] = closes[position].id
-	end
-	local records = loadAll(queue, ids)
-	for position = 1, #closes do
-		local r, closing = records[position], closes[position]
+	local records, since, how = loadAll(queue, closes.ids), closes.since, closes.how
+	for position = 1, #records do
+		local r = records[position]
 		-- Otherwise the handler closed it itself, or it was taken away.
-		if r and r.taker == run.id and r.since == closing.since then
-			close(r, closing, actor, run)
+		if r and r.taker == run.id and r.since == since[position] then
+			close(r, how[position] or COMPLETED, actor, run)
 		end
 	end
 end

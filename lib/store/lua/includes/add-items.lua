@@ -1,56 +1,55 @@
+-- Adds the items that lib/store/drafts.ts packs.
 --@include add
 --@include locks
 
 local function requireRoom(queue, items)
-	if queue.state.arrivals + #items >= RANKS_PER_PRIORITY then
+	if queue.state.arrivals + #items.references >= RANKS_PER_PRIORITY then
 		refuse('queueFull')
 	end
 end
 
--- Reference -> the ID of the resource that blocks it.
-local function findBlockers(queue, items)
-	local references, blockers = {}, {}
-	for position = 1, #items do
-		references[#references + 1] = items[position].reference
+-- In step with the references given: the ID of the resource that blocks each, or false.
+local function findBlockers(queue, references)
+	local given = {}
+	for position = 1, #references do
+		given[#given + 1] = references[position] or nil
 	end
-	if #references > 0 then
-		local ids = call('HMGET', queue.keys.references, unpack(references))
-		for position = 1, #references do
-			blockers[references[position]] = ids[position]
-		end
-	end
-	return blockers
+	return #given > 0 and call('HMGET', queue.keys.references, unpack(given))
 end
 
--- Adds the items that lib/store/drafts.ts packs. Returns each one's ID, and which were duplicates.
+-- Returns what lib/store/create.ts needs to know each item's ID: the first new one, how many are
+-- new, and the duplicates as pairs of position and ID.
 local function addItems(queue, items, request, parentId)
-	local blockers, origin = findBlockers(queue, items), originOf(request.actor)
-	local ids, duplicates, claims = {}, {}, {}
-	for position = 1, #items do
-		local item = items[position]
-		local reference = item.reference
-		local id = reference and blockers[reference]
-		if id then
-			duplicates[#duplicates + 1] = position
+	local references, priorities, rares = items.references, items.priorities, items.rare
+	local blockers, origin = findBlockers(queue, references), originOf(request.actor)
+	local before, asked, duplicates, claimed, claims = queue.state.arrivals, 0, nil, {}, {}
+	for position = 1, #references do
+		local reference, rare = references[position], rares and rares[position]
+		asked = asked + (reference and 1 or 0)
+		local blocker = reference and (blockers[asked] or claimed[reference])
+		if blocker then
+			duplicates = duplicates or {}
+			duplicates[#duplicates + 1] = { position, blocker }
 		else
-			local x = item.extra or {}
-			x.parent = parentId
-			local r = addRecord(queue, origin, item.priority, reference, x, blob(item.value), item.files and blob(item.files))
-			id = r.id
-			if reference then
-				blockers[reference] = id
-				stage(claims, 'HSET', queue.keys.references, reference, id)
+			local x = rare and rare.extra or {}
+			if parentId then
+				x.parent = parentId
 			end
-			if item.locks then
-				for kind, wanted in pairs(item.locks) do
+			local files = rare and rare.files and blob(rare.files)
+			local r = addRecord(queue, origin, priorities[position], reference, x, blob(items.valuesAfter + position), files)
+			if reference then
+				claimed[reference] = r.id
+				stage(claims, 'HSET', queue.keys.references, reference, r.id)
+			end
+			if rare and rare.locks then
+				for kind, wanted in pairs(rare.locks) do
 					if wanted then
 						setLock(r, kind, wanted, request)
 					end
 				end
 			end
 		end
-		ids[position] = id
 	end
 	flush(claims)
-	return { ids = ids, duplicates = duplicates }
+	return { queue.id, before + 1, queue.state.arrivals - before, duplicates }
 end

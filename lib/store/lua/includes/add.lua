@@ -13,12 +13,16 @@ end
 
 -- The caller has made sure that the reference is free, and claims it.
 local function addRecord(queue, origin, priority, reference, x, value, files)
-	changeQueue(queue)
+	if not queue.changed then
+		changeQueue(queue)
+	end
 	local state, queueKeys = queue.state, queue.keys
 	state.arrivals = state.arrivals + 1
 	local arrival = string.format('%d', state.arrivals)
 	local id = queue.id .. '-' .. arrival
-	x.blocked = x.group and true
+	if x.group then
+		x.blocked = true
+	end
 	local r = {
 		id = id, queue = queue, raw = '', dirty = true,
 		status = 'new', rank = priority and rankOf(state.arrivals, priority) or arrival, version = '0', attempt = '1',

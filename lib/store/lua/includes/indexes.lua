@@ -4,9 +4,6 @@
 --   new           ready      waiting
 --   inProgress    resumed    active
 
--- Queue -> the groups whose turn may have to pass.
-local stirredGroups = {}
-
 local function file(present, key, score, member)
 	if present then
 		stage(additions, 'ZADD', key, score, member)
@@ -16,7 +13,7 @@ local function file(present, key, score, member)
 end
 
 local function fileHeld(present, runId, id)
-	stage(present and additions or removals, present and 'SADD' or 'SREM', keys['held:' .. runId], id)
+	stage(present and additions or removals, present and 'SADD' or 'SREM', heldKey(runId), id)
 end
 
 local function fileTimer(present, queue, name, at, id)
@@ -102,7 +99,7 @@ local function index(r, present)
 		if r.taker ~= '' then
 			fileHeld(present, r.taker, r.id)
 		end
-		if isInHands(r) then
+		if r.taker ~= '' or isInHands(r) then
 			state.held = state.held + (present and 1 or -1)
 		end
 	else

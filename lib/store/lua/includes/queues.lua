@@ -10,10 +10,13 @@
 --   views, tagged, sweepAfter                  see ready.lua, delete-queue.lua and timers.lua
 --@include serve
 
-local openQueues, unsavedQueues = {}, {}
+local openQueues, unsavedQueues
+eachCall(function()
+	openQueues, unsavedQueues = {}, {}
+end)
 
 local function wrapQueue(id, state)
-	local queue = { id = id, keys = keysUnder(prefix .. id .. ':'), state = state, records = {} }
+	local queue = { id = id, keys = keysUnder(prefix .. id .. ':'), state = state, records = {}, changed = false, gained = false }
 	openQueues[id] = queue
 	return queue
 end
@@ -90,7 +93,7 @@ writers[#writers + 1] = function()
 			publish('changed:' .. state.key)
 		end
 		call('HSET', catalogKey, id, cmsgpack.pack(state))
-		queue.changed, queue.gained, unsavedQueues[id] = nil, nil, nil
+		queue.changed, queue.gained, unsavedQueues[id] = false, false, nil
 	end
 end
 
@@ -106,7 +109,8 @@ local function findOverdue(requests)
 	local ids
 	for position = 1, #requests, 2 do
 		local request = requests[position]
-		for _, id in ipairs(request.queues or { request.queue }) do
+		for which = 1, request.queues and #request.queues or request.queue and 1 or 0 do
+			local id = request.queues and request.queues[which] or request.queue
 			local queue = openQueue(id)
 			if queue and queue.state.timerAt and queue.state.timerAt <= now and not queue.overdue then
 				queue.overdue = true

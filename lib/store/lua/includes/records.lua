@@ -29,8 +29,13 @@ local MAX_HISTORY = 50
 local MAX_EFFORT = 400
 local BYTES_PER_EFFORT = 16384
 
--- How much this script has done. Loops that could go on for long stop when it is tired.
-local effort = 0
+-- `effort` is how much this call has done. Loops that could go on for long stop when it is tired.
+-- `stirredGroups` holds, for each queue, the groups whose turn may have to pass.
+local effort, edited, stirredGroups
+eachCall(function()
+	effort, edited, stirredGroups = 0, {}, {}
+end)
+
 local function isTired()
 	return effort >= MAX_EFFORT
 end
@@ -100,13 +105,13 @@ end
 
 --@include indexes
 
-local edited = {}
-
 local function edit(r)
 	if r.dirty then
 		return
 	end
-	changeQueue(r.queue)
+	if not r.queue.changed then
+		changeQueue(r.queue)
+	end
 	index(r, false)
 	r.dirty = true
 	edited[#edited + 1] = r
@@ -116,14 +121,17 @@ local function edit(r)
 	end
 end
 
+-- Most resources get no further, and looking up is quicker than reading and writing a number.
+local EARLY_VERSIONS = { ['0'] = '1', ['1'] = '2', ['2'] = '3' }
+
 -- An edit that goes into the history and raises the version.
 local function change(r, event, actor, details)
 	edit(r)
-	local version, history = r.version + 1, r.history
-	if version > MAX_HISTORY then
+	local version, history = EARLY_VERSIONS[r.version], r.history
+	if not version and r.version + 1 > MAX_HISTORY then
 		history = string.sub(history, (string.find(history, '\n', 2, true)))
 	end
-	r.version = string.format('%d', version)
+	r.version = version or string.format('%d', r.version + 1)
 	r.history = history .. '\n' .. nowText .. ',"' .. event .. '",' .. actor .. (details and ',' .. cjson.encode(details) or '')
 end
 

@@ -4,7 +4,10 @@
 --   graceUntil   the lease that it was last given after an outage
 --@include serve
 
-local openRuns, unsavedRuns = {}, {}
+local openRuns, unsavedRuns
+eachCall(function()
+	openRuns, unsavedRuns = {}, {}
+end)
 
 local function loadRun(id)
 	if openRuns[id] == nil then

@@ -7,11 +7,13 @@ local FORMAT = 1
 local GRACE_MS = 8000
 
 local call = redis.call
-local clock = call('TIME')
-local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
-local nowText = string.format('%d', now)
+local clock, now, nowText, blobBase
+eachCall(function()
+	clock = call('TIME')
+	now = clock[1] * 1000 + math.floor(clock[2] / 1000)
+	nowText, blobBase = string.format('%d', now), 4
+end)
 
-local blobBase = 4
 local function blob(position)
 	return ARGV[blobBase + position]
 end
@@ -99,12 +101,13 @@ local function noteContact(seenAt)
 	call('HSET', catalogKey, 'seenAt', nowText)
 end
 
--- Runs `handle(request)` for each request and commits after each. `findOverdue(requests)` may
--- return the IDs of queues that the client must tidy first.
-local function serve(handle, findOverdue)
-	local header = call('HMGET', catalogKey, 'format', 'seenAt')
+local function serveCall(handle, findOverdue)
+	local header = call('HMGET', catalogKey, 'format', 'seenAt', 'hold')
 	if header[1] and tonumber(header[1]) > FORMAT then
 		return { 'format', header[1] }
+	elseif header[3] and (header[3] == 'restore' or tonumber(header[3]) > now) then
+		-- See hold.lua.
+		return { 'held', header[3] }
 	end
 
 	local receiptKey = ARGV[1] ~= '' and prefix .. 'receipt:' .. ARGV[1]
@@ -136,4 +139,12 @@ local function serve(handle, findOverdue)
 		call('SET', receiptKey, cmsgpack.pack(unpack(receipt)), 'EX', '604800')
 	end
 	return reply
+end
+
+-- Runs `handle(request)` for each request and commits after each. `findOverdue(requests)` may
+-- return the IDs of queues that the client must tidy first.
+local function serve(handle, findOverdue)
+	return resident(function()
+		return serveCall(handle, findOverdue)
+	end)
 end

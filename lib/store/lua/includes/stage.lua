@@ -3,28 +3,47 @@
 
 -- `unpack` fails near 8,000 values.
 local MAX_ARGUMENTS = 4000
+local MAX_SPARE_LISTS = 32
+
+-- Emptied argument lists. Growing a new one costs more than the command that it feeds.
+local spareLists = {}
 
 local function stage(batch, command, key, first, second)
-	local arguments = batch[key]
-	if not arguments then
-		batch[key] = { command, key, first, second }
-		return
+	local list = batch[key]
+	if not list then
+		list = table.remove(spareLists) or {}
+		batch[key], list.command, list.count = list, command, 0
 	end
-	local count = #arguments
-	arguments[count + 1] = first
+	local count = list.count + 1
+	list[count] = first
 	if second then
-		arguments[count + 2] = second
+		count = count + 1
+		list[count] = second
 	end
+	list.count = count
 end
 
 local function flush(batch)
-	for key, arguments in pairs(batch) do
-		for first = 3, #arguments, MAX_ARGUMENTS do
-			call(arguments[1], key, unpack(arguments, first, math.min(first + MAX_ARGUMENTS - 1, #arguments)))
+	for key, list in pairs(batch) do
+		local count = list.count
+		for first = 1, count, MAX_ARGUMENTS do
+			call(list.command, key, unpack(list, first, count - first < MAX_ARGUMENTS and count or first + MAX_ARGUMENTS - 1))
+		end
+		for position = 1, count do
+			list[position] = nil
 		end
 		batch[key] = nil
+		if #spareLists < MAX_SPARE_LISTS then
+			spareLists[#spareLists + 1] = list
+		end
 	end
 end
 
 -- Removals are sent before additions.
 local removals, additions = {}, {}
+eachCall(function()
+	-- Only a call that ended in an error leaves anything behind.
+	if next(removals) or next(additions) then
+		removals, additions = {}, {}
+	end
+end)

@@ -1,0 +1,22 @@
+import { cpus, totalmem } from 'node:os';
+import { benchLibrary } from './library';
+import { summary } from './report';
+
+const PARTS: Record<string, () => Promise<void>> = { library: benchLibrary };
+
+async function main(names: string[]): Promise<void> {
+	const unknown = names.find((name) => !(name in PARTS));
+	if (unknown)
+		throw new Error(`There is no part "${unknown}". Choose from ${Object.keys(PARTS).join(', ')}.`);
+	const memory = Math.round(totalmem() / 2 ** 30);
+	console.log(
+		`${cpus().length} ${process.arch} cores, ${memory} GiB, Node ${process.versions.node}`,
+	);
+	for (const name of names.length > 0 ? names : Object.keys(PARTS)) await PARTS[name]();
+	summary();
+}
+
+main(process.argv.slice(2)).catch((error: unknown) => {
+	console.error(error);
+	process.exit(1);
+});
