@@ -1,5 +1,4 @@
 import { cp, mkdir, readFile, readdir, rm, symlink, writeFile } from 'node:fs/promises';
-import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fillOnce } from './cache';
 import { run } from './child';
@@ -26,16 +25,14 @@ export async function packInto(folder: string): Promise<string> {
 		});
 	await Promise.all([
 		gulp('compile', 'assets'),
+		// The nodes work without the console's page, so a fault there stops only what needs it.
 		gulp('webConsole').catch((error) => console.warn(String(error))),
-	]); // UNFINISHED
+	]);
 
 	for (const name of await readdir(projectRoot)) {
 		if (/^(README|LICENSE)/.test(name)) await cp(join(projectRoot, name), join(folder, name));
 	}
 	const manifest = await readManifest(projectRoot);
-	for (const [key, list] of Object.entries(manifest.n8n as Manifest))
-		if (Array.isArray(list))
-			(manifest.n8n as Manifest)[key] = list.filter((f) => existsSync(join(folder, f))); // UNFINISHED
 	// Without its scripts, because `npm pack` would build again through `prepare`.
 	await writeManifest(folder, { ...manifest, scripts: {} });
 	await run('npm', ['pack', '--quiet'], { cwd: folder });
