@@ -1,0 +1,310 @@
+// The rules of the queues, restated as plainly as possible and with no index.
+const KINDS = ['read', 'write'];
+const isOpen = (r) => r.status === 'new' || r.status === 'inProgress';
+const inHands = (r) =>
+	r.taker !== null || KINDS.some((kind) => r.locks[kind] && !r.locks[kind].dated);
+const lockedAgainst = (r, kind, run) => Boolean(r.locks[kind]) && r.locks[kind].run !== run;
+const ownsUndated = (r, run) =>
+	KINDS.some((kind) => r.locks[kind]?.run === run && !r.locks[kind].dated);
+
+export class Refusal extends Error {}
+function refuse(code) {
+	throw new Refusal(code);
+}
+
+export class Model {
+	resources = [];
+	queues = {
+		A: { id: 'Q1', arrivals: 0, max: 2, paused: false },
+		B: { id: 'Q2', arrivals: 0, max: 2, paused: false },
+	};
+	turns = new Map();
+
+	inOrder(queue) {
+		return this.resources.filter((r) => r.queue === queue).sort((a, b) => b.priority - a.priority);
+	}
+
+	isBlocked(r) {
+		return r.group !== null && this.turns.get(`${r.queue} ${r.group}`) !== r;
+	}
+
+	isReady(r) {
+		return (
+			isOpen(r) && !r.taker && !r.locks.read && !r.locks.write && !r.delayed && !this.isBlocked(r)
+		);
+	}
+
+	/** What happens by itself after each operation. */
+	settle() {
+		for (const r of this.resources)
+			if (isOpen(r) && r.expired && !inHands(r)) this.finish(r, 'failed');
+		const turns = new Map(
+			[...this.turns].filter(([, r]) => this.resources.includes(r) && isOpen(r) && inHands(r)),
+		);
+		for (const r of this.resources.filter((one) => isOpen(one) && one.group !== null)) {
+			if (!turns.has(`${r.queue} ${r.group}`)) turns.set(`${r.queue} ${r.group}`, r);
+		}
+		this.turns = turns;
+	}
+
+	blocker(queue, reference) {
+		return (
+			reference &&
+			this.resources.find(
+				(r) => r.queue === queue && r.reference === reference && r.status !== 'failed',
+			)
+		);
+	}
+
+	create(queue, items, parentId = null) {
+		return items.map(({ value, reference, priority, tags, group, when }) => {
+			const blocker = this.blocker(queue, reference);
+			if (blocker) return { id: blocker.id, created: false };
+			const id = `${this.queues[queue].id}-${++this.queues[queue].arrivals}`;
+			this.resources.push({
+				id,
+				queue,
+				value,
+				reference,
+				priority,
+				tags,
+				group,
+				parentId,
+				status: 'new',
+				attempt: 1,
+				left: this.queues[queue].max,
+				taker: null,
+				locks: {},
+				delayed: when === 'later',
+				expired: when === 'expired',
+				touched: new Set(),
+				revoked: new Set(),
+				retriedBy: null,
+			});
+			return { id, created: true };
+		});
+	}
+
+	take(run, queue, count, { all, any, none }) {
+		const has = (r) => (tag) => r.tags.includes(tag);
+		const fits = (r) =>
+			all.every(has(r)) && !none.some(has(r)) && (any.length === 0 || any.some(has(r)));
+		const taken = this.queues[queue].paused
+			? []
+			: this.inOrder(queue)
+					.filter((r) => this.isReady(r) && fits(r))
+					.slice(0, count);
+		for (const r of taken) {
+			Object.assign(r, {
+				status: 'inProgress',
+				taker: run,
+				locks: { read: { run }, write: { run } },
+				touched: new Set(),
+			});
+			r.revoked.delete(run);
+			if (r.retriedBy === run) r.retriedBy = null;
+		}
+		return taken.map(({ id }) => id);
+	}
+
+	canGet(r, run, locks) {
+		return !lockedAgainst(r, 'read', run) && !(locks.write && lockedAgainst(r, 'write', run));
+	}
+
+	touch(r, run) {
+		r.status = 'inProgress';
+		if (r.taker !== run) r.touched.add(run);
+		if (r.retriedBy === run) r.retriedBy = null;
+	}
+
+	get(r, run, locks) {
+		this.touch(r, run);
+		for (const kind of KINDS)
+			if (locks[kind])
+				r.locks[kind] = { run, dated: locks[kind] === 'dated' || r.locks[kind]?.dated };
+		return r.id;
+	}
+
+	getById(run, r, locks) {
+		if (!isOpen(r)) return null;
+		if (r.revoked.has(run)) refuse('revoked');
+		return this.canGet(r, run, locks) ? this.get(r, run, locks) : refuse('locked');
+	}
+
+	getByValue(run, queue, least, locks) {
+		const locking = locks.read || locks.write;
+		if (locking && this.queues[queue].paused) return null;
+		const found = this.inOrder(queue).find(
+			(r) =>
+				isOpen(r) &&
+				r.value >= least &&
+				this.canGet(r, run, locks) &&
+				!r.revoked.has(run) &&
+				!(locking && this.isBlocked(r)),
+		);
+		return found ? this.get(found, run, locks) : null;
+	}
+
+	modify(run, r, changes) {
+		if (r.revoked.has(run)) refuse('revoked');
+		if (!isOpen(r)) refuse('resourceFinished');
+		if (lockedAgainst(r, 'write', run)) refuse('locked');
+		this.touch(r, run);
+		Object.assign(r, changes);
+	}
+
+	letGo(r, run) {
+		if (r.taker === run) r.taker = null;
+		for (const kind of KINDS)
+			if (r.locks[kind]?.run === run && !r.locks[kind].dated) delete r.locks[kind];
+		r.touched.delete(run);
+	}
+
+	unlock(run, r, lock) {
+		if (r.revoked.has(run)) refuse('revoked');
+		const owned = () => KINDS.filter((kind) => r.locks[kind]?.run === run);
+		if (lock !== 'both' && !owned().includes(lock)) return;
+		for (const kind of owned()) if (lock === 'both' || lock === kind) delete r.locks[kind];
+		if (owned().length > 0) return;
+		if (r.taker === run) r.status = 'new';
+		this.letGo(r, run);
+	}
+
+	finish(r, status) {
+		Object.assign(r, {
+			status,
+			taker: null,
+			locks: {},
+			delayed: false,
+			touched: new Set(),
+			retriedBy: null,
+		});
+	}
+
+	spendAttempt(r, run) {
+		if (--r.left === 0) return this.finish(r, 'failed');
+		this.letGo(r, run);
+		Object.assign(r, { status: 'new', attempt: r.attempt + 1 });
+	}
+
+	close(run, r, how, children) {
+		if (r.revoked.has(run)) refuse('revoked');
+		if (how === 'postpone' && !isOpen(r)) refuse('resourceFinished');
+		if (how !== 'postpone' && (!isOpen(r) || r.retriedBy === run)) {
+			return how === r.status || (how === 'retry' && r.status !== 'completed')
+				? []
+				: refuse('contradiction');
+		}
+		if (lockedAgainst(r, 'write', run) || (r.taker && r.taker !== run)) refuse('locked');
+		if (how === 'postpone') {
+			this.letGo(r, run);
+			Object.assign(r, { status: 'new', delayed: true });
+		} else if (how === 'retry') {
+			this.spendAttempt(r, run);
+			if (isOpen(r)) r.retriedBy = run;
+		} else {
+			this.finish(r, how);
+		}
+		return isOpen(r) ? [] : this.create('B', children, r.id);
+	}
+
+	reopen(r) {
+		if (r.status === 'failed' && this.blocker(r.queue, r.reference)) refuse('referenceReused');
+		Object.assign(r, { status: 'new', attempt: 1, left: this.queues[r.queue].max, expired: false });
+	}
+
+	retry(r) {
+		return r.status === 'failed' ? this.reopen(r) : refuse('notFailed');
+	}
+
+	delete(run, r) {
+		if (r.revoked.has(run)) refuse('revoked');
+		const readHeld = lockedAgainst(r, 'read', run) && !r.locks.read.dated;
+		if (lockedAgainst(r, 'write', run) || readHeld || (r.taker && r.taker !== run))
+			refuse('locked');
+		this.resources.splice(this.resources.indexOf(r), 1);
+	}
+
+	/** A person's "back to the queue". */
+	requeue(r) {
+		if (!isOpen(r)) this.reopen(r);
+		if (r.status !== 'new') r.touched.clear();
+		for (const lock of Object.values(r.locks)) {
+			r.revoked.add(lock.run);
+			r.touched.delete(lock.run);
+		}
+		Object.assign(r, { status: 'new', taker: null, locks: {}, delayed: false });
+	}
+
+	setMaxAttempts(queue, max) {
+		if (this.queues[queue].max === max) return;
+		this.queues[queue].max = max;
+		for (const r of this.inOrder(queue).filter(isOpen)) r.left = max;
+	}
+
+	end(run, outcome) {
+		const held = this.resources.filter(
+			(r) => r.taker === run || (!r.taker && r.touched.has(run) && ownsUndated(r, run)),
+		);
+		const touched = this.resources.filter((r) => r.touched.has(run) && !inHands(r));
+		const candidates = held.length > 0 ? held : touched;
+		for (const r of [...held, ...touched]) {
+			if (outcome === 'rejected' && candidates.length === 1 && candidates[0] === r)
+				this.finish(r, 'failed');
+			else if (outcome !== 'succeeded' || r.taker === run) this.spendAttempt(r, run);
+		}
+		for (const r of this.resources) this.letGo(r, run);
+	}
+
+	view(queue) {
+		const all = this.inOrder(queue);
+		const count = (test) => all.filter(test).length;
+		return {
+			resources: all.map(
+				({
+					id,
+					value,
+					reference,
+					priority,
+					tags,
+					group,
+					parentId,
+					status,
+					attempt,
+					left,
+					taker,
+					locks,
+				}) => ({
+					id,
+					value,
+					reference,
+					priority,
+					tags,
+					group,
+					parentId,
+					status,
+					attempt,
+					attemptsLeft: left,
+					takenBy: taker,
+					locks: KINDS.map((kind) =>
+						locks[kind] ? `${locks[kind].run} ${Boolean(locks[kind].dated)}` : null,
+					),
+				}),
+			),
+			counts: {
+				...Object.fromEntries(
+					['new', 'inProgress', 'completed', 'failed'].map((status) => [
+						status,
+						count((r) => r.status === status),
+					]),
+				),
+				total: all.length,
+				ready: count((r) => this.isReady(r)),
+				held: count(inHands),
+				delayed: count((r) => r.delayed || KINDS.some((kind) => r.locks[kind]?.dated)),
+				retrying: 0,
+				overdue: 0,
+			},
+		};
+	}
+}
