@@ -43,7 +43,7 @@ function bullmq(queue: BullQueue, redis: Redis): Contender {
 	const options = ({ priority, reference }: NewResource): JobsOptions => ({
 		priority: priority ?? undefined,
 		deduplication: reference ? { id: String(reference) } : undefined,
-		removeOnComplete: !process.env.KEEP,
+		removeOnComplete: true,
 	});
 	return {
 		reset: async () => void (await redis.flushall()),

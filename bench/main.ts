@@ -1,8 +1,22 @@
 import { cpus, totalmem } from 'node:os';
 import { benchLibrary } from './library';
+import { benchHttp } from './http';
+import { benchAction } from './n8n/action';
+import { withRig } from './n8n/rig';
+import { benchSoak, benchTrigger } from './n8n/trigger';
+import { benchOperations } from './operations';
+import { benchScale } from './scale';
 import { summary } from './report';
 
-const PARTS: Record<string, () => Promise<void>> = { library: benchLibrary };
+const PARTS: Record<string, () => Promise<void>> = {
+	library: benchLibrary,
+	operations: benchOperations,
+	http: benchHttp,
+	scale: benchScale,
+	action: () => withRig(benchAction),
+	trigger: () => withRig(benchTrigger),
+	soak: benchSoak,
+};
 
 async function main(names: string[]): Promise<void> {
 	const unknown = names.find((name) => !(name in PARTS));
