@@ -1,4 +1,5 @@
 export { connect, type Client } from './client/client';
+export type { HandlerRun } from './client/handler-run';
 export type { BulkInput, Queue } from './client/queue';
 export type { Run } from './client/run';
 export type { Handler, Worker } from './client/worker';

@@ -11,10 +11,11 @@ import { topics } from '../store/keys';
 import { RECHECK_MS, type Watch } from '../store/signals';
 import type { Store } from '../store/store';
 import { encodeFilter, type StoredFilter } from '../store/take';
+import { HandlerRun } from './handler-run';
 import { NO_REASON, type Run } from './run';
 
 /** `run` lets a handler modify, postpone or close the resource itself. */
-export type Handler<Value = unknown> = (resource: Resource<Value>, run: Run) => unknown;
+export type Handler<Value = unknown> = (resource: Resource<Value>, run: HandlerRun) => unknown;
 
 export interface WorkerRun {
 	run: Run;
@@ -128,7 +129,7 @@ export class Worker {
 		let handled = false;
 		lane.running++;
 		try {
-			const result = await this.handler(resource, run);
+			const result = await this.handler(resource, new HandlerRun(run));
 			handled = true;
 			outcome = {
 				id,

@@ -3,11 +3,10 @@ import { matches } from '../model/matching';
 import type { Status } from '../model/resource';
 import { reveal, type Caller } from './caller';
 import { decodeShown, type Stored } from './codec';
-import { planSearch, type Source } from './plan';
+import { planSearch, type Plan, type Source } from './plan';
 import { readResources } from './read';
 import { assertNotCancelled } from './signals';
 import type { Store } from './store';
-import { listOf } from './transport';
 
 const PAGE_SIZE = 500;
 /** Matches by reference must be sorted before the first is known; past this share a scan is quicker. */
@@ -45,14 +44,12 @@ export async function* scan(store: Store, caller: Caller, search: Search): Async
 	const accept = (stored: Stored): boolean =>
 		statuses.includes(stored.resource.status) && matches(reveal(caller, stored), where);
 
-	const { sources, ids } = await chooseIndex(store, search, plan.choices, plan.references);
-	const pages = ids
-		? pagesOfIds(store, search, ids, withValues)
-		: pagesOfSources(
-				store,
-				{ ...search, withValues, offset: plan.exact ? search.offset : 0 },
-				sources,
-			);
+	const index = await chooseIndex(store, search.queue, plan);
+	const offset = plan.exact ? search.offset : 0;
+	const pages =
+		'candidates' in index
+			? pagesOfCandidates(store, search, index.candidates, withValues)
+			: pagesOfSources(store, { ...search, withValues, offset }, index.sources);
 
 	let toSkip = plan.exact ? 0 : (search.offset ?? 0);
 	for await (const page of pages) {
@@ -94,34 +91,46 @@ async function measure(
 	).result;
 }
 
+/** The smallest choice of indexes, or the resources themselves if their references find them sooner. */
 async function chooseIndex(
 	store: Store,
-	{ queue }: Search,
-	choices: Source[][],
-	references: string[] | undefined,
-): Promise<{ sources: Source[]; ids?: string[] }> {
+	queue: string,
+	{ choices, references }: Plan,
+): Promise<{ sources: Source[] } | { candidates: Stored[] }> {
+	const few = references && (await findByReference(store, queue, references, PAGE_SIZE));
+	if (few) return { candidates: few };
 	if (choices.length === 1 && !references) return { sources: choices[0] };
+
 	const { sizes, referenced } = await measure(store, queue, choices, references ?? []);
 	const smallest = Math.min(...sizes);
-	const sources = choices[sizes.indexOf(smallest)];
-	if (!references || referenced > Math.max(PAGE_SIZE, smallest * REFERENCE_INDEX_SHARE))
-		return { sources };
+	const worthSorting = references && referenced <= smallest * REFERENCE_INDEX_SHARE;
+	const candidates = worthSorting && (await findByReference(store, queue, references, Infinity));
+	return candidates ? { candidates } : { sources: choices[sizes.indexOf(smallest)] };
+}
 
-	const ids = new Set<string>();
-	for (const prefix of references) {
+/** Undefined if there are more than `most`. */
+async function findByReference(
+	store: Store,
+	queue: string,
+	prefixes: string[],
+	most: number,
+): Promise<Stored[] | undefined> {
+	const found = new Map<string, Stored>();
+	for (const prefix of prefixes) {
 		let after: string | undefined;
 		do {
+			if (found.size >= most) return undefined;
 			const body = { prefix, after };
-			const { result } = await store.callQueue<{ ids: string[]; after?: string }>(
-				'references',
-				queue,
-				() => ({ body, weight: 50 }),
-			);
-			for (const id of listOf(result.ids)) ids.add(id);
-			after = result.after;
+			const reply = await store.callQueue<{ after?: string }>('references', queue, () => ({
+				body,
+				weight: 25,
+			}));
+			for (const stored of decodeShown(reply, reply.queue.name))
+				found.set(stored.resource.id, stored);
+			after = reply.result.after;
 		} while (after !== undefined);
 	}
-	return { sources, ids: [...ids] };
+	return [...found.values()];
 }
 
 async function* pagesOfSources(
@@ -146,15 +155,15 @@ async function* pagesOfSources(
 	} while (after !== undefined);
 }
 
-async function* pagesOfIds(
+async function* pagesOfCandidates(
 	store: Store,
 	search: Search,
-	ids: string[],
+	candidates: Stored[],
 	withValues: boolean,
 ): AsyncGenerator<Page> {
 	const { queue, after } = search;
 	const direction = search.reverse ? -1 : 1;
-	const ordered = (await readResources(store, queue, ids, false))
+	const ordered = candidates
 		.filter(({ rank }) => after === undefined || (rank - after) * direction > 0)
 		.sort((first, second) => (first.rank - second.rank) * direction);
 	const size = Math.min(search.expected ?? PAGE_SIZE, 100);

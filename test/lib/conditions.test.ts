@@ -183,6 +183,18 @@ test('status, tags, priority and reference look at no other resources', async ()
 	}
 });
 
+test('a prefix with many matches is still served from the index, in queue order', async () => {
+	const item = (value) => ({
+		value,
+		reference: `${value < 6300 ? 'other' : 'wanted'}-${value}`,
+		priority: value % 2,
+	});
+	await given.queue.create(Array.from({ length: 6900 }, (_, value) => item(value)));
+	const where = { conditions: [{ field: 'reference', operator: 'startsWith', value: 'wanted' }] };
+	const { resources, scanned } = await given.queue.peek({ where });
+	expect([scanned, resources[0].value, resources[599].value]).toEqual([600, 6301, 6898]);
+});
+
 test('a long search can be taken in steps', async () => {
 	await given.queue.create(Array.from({ length: 2000 }, (_, value) => ({ value })));
 	const search = { where: { conditions: [{ field: 'value', value: 1999 }] }, maxScanned: 1000 };

@@ -68,6 +68,16 @@ test('a handler may close the resource itself', async () => {
 	]);
 });
 
+test("a handler reads its resource's files, and cannot reach other resources", async () => {
+	const { id } = await given.add({ files: [{ data: Buffer.from('pdf') }] });
+	const other = await given.look(await given.add({ notBefore: inAYear() }));
+	given.queue.work(async (resource, run) => [
+		String((await run.files(resource))[0].data),
+		await run.modify(other, { value: 1 }).catch((error) => error.code),
+	]);
+	expect((await given.queue.waitForResult(id)).result).toEqual(['pdf', 'invalidInput']);
+});
+
 test('a worker that lost its run records nothing for it, and goes on with a new one', async () => {
 	const resource = await given.add();
 	const errors = [];

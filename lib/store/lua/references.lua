@@ -1,10 +1,10 @@
 #!lua flags=allow-oom
--- A page of the resources whose reference starts with a prefix.
--- In: prefix, after. Out: { ids, after }, with no `after` on the last page.
+-- Shows a page of the resources whose reference starts with a prefix.
+-- In: prefix, after. Out: { after }, unless it was the last page.
 --@safe-to-repeat
---@include queues
+--@include records
 
-local PAGE = 1000
+local PAGE = 500
 
 return serveQueue(function(request, queue)
 	local from = request.after and '(' .. request.after or '[' .. request.prefix
@@ -13,5 +13,8 @@ return serveQueue(function(request, queue)
 	for position, entry in ipairs(entries) do
 		ids[position] = string.sub(entry, string.find(entry, '\0', 1, true) + 1)
 	end
-	return { ids = ids, after = entries[PAGE] }
+	for _, r in ipairs(loadAll(queue, ids)) do
+		show(r)
+	end
+	return { after = entries[PAGE] }
 end)

@@ -4,6 +4,8 @@
 
 -- Past this, a script leaves the rest of a take to the next call.
 local MAX_TAKEN_BYTES = 16 * 1024 * 1024
+-- Moving a resource in one tag's indexes takes about as long as sending this much.
+local BYTES_PER_TAG = 3072
 
 local function takeRecord(r, run, actor, auto)
 	local x = r.x
@@ -36,7 +38,7 @@ local function takeReady(queue, run, actor, options)
 			more = true
 			break
 		end
-		taken[position], bytes = r, bytes + (r.x.size or 0)
+		taken[position], bytes = r, bytes + (r.x.size or 0) + (r.x.tags and #r.x.tags * BYTES_PER_TAG or 0)
 	end
 
 	local auto = options.auto and (#taken > 1 and 'batch' or 'single')

@@ -1,0 +1,61 @@
+import { QueueError } from '../model/errors';
+import type {
+	CompleteInput,
+	FailInput,
+	ModifyInput,
+	PostponeInput,
+	ProgressInput,
+} from '../model/operations';
+import type { Resource, ResourceFile } from '../model/resource';
+import type { Closed } from '../store/close';
+import type { Run } from './run';
+
+/**
+ * What a worker's handler may do with the resource that it was given. All handlers of a worker share
+ * one long run, so locks that they took on other resources would neither keep them apart nor lift.
+ */
+export class HandlerRun {
+	constructor(private readonly run: Run) {}
+
+	get id(): string {
+		return this.run.id;
+	}
+
+	/** Aborts when the worker is found to have lost its lease. */
+	get signal(): AbortSignal {
+		return this.run.signal;
+	}
+
+	async files(resource: Resource): Promise<ResourceFile[]> {
+		return this.run.queue(resource.queue).files(this.own(resource).id);
+	}
+
+	async modify(resource: Resource, changes: Omit<ModifyInput, 'locks'>): Promise<Resource> {
+		return this.run.modify(this.own(resource), changes);
+	}
+
+	async reportProgress(resource: Resource, progress: ProgressInput): Promise<Resource> {
+		return this.run.reportProgress(this.own(resource), progress);
+	}
+
+	async complete(resource: Resource, options?: CompleteInput): Promise<Closed> {
+		return this.run.complete(this.own(resource), options);
+	}
+
+	async fail(resource: Resource, options?: FailInput): Promise<Closed> {
+		return this.run.fail(this.own(resource), options);
+	}
+
+	async postpone(resource: Resource, options: PostponeInput): Promise<Resource> {
+		return this.run.postpone(this.own(resource), options);
+	}
+
+	private own(resource: Resource): Resource {
+		if (resource.takenBy === this.run.id) return resource;
+		throw new QueueError(
+			'invalidInput',
+			'A handler can only act on the resource that it was given',
+			'For other resources, start a run with client.startRun().',
+		);
+	}
+}
