@@ -4,7 +4,7 @@ import { readJson } from './json';
 
 const MIB = 1024 * 1024;
 
-/** Stops reading at the limit, whatever length the sender has declared. */
+/** Throws away what is past the limit, whatever length the sender has declared. */
 export async function readBody(
 	request: Request,
 	limit: number = LIMITS.importBytes,
@@ -15,10 +15,12 @@ export async function readBody(
 	// Cancelling would close the connection before the refusal is sent.
 	for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
 		size += (chunk as Uint8Array).length;
-		if (size > limit) throw tooLarge(limit);
+		if (size > limit) break;
 		chunks.push(chunk as Uint8Array);
 	}
-	return Buffer.concat(chunks, size);
+	if (size <= limit) return Buffer.concat(chunks, size);
+	request.body?.pipeTo(new WritableStream()).catch(() => undefined);
+	throw tooLarge(limit);
 }
 
 export async function readJsonBody(request: Request, limit?: number): Promise<unknown> {

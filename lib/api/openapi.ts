@@ -47,7 +47,9 @@ export function describeApi(routes: Record<string, Described>): object {
 		scheme: 'bearer',
 		description: 'A key from the console, or the token of a session.',
 	});
-	document.openAPIRegistry.definitions.push({ type: 'schema', schema: postedResourceSchema });
+	// Lists of resources refer to it by name.
+	const newResource = z.toJSONSchema(postedResourceSchema, { io: 'input', unrepresentable: 'any' });
+	document.openAPIRegistry.registerComponent('schemas', 'NewResource', newResource as object);
 	for (const [name, route] of Object.entries(routes)) {
 		document.openAPIRegistry.registerPath(describeRoute(name, route));
 	}

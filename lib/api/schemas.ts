@@ -33,14 +33,12 @@ const fileSchema = newResourceSchema.shape.files.unwrap().element.extend({
 });
 
 /** A new resource as JSON carries it. */
-export const postedResourceSchema = newResourceSchema
-	.extend({
-		files: z
-			.array(fileSchema)
-			.max(LIMITS.files, `must hold at most ${LIMITS.files} files`)
-			.optional(),
-	})
-	.meta({ id: 'NewResource' });
+export const postedResourceSchema = newResourceSchema.extend({
+	files: z
+		.array(fileSchema)
+		.max(LIMITS.files, `must hold at most ${LIMITS.files} files`)
+		.optional(),
+});
 
 export const time = z.iso.datetime();
 const text = z.string();

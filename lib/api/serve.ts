@@ -17,6 +17,10 @@ export function serveRequest(
 		if (policy) response.headers.set('Content-Security-Policy', policy);
 		return response;
 	};
-	// Left to itself, the adapter replaces Request and Response for the whole process.
-	return getRequestListener(respond, { overrideGlobalObjects: false })(incoming, outgoing);
+	return getRequestListener(respond, {
+		// Left to itself, the adapter replaces Request and Response for the whole process,
+		overrideGlobalObjects: false,
+		// and hangs up on a refused upload, so that a browser never shows the reason.
+		autoCleanupIncoming: false,
+	})(incoming, outgoing);
 }

@@ -2,8 +2,8 @@ import Papa from 'papaparse';
 import { invalid } from '../errors';
 import { addRow, isFilled, type Row } from './source';
 
-/** Of equally good ones the earlier wins: a comma may be a decimal sign, and a space padding. */
-const SEPARATORS = ['\t', '; ', ';', ', ', ',', '|'];
+/** Of equally good ones the earlier wins: a comma may be a decimal sign. */
+const SEPARATORS = ['\t', ';', ',', '|'];
 const SAMPLE_LENGTH = 256 * 1024;
 const SAMPLE_ROWS = 200;
 
@@ -11,10 +11,11 @@ export function readCsv(file: string, separator?: string): Row[] {
 	// Excel writes this line, and does not show it as a row.
 	const [declaration = '', declared] = /^"?sep=(.)"?\n/i.exec(file) ?? [];
 	const text = file.slice(declaration.length);
+	const delimiter = separator ?? declared ?? findSeparator(text.slice(0, SAMPLE_LENGTH));
 	const rows: Row[] = [];
 	let number = 0;
-	Papa.parse<string[]>(text, {
-		delimiter: separator ?? declared ?? findSeparator(text.slice(0, SAMPLE_LENGTH)),
+	Papa.parse<string[]>(withoutPadding(text, delimiter), {
+		delimiter,
 		newline: '\n',
 		// Its fast mode splits the whole text before the first row can be counted.
 		fastMode: false,
@@ -40,7 +41,7 @@ function findSeparator(sample: string): string {
 	// A file of one column has none: its commas are text.
 	let best = { separator: Papa.UNIT_SEP as string, share: 0, width: 1 };
 	for (const separator of SEPARATORS) {
-		const widths = Papa.parse<string[]>(sample, {
+		const widths = Papa.parse<string[]>(withoutPadding(sample, separator), {
 			delimiter: separator,
 			newline: '\n',
 			preview: SAMPLE_ROWS,
@@ -57,4 +58,15 @@ function findSeparator(sample: string): string {
 		}
 	}
 	return best.separator;
+}
+
+/** Where nearly every comma or semicolon has a space after it, the space is part of the separator. */
+function withoutPadding(text: string, separator: string): string {
+	if (separator !== ',' && separator !== ';') return text;
+	const cells = text.slice(0, SAMPLE_LENGTH).split(separator).slice(1);
+	const padded = cells.filter((cell) => cell.startsWith(' ')).length;
+	const bare = cells.filter((cell) => /^[^ "\n]/.test(cell)).length;
+	if (padded <= 9 * bare) return text;
+	// A quoted cell is matched whole, so that the separators inside it are passed over.
+	return text.replace(new RegExp(`(?:(${separator}) ?|^)((?:"[^"]*")*)`, 'gm'), '$1$2');
 }

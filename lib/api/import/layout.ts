@@ -6,8 +6,8 @@ const SAMPLE_ROWS = 60;
 const FIGURE = /^[-+−(]?[$€£]?\d[\d.,:/ T-]*[)%Z]?$/;
 /** Years and dates are figures that also head columns. */
 const PERIOD = /^(19|20)\d\d$|^\d{4}-\d\d(-\d\d)?$|^\d\d?[./]\d\d?[./]\d{4}$/;
-const TOTAL = /^((grand|sub) ?)?(totals?|sum|summe|gesamt|totale|итого|всего)\b:?|^(итого|всего)/i;
-const UNIT = /^([([].{1,20}[)\]]|[^\p{L}\p{N}]{1,3}|EUR|USD|GBP|pcs|kg)$/u;
+const TOTAL = /^(grand |sub ?)?(totals?|totale|sum|summe|gesamt|итого|всего)(?!\p{L})/iu;
+const UNIT = /^([([].{1,20}[)\]]|[\p{Sc}%]|EUR|USD|GBP|pcs|kg)$/u;
 
 const isFigure = (cell: string | undefined): boolean => FIGURE.test(cell?.trim() ?? '');
 const isLabels = ({ cells }: Row): boolean =>
@@ -94,9 +94,10 @@ export function trimBody(rows: Row[], header: Row | undefined): { body: Row[]; n
 }
 
 function isUnits({ cells }: Row, next: Row): boolean {
-	const overFigures = cells.some((cell, column) => isFilled(cell) && isFigure(next.cells[column]));
-	const allUnits = cells.every((cell) => !isFilled(cell) || UNIT.test(cell.trim()));
-	return overFigures && allUnits && next.cells.filter(isFilled).length > 1 && !cells.some(isFigure);
+	const texts = cells.map((cell) => cell.trim().replace(/^-$/, ''));
+	const overFigure = texts.some((text, column) => text !== '' && isFigure(next.cells[column]));
+	const allUnits = texts.every((text) => text === '' || (UNIT.test(text) && !isFigure(text)));
+	return overFigure && allUnits && next.cells.filter(isFilled).length > 1;
 }
 
 function addsUp({ cells }: Row, above: Row[]): boolean {
