@@ -5,7 +5,7 @@ import type { Created, NewResource } from '../model/resource';
 import { callerOf } from '../store/caller';
 import { confirmJob, createForJob } from '../store/launch/intake';
 import type { Store } from '../store/store';
-import { ignore, type BullOptions } from './jobs';
+import { ignore, WAIT_S, type BullOptions } from './jobs';
 
 export const INTAKE_QUEUE = 'intake';
 /** How soon another host takes over the job of one that died. */
@@ -62,7 +62,7 @@ export class Intake {
 		this.worker = new Worker(INTAKE_QUEUE, (job) => takeIn(store, job), {
 			...bull,
 			autorun: false,
-			drainDelay: 30,
+			drainDelay: WAIT_S,
 			runRetryDelay: 1000,
 			lockDuration: STALL_MS,
 			stalledInterval: STALL_MS,

@@ -5,6 +5,8 @@ import type { Store } from '../store/store';
 const HOUSEKEEPING_MS = 30_000;
 /** A job that has not come back by then may be lost, so its work is done without it. */
 const LOST_AFTER_MS = 1000;
+/** The longest that a worker's connection stays silent while it waits for a job. */
+export const WAIT_S = 10;
 const GONE_WHEN_DONE = { removeOnComplete: true, removeOnFail: true };
 
 export interface JobHandlers {
@@ -21,7 +23,8 @@ export interface BullOptions {
 /** One connection for all BullMQ queues and workers. Each worker adds one on which it waits. */
 export function openBull(store: Store): BullOptions {
 	return {
-		connection: store.link.open({ maxRetriesPerRequest: null }),
+		// With no timeout, a half-open connection would stop the intake and hang `close` for good.
+		connection: store.link.open({ maxRetriesPerRequest: null, socketTimeout: (WAIT_S + 2) * 1000 }),
 		prefix: store.keys.bullPrefix,
 		skipVersionCheck: true,
 	};
@@ -51,7 +54,7 @@ export class LaunchJobs {
 			queueNameOf(host),
 			({ name }) => (name === 'launch' ? this.look() : handlers.keepHouse()),
 			// Housekeeping may take long, and must not hold up a launch.
-			{ ...bull, concurrency: 3, skipStalledCheck: true, drainDelay: 30, runRetryDelay: 1000 },
+			{ ...bull, concurrency: 3, skipStalledCheck: true, drainDelay: WAIT_S, runRetryDelay: 1000 },
 		);
 		this.queue.on('error', ignore);
 		this.worker.on('error', ignore);
