@@ -3,7 +3,7 @@ import { reveal, type Caller } from './caller';
 import { decodeOnly } from './read';
 import { readAdded, type Added } from './create';
 import { packHandOff, type HandOff } from './drafts';
-import type { Store, Wait } from './store';
+import type { QueueReply, Store, Wait } from './store';
 import { listOf, type Blob } from './transport';
 
 /** How a resource is closed, as lua/includes/close.lua reads it. */
@@ -29,11 +29,8 @@ export async function closeResource(
 	wait: Wait,
 ): Promise<Closed> {
 	const { result, handOff = [], ...how } = closing;
-	const reply = await store.callWhenUnlocked<{ repeated?: boolean; added?: Added[] }>(
-		'close',
-		ref,
-		wait,
-		async () => {
+	const close = (): Promise<QueueReply<{ repeated?: boolean; added?: Added[] }>> =>
+		store.callWhenUnlocked('close', ref, wait, async () => {
 			const blobs: Blob[] = [];
 			const body = {
 				...caller,
@@ -42,9 +39,9 @@ export async function closeResource(
 				result: result === undefined ? undefined : blobs.push(result),
 				handOff: await packHandOff(store, caller, handOff, blobs),
 			};
-			return { body, blobs, weight: 2 + blobs.length };
-		},
-	);
+			return { body, blobs, weight: 2 + blobs.length, patient: true };
+		});
+	const reply = await store.deliveries.deliver(caller.run, close);
 	return {
 		resource: reveal(caller, decodeOnly(reply, ref)),
 		repeated: reply.result.repeated ?? false,

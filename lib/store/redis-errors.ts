@@ -19,7 +19,13 @@ const CAUSES: Array<[answer: RegExp, code: ErrorCode, problem: string, fix: stri
 		'Check the user and password in the credential.',
 	],
 	[
-		/NOPERM|unknown command .eval|user executing the script|ACL failure/i,
+		/unknown command .eval/i,
+		'redisDenied',
+		'runs no scripts: they are switched off, or it is a Sentinel',
+		'Allow EVAL and EVALSHA in Redis, or choose Sentinel in the credential.',
+	],
+	[
+		/NOPERM|user executing the script|ACL failure/i,
 		'redisDenied',
 		"does not let this user run the queue's scripts or commands",
 		'Give this Redis user the rights that docs/redis.md lists: scripting, INFO, and the keys and channels that start with "rq:".',

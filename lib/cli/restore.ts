@@ -1,0 +1,27 @@
+import { parseArgs } from 'node:util';
+import { restore } from '../store/maintenance/restore';
+import { describeContents, oneFile } from './backup';
+import { CONNECTION_HELP, connectFromEnvironment } from './connection';
+
+export const usage = `Usage: resource-queue restore <file> [--replace]
+
+Fills an empty namespace from a backup. It can be another one than the backup was made of.
+
+  --replace   First delete all that the namespace holds
+
+Environment:
+${CONNECTION_HELP}`;
+
+export async function run(args: string[]): Promise<void> {
+	const options = { replace: { type: 'boolean' } } as const;
+	const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
+	const file = oneFile(positionals);
+	const client = await connectFromEnvironment('Restore');
+	try {
+		const contents = await restore(client.store, file, values);
+		await client.recordAudit('restore', { ...contents });
+		console.log(`Restored ${describeContents(contents)} from ${file}`);
+	} finally {
+		await client.close();
+	}
+}

@@ -1,0 +1,258 @@
+import { randomBytes } from 'node:crypto';
+import { readdir, readFile, stat, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { gunzipSync, gzipSync } from 'node:zlib';
+import { connect, type Client } from '../../lib';
+import { Launches } from '../../lib/launch';
+import { backUp } from '../../lib/store/maintenance/backup';
+import { Hold } from '../../lib/store/maintenance/hold';
+import { restore } from '../../lib/store/maintenance/restore';
+import { verifyNamespace } from '../../lib/store/verify';
+import { Child } from '../../scripts/lib/child';
+import { tempFolder } from '../../scripts/lib/temp';
+import { startProxy } from '../support/proxy';
+import { startRedis, type TestRedis } from '../support/redis';
+import { waitFor } from '../support/wait';
+import { populate } from './populate';
+
+const folder = tempFolder('backup');
+const file = join(folder.path, 'whole.gz');
+const clients: Client[] = [];
+let redis: TestRedis;
+let source: Client;
+
+async function open(namespace: string, url = redis.url) {
+	clients.push(await connect({ url, namespace }));
+	return clients.at(-1)!;
+}
+
+beforeAll(async () => {
+	redis = await startRedis({ args: ['--appendonly', 'yes'] });
+	source = await open('source');
+	await populate(source);
+	await new Launches(source).setPool({ name: 'Robots', slots: 3 });
+	await new Launches(source).setFlag({ name: 'Month end' });
+	await source.createQueue('Large');
+	await source.queue('Large').create([
+		{ value: 'scan', files: [{ data: randomBytes(4 << 20) }] },
+		...Array.from({ length: 5000 }, (_, n) => ({
+			value: n,
+			reference: `${n}`,
+			tags: [`t${n % 99}`],
+		})),
+	]);
+	await backUp(source.store, file);
+});
+afterAll(async () => {
+	await Promise.all(clients.map((client) => client.close()));
+	await Promise.all([redis.stop(), folder.remove()]);
+});
+
+/** Every key with what it holds, read without the code under test. */
+async function dump({ store: { link, keys } }: Client) {
+	const READ = {
+		hash: ['HGETALL'],
+		zset: ['ZRANGE', 0, -1, 'WITHSCORES'],
+		set: ['SMEMBERS'],
+		list: ['LRANGE', 0, -1],
+		stream: ['XRANGE', '-', '+'],
+		string: ['GET'],
+	};
+	const found: Record<string, unknown> = {};
+	for (const key of await link.redis.keys(`${keys.prefix}*`)) {
+		const name = key.slice(keys.prefix.length);
+		if (/^(receipt:|catalog$|runs$|leases$)/.test(name)) continue;
+		const type = (await link.redis.type(key)) as keyof typeof READ;
+		const [command, ...args] = READ[type];
+		const reply = [await link.redis.callBuffer(String(command), key, ...args)].flat(3) as Buffer[];
+		const items = reply.map((item) => item.toString('base64'));
+		const pairs = items.flatMap((item, at) => (at % 2 ? [] : `${item} ${items[at + 1]}`));
+		const content = type === 'hash' ? pairs.sort() : type === 'set' ? items.sort() : items;
+		found[name] = [content.join(), await link.redis.pexpiretime(key)];
+	}
+	return found;
+}
+
+async function command(args: string[], namespace: string, url = redis.url) {
+	const main = join(__dirname, '../../lib/cli/main.ts');
+	const env = {
+		...process.env,
+		RESOURCE_QUEUE_REDIS_URL: url,
+		RESOURCE_QUEUE_NAMESPACE: namespace,
+	};
+	const child = new Child(process.execPath, ['--import', 'tsx', main, ...args], { env });
+	return { code: await child.exited, output: child.output };
+}
+
+it('restores every key byte for byte, with its expiry, into another namespace', async () => {
+	await source.store.link.redis.set(`${source.store.keys.prefix}later`, 'x', 'EX', 9999);
+	const path = join(folder.path, 'exact.gz');
+	const before = await dump(source);
+	expect(await backUp(source.store, path)).toEqual({ queues: 5, resources: 5020 });
+	expect((await stat(path)).mode & 0o077).toBe(0);
+
+	const copy = await open('copy');
+	expect(await restore(copy.store, path)).toEqual({ queues: 5, resources: 5020 });
+	expect(await dump(copy)).toEqual(before);
+	expect((await verifyNamespace(copy.store)).problems).toEqual([]);
+	expect(await new Launches(copy).listPools()).toMatchObject([{ name: 'Robots' }]);
+});
+
+it('gives back at no cost what was in hand, and leaves a parked run its resource', async () => {
+	const copy = await open('hands');
+	await restore(copy.store, file);
+	const { resources } = await copy.queue('Invoices').peek();
+	const state = (reference: string) => resources.find((each) => each.reference === reference);
+	expect(state('abandoned')).toMatchObject({ status: 'new', attempt: 1, takenBy: null });
+	expect(state('parked')).toMatchObject({ takenBy: (await copy.findRun('execution-7'))!.id });
+});
+
+it('takes one instant of a namespace in use, whose work goes on unharmed', async () => {
+	const busy = await open('busy');
+	await Promise.all([busy.createQueue('In'), busy.createQueue('Out')]);
+	await busy.queue('In').create(Array.from({ length: 3000 }, (_, value) => ({ value })));
+	const errors: Error[] = [];
+	const worker = busy.queue('In').work(
+		async (resource, run) => {
+			await run.complete(resource, { handOff: [{ queue: 'Out', resources: [{ value: 1 }] }] });
+		},
+		{ concurrency: 4, onError: (error) => errors.push(error) },
+	);
+	await waitFor(async () => (await busy.queue('Out').counts()).total > 50, { intervalMs: 1 });
+	const path = join(folder.path, 'busy.gz');
+	await backUp((await open('busy')).store, path);
+	await waitFor(async () => (await busy.queue('Out').counts()).total === 3000);
+	await worker.close();
+	expect(errors).toEqual([]);
+
+	const copy = await open('busy copy');
+	await restore(copy.store, path);
+	expect((await verifyNamespace(copy.store)).problems).toEqual([]);
+	const { completed } = await copy.queue('In').counts();
+	expect(completed).toBeLessThan(3000);
+	expect((await copy.queue('Out').counts()).total).toBe(completed);
+});
+
+it('lets work go on when a backup dies, and that backup cannot then finish', async () => {
+	const client = await open('dies');
+	await client.createQueue('Q');
+	const hold = new Hold(client.store, 'backup');
+	await hold.call('begin');
+	await expect(backUp(client.store, join(folder.path, 'second.gz'))).rejects.toThrow('under way');
+	// As ten seconds later.
+	await client.store.link.redis.hincrby(client.store.keys.catalog, 'hold', -9700);
+	expect(await client.queue('Q').create([{ value: 1 }])).toHaveLength(1);
+	await expect(hold.call('names', ['0'])).rejects.toThrow('lost its hold');
+});
+
+it('keeps the earlier file when Redis restarts during a backup', async () => {
+	const own = await startRedis({ args: ['--appendonly', 'yes', '--appendfsync', 'always'] });
+	const proxy = await startProxy(own);
+	const client = await open('restarts', proxy.url);
+	await populate(client);
+	const path = join(folder.path, 'kept.gz');
+	await writeFile(path, 'earlier');
+
+	const crash = proxy.cutBeforeReply(/\r\nread\r\n/).then(() => proxy.refuse());
+	const backup = backUp(client.store, path).catch((error: Error) => error.message);
+	await crash;
+	await own.restart();
+	await proxy.heal();
+	expect(await backup).toContain('lost its hold');
+	expect(await readFile(path, 'utf8')).toBe('earlier');
+	expect((await readdir(folder.path)).filter((name) => name.includes('partial'))).toEqual([]);
+	expect((await client.queue('Payments').counts()).total).toBe(1);
+	await client.close();
+	await Promise.all([proxy.stop(), own.stop()]);
+});
+
+it('refuses a cut-off, damaged, foreign or newer file before it changes anything', async () => {
+	const target = await open('guarded');
+	await target.createQueue('Mine');
+	const whole = await readFile(file);
+	const lines = gunzipSync(whole).toString().split('\n');
+	const rezip = (changed: string[]) => gzipSync(changed.join('\n'), { level: 0 });
+	const flipped = Buffer.from(whole);
+	flipped[whole.length >> 1] ^= 1;
+	const cases: Array<[Buffer, string]> = [
+		[whole.subarray(0, whole.length >> 1), 'cut off'],
+		[whole.subarray(0, -1), 'cut off'],
+		[flipped, 'damaged'],
+		[rezip(lines.toSpliced(5, 1)), 'damaged'],
+		[rezip(lines.toSpliced(-2, 1)), 'cut off'],
+		[Buffer.alloc(0), 'not a backup'],
+		[Buffer.from('id,amount\n1,2\n'), 'not a backup'],
+		[rezip(lines.with(0, lines[0].replace('"format":1', '"format":2'))), 'newer version'],
+	];
+	const path = join(folder.path, 'bad.gz');
+	for (const [bytes, message] of cases) {
+		await writeFile(path, bytes);
+		await expect(restore(target.store, path, { replace: true })).rejects.toThrow(message);
+	}
+	await expect(restore(target.store, `${path}.missing`)).rejects.toThrow('ENOENT');
+	expect(await target.listQueueNames()).toEqual(['Mine']);
+});
+
+it('restores over existing data only when told to, and then leaves none of it', async () => {
+	const target = await open('occupied');
+	await target.createQueue('Mine');
+	await target.queue('Mine').create([{ value: 1, tags: ['old'] }]);
+	await expect(restore(target.store, file)).rejects.toThrow('--replace');
+	expect((await target.queue('Mine').counts()).total).toBe(1);
+
+	await restore(target.store, file, { replace: true });
+	await expect(target.queue('Mine').counts()).rejects.toMatchObject({ code: 'queueNotFound' });
+	expect(await verifyNamespace(target.store)).toMatchObject({ problems: [], resources: 5020 });
+});
+
+it('shuts a half-restored namespace until a restore succeeds, even through lost replies', async () => {
+	const small = await startRedis({ args: ['--maxmemory', '3mb'] });
+	const proxy = await startProxy(small);
+	const client = await open('half', proxy.url);
+	await expect(restore(client.store, file)).rejects.toMatchObject({ code: 'redisFull' });
+	await expect(client.listQueueNames()).rejects.toThrow('restore was interrupted');
+	await expect(backUp(client.store, `${file}.half`)).rejects.toThrow('restore was interrupted');
+	expect((await command(['check'], 'half', small.url)).output).toMatch(/PROBLEM +Data: .*restore/);
+
+	await client.store.link.redis.config('SET', 'maxmemory', '0');
+	const cuts = [/RPUSH/, /XADD/, /\r\nfinish\r\n/].map((request) => proxy.cutBeforeReply(request));
+	await restore(client.store, file);
+	await Promise.all(cuts);
+	expect(await verifyNamespace(client.store)).toMatchObject({ problems: [], resources: 5020 });
+	expect(await client.store.link.redis.llen(`${client.store.keys.prefix}Q4:failures`)).toBe(2);
+	await client.close();
+	await Promise.all([proxy.stop(), small.stop()]);
+});
+
+it('backs up, restores and checks from the command line', async () => {
+	const path = join(folder.path, 'cli.gz');
+	const [saved, mistyped] = await Promise.all([
+		command(['backup', path], 'source'),
+		command(['backup', path], 'sorce'),
+	]);
+	expect(saved).toEqual({ code: 0, output: `Saved 5,020 resources in 5 queues to ${path}\n` });
+	expect(mistyped).toEqual({ code: 1, output: expect.stringContaining('nothing to back up') });
+	expect((await command(['restore', path], 'cli')).output).toContain('Restored 5,020 resources');
+
+	const healthy = await command(['check'], 'cli');
+	expect(healthy.output).toMatch(/Version: \w+ \d.*\n.*append-only.*\n.*Eviction: none/);
+	expect(healthy.output).toContain('5,020 resources in 5 queues, and every index agrees');
+	expect(healthy.code).toBe(0);
+
+	const { link, keys } = (await open('cli')).store;
+	await link.redis.zrem(`${keys.prefix}Q5:ready`, 'Q5-7');
+	await link.redis.config(
+		'SET',
+		'appendonly',
+		'no',
+		'maxmemory',
+		'9gb',
+		'maxmemory-policy',
+		'allkeys-lru',
+	);
+	const sick = await command(['check'], 'cli');
+	expect(sick.output).toMatch(/PROBLEM +Persistence: a crash of Redis loses everything/);
+	expect(sick.output).toMatch(/PROBLEM +Eviction: .*allkeys-lru/);
+	expect(sick.output).toMatch(/PROBLEM +Q5-7 is missing/);
+	expect(sick.code).toBe(1);
+});
