@@ -1,5 +1,6 @@
 // Form fields and spreadsheets deliver text. These give the library the types that it expects.
 import { messageOf, quote } from '../../lib/model/errors';
+import { formatCount } from '../../lib/model/limits';
 import { invalidInput } from '../shared/errors';
 
 export const isBlank = (input: unknown): boolean =>
@@ -13,12 +14,19 @@ export function numberOf(input: unknown): number | undefined {
 	return (isNumeral ? Number(input) : input) as number;
 }
 
-export function millisecondsOf(input: unknown, label: string, unitSeconds = 1): number | undefined {
+export function millisecondsOf(
+	input: unknown,
+	label: string,
+	unitSeconds = 1,
+	most = Infinity,
+): number | undefined {
 	const amount = numberOf(input);
 	if (amount === undefined) return undefined;
-	if (typeof amount === 'number' && amount >= 0) return Math.ceil(amount * unitSeconds * 1000);
+	if (typeof amount === 'number' && amount >= 0 && amount <= most)
+		return Math.ceil(amount * unitSeconds * 1000);
+	const range = most === Infinity ? 'from 0' : `from 0 to ${formatCount(most)}`;
 	throw invalidInput(
-		`${label} must be a number from 0, but it is ${quote(String(amount))}`,
+		`${label} must be a number ${range}, but it is ${quote(String(amount))}`,
 		'Correct it and try again.',
 	);
 }

@@ -25,7 +25,6 @@ export function parkingNote(context: AnyContext): string {
  * while they wait, and those that resumed while Redis was away.
  */
 class Watcher {
-	holders = 0;
 	startedAt = -Infinity;
 	private active = false;
 	private wanted = false;
@@ -47,7 +46,7 @@ class Watcher {
 	private async watch(): Promise<void> {
 		const release = retainClient(this.client);
 		this.active = true;
-		while (!this.client.store.link.closed && (this.wanted || this.holders + this.own.size > 0)) {
+		while (!this.client.store.link.closed && (this.wanted || this.own.size > 0)) {
 			this.wanted = false;
 			await this.sweep().catch(() => (this.wanted = true));
 			await sleep(SWEEP_MS, undefined, { ref: false });
@@ -94,14 +93,7 @@ function watcherOf(context: AnyContext, client: Client): Watcher {
 	return watcher;
 }
 
-/** Watches this installation's parked runs until the returned function is called and none is left. */
-export function watchParkedRuns(context: AnyContext, client: Client): () => void {
-	const watcher = watcherOf(context, client);
-	watcher.holders++;
-	watcher.start();
-	return () => void watcher.holders--;
-}
-
+/** Watches this installation's parked runs until none is left. */
 export function watchWhileAnyIsParked(context: AnyContext, client: Client): void {
 	watcherOf(context, client).start();
 }

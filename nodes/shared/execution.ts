@@ -13,9 +13,7 @@ import {
 } from './execution-internals';
 import { memoryOf, runsIn, type RememberedRun } from './execution-memory';
 import { outcomeOfRun } from './execution-outcome';
-import { parkingNote, watchParkedRuns, watchWhileAnyIsParked } from './execution-parking';
-
-export { isEditorTest, watchParkedRuns };
+import { parkingNote, watchWhileAnyIsParked } from './execution-parking';
 
 /** An execution has one run for each Redis and namespace that it uses. */
 const bound = new WeakMap<IRunExecutionData, Map<Client['store'], Promise<Run>>>();
@@ -122,7 +120,11 @@ function bind(
 		release();
 	};
 	onLeaving(context, {
-		ended: (result) => leave((run) => run.end(outcomeOfRun(result, timeoutAt(context)))),
+		ended(result) {
+			// Judged at once: after a stop, the node that was cut short adds an error of its own.
+			const outcome = outcomeOfRun(result, timeoutAt(context));
+			return leave((run) => run.end(outcome));
+		},
 		parked: (until) =>
 			leave(async (run) => {
 				const note = parkingNote(context);

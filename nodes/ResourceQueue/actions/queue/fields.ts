@@ -71,7 +71,7 @@ export function settingsOf(given: Partial<Settings>): QueueSettingsInput {
 		settings.failedQueue = chosenQueue(given.failedQueue) || null;
 	const attempts = numberOf(given.maxAttempts);
 	if (attempts !== undefined) settings.maxAttempts = attempts === 0 ? null : attempts;
-	const delayMs = millisecondsOf(given.retryDelay, 'Retry Delay');
+	const delayMs = millisecondsOf(given.retryDelay, 'Retry Delay', 1, 3600);
 	if (delayMs !== undefined) settings.retryDelayMs = delayMs;
 	const keptMs = millisecondsOf(given.retentionDays, 'Keep Finished Resources', SECONDS_PER_DAY);
 	if (keptMs !== undefined) settings.retentionMs = keptMs || null;

@@ -1,0 +1,307 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { json as readJson } from 'node:stream/consumers';
+import Papa from 'papaparse';
+import { connect as connectQueues, type Client, type Queue } from '../../lib';
+import { packageName } from '../../scripts/lib/paths';
+import { outputOf, startN8n, type Credential, type TestN8n } from '../support/n8n';
+import { freePort, startRedis, type TestRedis } from '../support/redis';
+import { waitFor } from '../support/wait';
+import {
+	chain,
+	code,
+	connect,
+	example,
+	manualTrigger,
+	node,
+	queueAction,
+	queueTrigger,
+	waitSeconds,
+} from '../support/workflow';
+import { retailDay } from './support/invoices';
+
+let redis: TestRedis;
+let n8n: TestN8n;
+let client: Client;
+let credential: Credential;
+
+beforeAll(async () => {
+	[redis, n8n] = await Promise.all([startRedis(), startN8n()]);
+	client = await connectQueues({ url: redis.url });
+	credential = await n8n.createRedisCredential(redis);
+}, 240_000);
+afterAll(() => Promise.all([n8n?.stop(), client?.close().then(() => redis.stop())]));
+
+async function queueWith(name: string, values: unknown[]): Promise<Queue> {
+	await client.createQueue(name, { retryDelayMs: 0 });
+	await client.queue(name).create(values.map((value) => ({ value })));
+	return client.queue(name);
+}
+
+async function drained(queue: Queue) {
+	await waitFor(
+		async () => {
+			const counts = await queue.counts();
+			return counts.new + counts.inProgress === 0;
+		},
+		{ timeoutMs: 110_000, intervalMs: 200, description: `${queue.name} to drain` },
+	);
+	return (await queue.peek({ includeFinished: true })).resources;
+}
+
+describe('the invoice example', () => {
+	const invoices = () => client.queue('Invoices');
+	let loader: string;
+	beforeAll(async () => {
+		loader = await n8n.publish(example('invoice-loader'), [credential]);
+	});
+
+	/** Submits the form, and returns the page that the person then sees. */
+	async function upload(file: string | Buffer): Promise<string> {
+		const earlier = (await n8n.listExecutions(loader)).length;
+		const body = new FormData();
+		body.set('field-0', new Blob([file as string], { type: 'text/csv' }), 'lines.csv');
+		const reply = await fetch(`${n8n.url}/form/load-invoices`, { method: 'POST', body });
+		const { formWaitingUrl } = (await reply.json()) as { formWaitingUrl: string };
+		await waitFor(async () => (await n8n.listExecutions(loader))[earlier].status === 'waiting');
+		const { pathname, search } = new URL(formWaitingUrl);
+		return (await fetch(n8n.url + pathname + search)).text();
+	}
+
+	it('totals each invoice once, and a second load adds only the failed ones', async () => {
+		const file = retailDay();
+		expect(await upload(file)).toContain('143 added, 0 already');
+		const worker = await n8n.publish(example('invoice-worker'), [credential]);
+		const resources = await drained(invoices());
+		expect(await invoices().counts()).toMatchObject({ completed: 127, failed: 16 });
+		expect(await n8n.waitForExecutions(worker, 143)).toHaveLength(143);
+
+		const { data: rows } = Papa.parse<Record<string, string>>(file.trim(), { header: true });
+		for (const { reference, attempt, result, reason } of resources) {
+			const lines = rows.filter((row) => row.InvoiceNo === reference);
+			const total = lines.reduce((sum, row) => sum + +row.Quantity * +row.UnitPrice, 0);
+			expect(attempt).toBe(1);
+			if (lines[0].CustomerID) expect((result as { total: number }).total).toBeCloseTo(total, 2);
+			else expect(reason).toBe(`Invoice ${reference} has no customer`);
+		}
+		await n8n.deactivate(worker);
+		expect(await upload(file)).toContain('16 added, 127 already');
+		expect(await invoices().counts()).toMatchObject({ new: 16, total: 159 });
+	}, 240_000);
+
+	const head = 'InvoiceNo,Quantity,UnitPrice,CustomerID';
+	it.each([
+		['clean', `${head}\nC7,2,1234.5,17850\n8,1,3,\nC7,-1,0.25,17850`],
+		[
+			'from a German spreadsheet, with a title and empty rows',
+			'\ufeffSales, December;;;;\r\n\r\ninvoice no;Text;QUANTITY;Unit Price;Customer ID\r\n' +
+				'c7;"Mug; 7""\r\nhigh";2;1.234,50 €;17850,0\r\n;;;;\r\n8;Größe;1;3;\r\nC7;5" tray;-1;0,25;17850\r\n',
+		],
+		[
+			'as Unicode text with tabs',
+			Buffer.from(
+				`\ufeff${head}\rC7,2,$1_234.50,17850\r8,1,3\rC7,-1,.25,`
+					.replaceAll(',', '\t')
+					.replace('_', ','),
+				'utf16le',
+			),
+		],
+	])('reads a file saved %s', async (_, file) => {
+		await client.createQueue('Invoices');
+		await invoices().clear();
+		await upload(file);
+		const lines = [
+			{ quantity: 2, price: 1234.5 },
+			{ quantity: -1, price: 0.25 },
+		];
+		expect((await invoices().peek()).resources.map(({ value }) => value)).toEqual([
+			{ invoice: 'C7', customer: '17850', lines },
+			{ invoice: '8', customer: '', lines: [{ quantity: 1, price: 3 }] },
+		]);
+	});
+
+	it.each([
+		['InvoiceNo,Quantity,CustomerID\n1,2,3', 'no column named UnitPrice'],
+		[`${head}\n1,2,"1,234",5`, 'in row 2 is not a clear number'],
+		[`${head}\n1,2,2,55,5`, 'Row 2 has more cells'],
+		[`${head}\n1,2,3,5\n,2,3,`, 'Row 3 has no invoice number'],
+	])('refuses %j with the cause, and loads nothing', async (file, cause) => {
+		await client.createQueue('Invoices');
+		await invoices().clear();
+		expect(await upload(file)).toContain(cause);
+		expect((await invoices().counts()).total).toBe(0);
+	});
+});
+
+it('the webhook example answers with the result of its resource', async () => {
+	const id = await n8n.createWorkflow(example('webhook-create-and-wait'), [credential]);
+	await n8n.runManually(id, { trigger: 'Once: create the queue' });
+	await n8n.activate(id);
+	const ask = async (json: object) => {
+		const reply = await n8n.callWebhook('quote', { json });
+		return [reply.status, await reply.json()];
+	};
+	expect(await Promise.all([ask({ quantity: 3, price: 9.5 }), ask({ quantity: 3 })])).toEqual([
+		[200, { total: 28.5 }],
+		[422, { error: 'Send a quantity and a price, both as numbers' }],
+	]);
+});
+
+it('retries ordinary errors, and a resource that always fails holds up no other', async () => {
+	const queue = await queueWith('Flaky', [{ failures: 99 }, { failures: 2 }, { failures: 0 }]);
+	const work = code(`const { attempt, value } = $input.first().json;
+		if (attempt <= value.failures) throw new Error('The service is down');
+		return [{ json: {} }];`);
+	await n8n.publish(chain([queueTrigger('Flaky'), work]), [credential]);
+	expect(await drained(queue)).toMatchObject([
+		{ status: 'failed', attempt: 3, reason: expect.stringContaining('The service is down') },
+		{ status: 'completed', attempt: 3 },
+		{ status: 'completed', attempt: 1 },
+	]);
+});
+
+describe('in the editor', () => {
+	it('ten test runs of Get Next use up nothing, and Complete can follow as its own step', async () => {
+		const queue = await queueWith('Practice', ['first']);
+		const nodes = [
+			manualTrigger(),
+			queueAction('getNext', { queue: 'Practice' }),
+			queueAction('complete'),
+		];
+		const id = await n8n.createWorkflow({ ...chain(nodes), pinData: {} }, [credential]);
+		let runData;
+		for (let run = 0; run < 10; run++) {
+			const execution = await n8n.runManually(id, { upTo: 'getNext' });
+			expect(outputOf(execution, 'getNext')).toMatchObject([{ value: 'first', attempt: 1 }]);
+			runData = execution.data.resultData.runData;
+		}
+		expect((await queue.peek()).resources).toMatchObject([{ status: 'new', attemptsLeft: 3 }]);
+
+		// The resource on show is the one to complete, though another is now ahead of it.
+		await queue.create([{ value: 'urgent', priority: 9 }]);
+		const { executionId } = await n8n.rest<{ executionId: string }>(
+			'POST',
+			`/workflows/${id}/run`,
+			{
+				runData,
+				dirtyNodeNames: [],
+				destinationNode: { nodeName: 'complete', mode: 'inclusive' },
+			},
+		);
+		expect(outputOf(await n8n.waitForExecution(executionId), 'complete')).toMatchObject([
+			{ value: 'first', status: 'completed' },
+		]);
+	});
+
+	it('the queue picker searches the queues', async () => {
+		await Promise.all(['Payroll EU', 'Payroll US'].map((name) => client.createQueue(name)));
+		const { results } = await n8n.rest<{ results: object[] }>(
+			'POST',
+			'/dynamic-node-parameters/resource-locator-results',
+			{
+				nodeTypeAndVersion: { name: `${packageName}.resourceQueue`, version: 1 },
+				path: 'parameters.queue',
+				methodName: 'searchQueues',
+				filter: 'roll e',
+				currentNodeParameters: { resource: 'resource', operation: 'create' },
+				credentials: { [credential.type]: { id: credential.id, name: credential.name } },
+			},
+		);
+		expect(results).toEqual([{ name: 'Payroll EU', value: 'Payroll EU' }]);
+	});
+
+	it('the credential test names what is wrong', async () => {
+		const guarded = await startRedis({ args: ['--requirepass', 'open sesame'] });
+		const { host, port } = guarded;
+		const test = (data: object) => n8n.testCredential(credential, { host, port, ...data });
+		const failure = (cause: RegExp) => ({ status: 'Error', message: expect.stringMatching(cause) });
+		const answers = await Promise.all([
+			test({ password: 'open sesame' }),
+			test({ connection: 'url', url: redis.url }),
+			test({ password: 'guess' }),
+			test({ tls: true }),
+			test({ port: await freePort() }),
+			test({ connection: 'url' }),
+		]);
+		expect(answers).toMatchObject([
+			{ status: 'OK' },
+			{ status: 'OK' },
+			...[/password/, /TLS/, /reach|refused/i, /no URL/].map(failure),
+		]);
+		await guarded.stop();
+	});
+});
+
+it('an AI Agent takes and completes a resource with the node as its tools', async () => {
+	const queue = await queueWith('Tickets', ['Reset my password']);
+	const calls = [
+		['take', {}],
+		['finish', { answer: 'Done' }],
+		['take', {}],
+	] as const;
+	const heard: string[] = [];
+	// A stand-in for the language model, which calls the tools in that order.
+	const model = createServer(async (request, response) => {
+		const { messages } = (await readJson(request)) as { messages: Array<Record<string, string>> };
+		const results = messages.filter(({ role }) => role === 'tool').map(({ content }) => content);
+		heard.splice(0, Infinity, ...results);
+		const [name, input] = calls[results.length] ?? [];
+		const call = {
+			id: `c${results.length}`,
+			type: 'function',
+			function: { name, arguments: JSON.stringify(input) },
+		};
+		const message = {
+			role: 'assistant',
+			content: name ? '' : 'All done',
+			tool_calls: name && [call],
+		};
+		response.setHeader('content-type', 'application/json').setHeader('connection', 'close');
+		response.end(JSON.stringify({ id: call.id, choices: [{ index: 0, message }] }));
+	}).listen(0, '127.0.0.1');
+	await once(model, 'listening');
+	const url = `http://127.0.0.1:${(model.address() as AddressInfo).port}`;
+	const { id, name } = await n8n.createCredential('openAiApi', { apiKey: 'none', url });
+
+	const ai = '@n8n/n8n-nodes-langchain';
+	const agent = node(`${ai}.agent`, 3.1, { promptType: 'define', text: 'Work the queue' });
+	const type = `${packageName}.resourceQueueTool`;
+	const result = { resultFrom: 'json', result: "={{ { answer: $fromAI('answer') } }}" };
+	const workflow = chain([manualTrigger(), agent]);
+	const chat = node(`${ai}.lmChatOpenAi`, 1.2, {}, { credentials: { openAiApi: { id, name } } });
+	connect(workflow, chat, agent, { type: 'ai_languageModel' });
+	for (const tool of [
+		queueAction('getNext', { queue: 'Tickets' }, { type, name: 'take' }),
+		queueAction('complete', result, { type, name: 'finish' }),
+	]) {
+		connect(workflow, tool, agent, { type: 'ai_tool' });
+	}
+	const execution = await n8n.runManually(await n8n.createWorkflow(workflow, [credential]));
+	model.close();
+
+	expect(outputOf(execution, 'agent')).toEqual([{ output: 'All done' }]);
+	expect(heard.map((text) => JSON.parse(text))).toMatchObject([
+		[{ found: true, value: 'Reset my password' }],
+		[{ status: 'completed' }],
+		[{ found: false }],
+	]);
+	expect(await drained(queue)).toMatchObject([{ result: { answer: 'Done' } }]);
+});
+
+it('finishes every resource after n8n is killed in mid-run', async () => {
+	const queue = await queueWith('Crash', [
+		...Array(3).fill({ seconds: 60 }),
+		...Array(17).fill({ seconds: 0 }),
+	]);
+	const trigger = queueTrigger('Crash', { maxParallel: 5, options: { leaseSeconds: 10 } });
+	const work = waitSeconds(0);
+	work.parameters.amount = '={{ $json.attempt === 1 ? $json.value.seconds : 0 }}';
+	await n8n.publish(chain([trigger, work]), [credential]);
+	await waitFor(async () => (await queue.counts()).completed >= 2, { timeoutMs: 50_000 });
+	await n8n.main.kill();
+	await n8n.main.restart();
+	const resources = await drained(queue);
+	expect(resources.map(({ status }) => status)).toEqual(Array(20).fill('completed'));
+	expect(resources.slice(0, 3).map(({ attempt }) => attempt)).toEqual([2, 2, 2]);
+}, 240_000);
