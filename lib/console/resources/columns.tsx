@@ -20,9 +20,13 @@ const STATUS_TONES: Record<Status, Tone> = {
 
 export const openResource = ({ id }: Resource): void => setParams({ resource: id });
 
-export function attemptsText({ attemptsLeft }: Resource, { maxAttempts }: QueueInfo): string {
+export function attemptsText(resource: Resource, { maxAttempts }: QueueInfo): string {
+	const { status, attempt, attemptsLeft } = resource;
+	const finished = status === 'completed' || status === 'failed';
+	// What it had left when it was closed is no longer on offer.
+	if (finished && attemptsLeft !== 0) return `${attempt} used`;
 	if (attemptsLeft === null) return 'No limit';
-	// A finished resource keeps what it had when the queue's limit was another.
+	// The queue's limit is read apart from the resource, and may have just changed.
 	const comparable = maxAttempts !== null && attemptsLeft <= maxAttempts;
 	return comparable ? `${attemptsLeft} of ${maxAttempts} left` : `${attemptsLeft} left`;
 }

@@ -1,0 +1,27 @@
+import { accessSuite } from './suites/access';
+import { addingSuite } from './suites/adding';
+import { cardSuite } from './suites/card';
+import { hostileTextSuite } from './suites/hostile-text';
+import { launchSuite } from './suites/launch';
+import { looksSuite } from './suites/looks';
+import { queuesSuite } from './suites/queues';
+import { repairSuite } from './suites/repair';
+import { reportsSuite } from './suites/reports';
+import { setUpWorld, world } from './world';
+
+// One file, so that one n8n serves the page for every suite.
+setUpWorld();
+
+describe('the list of queues', queuesSuite);
+describe("a queue's card", cardSuite);
+describe('repairing resources', repairSuite);
+describe('adding and exporting', addingSuite);
+describe('launch conditions', launchSuite);
+describe('charts and the audit log', reportsSuite);
+describe('hostile text', hostileTextSuite);
+describe('accessibility', looksSuite);
+describe('access', accessSuite);
+
+test('none of this has made an execution of the workflow that serves the page', async () => {
+	expect(await world.n8n.listExecutions(world.consoleWorkflowId)).toEqual([]);
+});

@@ -1,0 +1,124 @@
+import { Launches } from '../../../lib/launch';
+import { chain, queueTrigger, waitSeconds, type Workflow } from '../../support/workflow';
+import {
+	downloaded,
+	eventually,
+	field,
+	filledQueue,
+	open,
+	press,
+	queueView,
+	row,
+	sees,
+	tab,
+	table,
+	visit,
+	world,
+} from '../world';
+
+export function launchSuite() {
+	test('a card hands over a workflow that works in n8n, and then leads to its condition', async () => {
+		await filledQueue('Started', ['one']);
+		const page = await open(queueView('Started'));
+		await press(page, 'Create launch condition');
+		await press(page, 'Copy');
+		await sees(page, 'Copied.');
+		const { text } = await downloaded(page, () => press(page, 'Download as a file'));
+		expect(await field(page, 'Workflow').inputValue()).toBe(text);
+		await press(page, 'Done');
+
+		const workflow = JSON.parse(text) as Workflow;
+		const id = await world.n8n.publish(workflow, [world.redisCredential]);
+		await sees(row(page, 'one'), 'Completed');
+		await press(page, 'Open launch condition');
+		const card = page.getByRole('region', { name: workflow.name });
+		await sees(card, 'One run for each resource');
+		const [editor] = await Promise.all([
+			page.waitForEvent('popup'),
+			card.getByRole('link', { name: 'Open workflow' }).click(),
+		]);
+		// Inside the sandbox n8n's editor would have no origin, and could not start.
+		expect(await editor.evaluate(() => window.origin)).toBe(new URL(editor.url()).origin);
+		expect(decodeURIComponent(decodeURIComponent(editor.url()))).toContain(`/workflow/${id}`);
+		await editor.close();
+
+		await card.getByRole('link', { name: 'Past runs' }).click();
+		await eventually(async () =>
+			expect(await table(page)).toMatchObject([
+				{ Outcome: 'Succeeded', Taken: '1', Completed: '1' },
+			]),
+		);
+		await visit(page, 'queues?find=Started');
+		await page.getByRole('img', { name: 'Used by a launch condition' }).waitFor();
+	});
+
+	test('a condition says why it is not starting, and obeys Run Now and Stop', async () => {
+		const { queue } = await filledQueue('Gated', ['one']);
+		const page = await open('launch?tab=blackouts');
+		await press(page, 'Create blackout');
+		await field(page, 'Name').fill('Stocktaking');
+		await field(page, 'Workflows').fill('gated*');
+		await field(page, 'Dates').fill('2020-01-01 to 2099-12-31');
+		await field(page, 'Sun').check();
+		await press(page, 'Save');
+		await eventually(async () =>
+			expect(await table(page)).toMatchObject([
+				{ Name: 'Stocktaking', Dates: '2020-01-01 to 2099-12-31', Weekdays: 'Sun' },
+			]),
+		);
+		const workflow = {
+			...chain([queueTrigger('Gated', { maxParallel: 2 }), waitSeconds(60)]),
+			name: 'Gated work',
+		};
+		await world.n8n.publish(workflow, [world.redisCredential]);
+
+		await tab(page, 'Conditions').click();
+		const card = page.getByRole('region', { name: 'Gated work' });
+		await sees(card, 'Stocktaking');
+		await sees(card, 'Up to 2 runs');
+		await press(card, 'Run Now');
+		await card.getByRole('link', { name: /^Execution \d+/ }).waitFor();
+		expect((await queue.counts()).held).toBe(1);
+
+		await press(card, 'Stop');
+		await field(page, 'Take their resources away at once').check();
+		await press(page, 'Stop runs');
+		await tab(page, 'Run history').click();
+		await sees(row(page, 'Gated work'), 'Cut off');
+		expect((await queue.counts()).held).toBe(0);
+	});
+
+	test('pools and flags are created, changed and removed', async () => {
+		const launches = new Launches(world.client);
+		const page = await open('launch?tab=pools');
+		const createPool = async () => {
+			await press(page, 'Create pool');
+			await field(page, 'Name').fill('Licences');
+			await press(page, 'Save');
+		};
+		await createPool();
+		await press(page, 'Edit Licences');
+		await field(page, 'Slots').fill('3');
+		await press(page, 'Save');
+		await sees(page, '0 of 3');
+		await createPool();
+		await sees(page.getByRole('alert'), 'already a pool');
+		await press(page, 'Cancel');
+		await press(page, 'Discard');
+		expect(await launches.listPools()).toMatchObject([{ name: 'Licences', slots: 3 }]);
+		await press(page, 'Delete Licences');
+		await press(page, 'Delete pool');
+		await sees(page, 'No pools');
+
+		await tab(page, 'Flags').click();
+		await press(page, 'Set flag');
+		await field(page, 'Name').fill('ERP is down');
+		await field(page, 'Until').fill('2090-01-01T09:00');
+		await press(page, 'Save');
+		await row(page, 'ERP is down').waitFor();
+		expect(await launches.listFlags()).toMatchObject([{ expiresAt: '2090-01-01T00:00:00.000Z' }]);
+		await press(page, 'Clear ERP is down');
+		await press(page, 'Clear flag');
+		await sees(page, 'No flags');
+	});
+}

@@ -1,0 +1,160 @@
+import axe from 'axe-core';
+import type { Page } from 'playwright-core';
+import { fillInvoices } from '../../../scripts/screenshot/invoices';
+import { screenshot } from '../../support/browser';
+import {
+	button,
+	closed,
+	field,
+	filledQueue,
+	open,
+	openSignedOut,
+	PASSWORD,
+	press,
+	queueView,
+	row,
+	sees,
+	signIn,
+	tab,
+	visit,
+	world,
+} from '../world';
+
+/** Runs axe on what is on show in both themes, and with SCREENSHOTS=1 saves pictures. */
+async function inspect(page: Page, name: string) {
+	await page.locator('.loading').first().waitFor({ state: 'detached' });
+	await page.mouse.move(0, 0);
+	const findings: string[] = [];
+	for (const colorScheme of ['light', 'dark'] as const) {
+		await page.emulateMedia({ colorScheme });
+		// The themes differ in nothing but colour.
+		const options =
+			colorScheme === 'dark' ? { runOnly: ['color-contrast', 'link-in-text-block'] } : {};
+		const { violations } = await page.evaluate(
+			(given) =>
+				(window as unknown as { axe: typeof axe }).axe.run({
+					...given,
+					resultTypes: ['violations'],
+				}),
+			options,
+		);
+		for (const { id, impact, nodes } of violations) {
+			if (impact !== 'serious' && impact !== 'critical') continue;
+			findings.push(`${name}, ${colorScheme}: ${id}: ${nodes[0].html} ${nodes[0].failureSummary}`);
+		}
+		if (process.env.SCREENSHOTS) await screenshot(page, `console-${name}-${colorScheme}`);
+	}
+	return findings;
+}
+
+export function looksSuite() {
+	beforeAll(() => fillInvoices(world.client));
+
+	test('no screen or dialog has a serious axe finding, in light or dark', async () => {
+		const page = await openSignedOut();
+		await page.evaluate(axe.source);
+		const findings = await inspect(page, 'sign-in');
+		const look = async (name: string, text: string) => {
+			await sees(page, text);
+			findings.push(...(await inspect(page, name)));
+		};
+		const lookAt = async (name: string, view: string, text: string) => {
+			await visit(page, view);
+			await look(name, text);
+		};
+		const lookInto = async (name: string, opener: string, text: string) => {
+			await press(page, opener);
+			await look(name, text);
+			await page.keyboard.press('Escape');
+		};
+
+		await signIn(page, PASSWORD);
+		await lookAt('queues', 'queues?size=10', 'Oldest ready');
+		await lookInto('columns', 'Columns', 'Columns to show');
+		await lookInto('account', 'Account: Admin', 'Sign out');
+		await lookAt('card', queueView('Invoices', { size: '10' }), 'INV-20481');
+		await lookInto('settings', 'Settings', 'Limit attempts');
+		await lookInto('delete-queue', 'Delete queue', 'for good');
+		await lookInto('create-condition', 'Create launch condition', 'Download as a file');
+
+		await row(page, 'INV-20483').getByRole('checkbox').check();
+		await look('selection', '1 selected');
+		await lookInto('bulk', 'Back to the queue', 'Put 1 resource back');
+		await press(page, 'Clear the selection');
+
+		await row(page, 'INV-20489').getByRole('button', { name: /^Open/ }).click();
+		await look('resource', 'Held by Accounts');
+		await tab(page, 'History').click();
+		await look('history', 'Edited');
+		await page.keyboard.press('Escape');
+
+		await press(page, 'Add resources');
+		await look('add', 'Choose a file');
+		const buffer = Buffer.from(
+			'March\n\nInvoice,Supplier,Amount\n00123,Alder Paper Mill,12.50\n00124,Bluefin Freight,8\n',
+		);
+		await page
+			.locator('input[type=file]')
+			.setInputFiles({ name: 'march.csv', mimeType: 'text/csv', buffer });
+		await look('mapping', '00123');
+		await tab(page, 'Paste JSON').click();
+		await press(page, 'Add');
+		await look('paste', 'nothing to add');
+		await press(page, 'Cancel');
+		await look('discard', 'Discard your changes?');
+		await press(page, 'Discard');
+
+		await lookAt('no-match', queueView('Invoices', { tag: 'none' }), 'Nothing matches');
+		await lookAt('conditions', 'launch', 'One run for each resource');
+		await lookAt('run-history', 'launch?tab=history', 'How it ended');
+		await lookAt('blackouts', 'launch?tab=blackouts', 'Stocktaking');
+		await lookInto('blackout', 'Edit Stocktaking', 'Every week on');
+		await lookAt('charts', 'charts?queue=Invoices', 'Backlog');
+		await lookAt('audit', 'audit?queue=Invoices', 'Created the queue');
+		await lookAt('keys', 'keys', 'Last used');
+		await lookInto('create-key', 'Create key', 'Limit to some queues');
+		expect(findings).toEqual([]);
+	});
+
+	test('the theme follows the device until one is chosen, and the choice survives a reload', async () => {
+		const page = await open('keys');
+		const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+		const light = await background();
+		await page.emulateMedia({ colorScheme: 'dark' });
+		expect(await background()).not.toBe(light);
+		await press(page, 'Account: Admin');
+		await field(page, 'Theme').selectOption('Light');
+		await page.reload();
+		await page.getByRole('banner').waitFor();
+		expect(await background()).toBe(light);
+	});
+
+	test('a resource can be found and repaired by keyboard alone', async () => {
+		const {
+			queue,
+			ids: [id],
+		} = await filledQueue('Keyed', ['one']);
+		const page = await open('queues?find=Keyed');
+		const tabTo = async (target: ReturnType<Page['locator']>) => {
+			await target.waitFor();
+			for (let presses = 0; presses < 40; presses++) {
+				if (await target.evaluate((element) => element === document.activeElement)) return;
+				await page.keyboard.press('Tab');
+			}
+			throw new Error(`Tab does not reach ${String(target)}`);
+		};
+		await tabTo(page.getByRole('link', { name: 'Keyed' }));
+		await page.keyboard.press('Enter');
+		await tabTo(tab(page, 'All'));
+		await page.keyboard.press('ArrowRight');
+		await page.getByRole('tab', { name: 'New 1', selected: true }).waitFor();
+		await tabTo(button(page, `Open resource ${id}`));
+		await page.keyboard.press('Enter');
+		await tabTo(field(page, 'Priority'));
+		await page.keyboard.type('8');
+		await page.keyboard.press('Enter');
+		await closed(page);
+		expect((await queue.peekById(id))?.priority).toBe(8);
+		expect(await page.locator(':focus').getAttribute('aria-label')).toBe(`Open resource ${id}`);
+	});
+}
