@@ -31,7 +31,7 @@ async function stopAll(
 	runs: RunInfo[],
 	{ hard, reason: given }: StopOptions,
 ): Promise<number> {
-	const reason = `It was stopped by ${describeActor(client.actor)}${given ? `: ${given}` : '.'}`;
+	const reason = `It was stopped by ${describeActor(client.actor)}${given ? ` (${given})` : ''}.`;
 	const stopped = await Promise.all(
 		runs.map(({ id }) => applyStop(client, { runId: id, hard, reason })),
 	);

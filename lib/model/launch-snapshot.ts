@@ -66,6 +66,8 @@ export interface RunLaunch {
 	event?: boolean;
 	/** A clock runs on it, so launchers must hear when it begins or resumes. */
 	timed?: boolean;
+	/** In signal mode, the rate limit that its Get Next keeps to. */
+	rate?: object;
 	/** Names the n8n instance that can stop its execution. */
 	site?: string;
 	/** When its execution adopted it. */

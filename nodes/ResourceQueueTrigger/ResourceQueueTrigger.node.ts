@@ -31,6 +31,7 @@ export class ResourceQueueTrigger implements INodeType {
 		credentials: [
 			{ name: 'resourceQueueRedisApi', required: true, testedBy: 'testRedis' },
 			{
+				// eslint-disable-next-line @n8n/community-nodes/no-credential-reuse, @n8n/community-nodes/valid-credential-references -- n8n's own, chosen by the user, and sent only to the address in it
 				name: 'n8nApi',
 				required: true,
 				displayOptions: { show: { '/stopping.stopExecution': [true] } },

@@ -1,14 +1,15 @@
 import { createHash } from 'node:crypto';
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { IDataObject, IRun, ITriggerFunctions } from 'n8n-workflow';
+import type { ICredentialDataDecryptedObject, IRun, ITriggerFunctions } from 'n8n-workflow';
 import type { Trigger } from '../../lib/launch/trigger';
 import { messageOf, QueueError, quote } from '../../lib/model/errors';
-import { acquireClientFor } from '../shared/clients';
+import { acquireClient } from '../shared/clients';
+import { REDIS_CREDENTIAL } from '../shared/connection';
 import { toNodeError } from '../shared/errors';
 import { watchWhileAnyIsParked } from '../shared/execution-parking';
 import { LAUNCH_FIELD } from './begin';
-import { stopExecution } from './n8n-api';
+import { halterOf } from './n8n-api';
 import { settingsOf } from './settings';
 
 const RETRY_MS = 2000;
@@ -27,13 +28,12 @@ function warningsOf(context: ITriggerFunctions): (message: string) => void {
 	};
 }
 
-function triggerOf(context: ITriggerFunctions, strict: boolean): Trigger {
+async function triggerOf(context: ITriggerFunctions, strict: boolean): Promise<Trigger> {
 	const { id: workflowId, name } = context.getWorkflow();
 	const node = context.getNode();
 	const instanceUrl = context.getInstanceBaseUrl();
 	const site = [context.getInstanceId(), instanceUrl, hostname(), workflowId, node.id].join();
 	const warn = warningsOf(context);
-	const { stopExecution: halts } = context.getNodeParameter('stopping', {}) as IDataObject;
 	return {
 		workflow: { type: 'workflow', name: name || 'Unsaved workflow', workflowId, instanceUrl },
 		label: node.name,
@@ -45,15 +45,19 @@ function triggerOf(context: ITriggerFunctions, strict: boolean): Trigger {
 			context.emit([[{ json: { [LAUNCH_FIELD]: launch } }]], undefined, done);
 			return done.promise;
 		},
-		halt: halts ? (executionId) => stopExecution(context, executionId) : undefined,
+		halt: await halterOf(context),
 		onState: (state, sentence) => NEEDS_ATTENTION.includes(state) && warn(sentence),
 		onError: (error) => warn(messageOf(error)),
 	};
 }
 
-async function open(context: ITriggerFunctions, trigger: Trigger): Promise<Close> {
+async function open(
+	context: ITriggerFunctions,
+	redis: ICredentialDataDecryptedObject,
+	trigger: Trigger,
+): Promise<Close> {
 	const { activate } = await import('../../lib/launch/activate');
-	const { client, release } = await acquireClientFor(context);
+	const { client, release } = await acquireClient(redis);
 	const onParkedRuns = (): void => watchWhileAnyIsParked(context, client);
 	const active = await activate(client, { ...trigger, onParkedRuns }).catch((error: unknown) => {
 		release();
@@ -63,12 +67,12 @@ async function open(context: ITriggerFunctions, trigger: Trigger): Promise<Close
 	return active.close;
 }
 
-function openWhenRedisIsBack(context: ITriggerFunctions, trigger: Trigger): Close {
+function keepTrying(attempt: () => Promise<Close>, onError: Trigger['onError']): Close {
 	let closed = false;
 	let close: Close | undefined;
 	void (async () => {
 		while (!closed && !close) {
-			close = await open(context, trigger).catch((error) => void trigger.onError(error));
+			close = await attempt().catch((error) => void onError(error));
 			if (!close) await sleep(RETRY_MS, undefined, { ref: false });
 			else if (closed) await close();
 		}
@@ -86,8 +90,10 @@ function openWhenRedisIsBack(context: ITriggerFunctions, trigger: Trigger): Clos
 export async function activateTrigger(context: ITriggerFunctions): Promise<Close> {
 	const attended = !['init', 'leadershipChange'].includes(context.getActivationMode());
 	try {
-		const trigger = triggerOf(context, attended);
-		return attended ? await open(context, trigger) : openWhenRedisIsBack(context, trigger);
+		const trigger = await triggerOf(context, attended);
+		const redis = await context.getCredentials(REDIS_CREDENTIAL);
+		const attempt = (): Promise<Close> => open(context, redis, trigger);
+		return attended ? await attempt() : keepTrying(attempt, trigger.onError);
 	} catch (error) {
 		// n8n shows no description for a failed activation, so the fix goes into the message.
 		const told =

@@ -70,7 +70,7 @@ export const coordination: INodeProperties = {
 				type: 'number',
 				typeOptions: { minValue: 1 },
 				default: 60,
-				description: 'In the modes that hand over no resources, each run counts as one',
+				description: 'In the modes When Drained and On Time Alone, each run counts as one',
 			},
 			{
 				displayName: 'Per Period (Seconds)',

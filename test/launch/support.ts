@@ -112,3 +112,6 @@ export function gauge() {
 
 /** Well inside the launcher's periodic look, so only a wake-up can meet it. */
 export const woken = { timeoutMs: 5000, intervalMs: 5 };
+
+export const mostInOnePeriod = (times: number[], periodMs: number) =>
+	Math.max(...times.map((end) => times.filter((at) => at <= end && at > end - periodMs).length));

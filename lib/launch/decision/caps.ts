@@ -49,9 +49,10 @@ function withSlots(facts: ConditionFacts, starts: Start[], parallel: number): Al
 	return refuse({ state: 'atCapacity', sentence });
 }
 
-function withRateLimit({ settings, rate }: ConditionFacts, starts: Start[]): Allowed {
+function withRateLimit({ settings, rate, slotsUsed }: ConditionFacts, starts: Start[]): Allowed {
 	if (!settings.rateLimit || !rate) return { starts };
-	let left = settings.rateLimit.count - rate.used;
+	// Each live signal run is about to take at least one more.
+	let left = settings.rateLimit.count - rate.used - (settings.mode === 'signal' ? slotsUsed : 0);
 	if (left <= 0) {
 		const { count, periodMs } = settings.rateLimit;
 		const sentence = `It has reached its rate limit of ${count} in ${describePeriod(periodMs)}.`;

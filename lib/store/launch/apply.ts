@@ -44,6 +44,7 @@ export async function startLaunchedRun(
 		forced: forced || undefined,
 		event: settings.mode === 'drained' || settings.mode === 'time' || undefined,
 		timed: (settings.runLimitMs ?? settings.hungAfterMs) !== undefined || undefined,
+		rate: settings.mode === 'signal' ? encodeRate(facts) : undefined,
 		site,
 	};
 	const runId = newRunId();

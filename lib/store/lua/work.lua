@@ -3,6 +3,7 @@
 -- In: closes, take { count, filter }. Out: { more } or { shortfall }. Refuses: runEnded.
 --@resident
 --@include close
+--@include launch-rate
 --@include take
 
 local COMPLETED = { as = 'completed' }
@@ -19,6 +20,16 @@ local function closeStillHeld(queue, closes, actor, run)
 	end
 end
 
+local function takeWithinRate(queue, run, actor, take, rate)
+	local count = math.min(take.count, rate.count - rateUsed(rate))
+	if count < 1 then
+		return {}
+	end
+	local taken, more = takeReady(queue, run, actor, { count = count, filter = take.filter })
+	spendRate(rate, run, #taken)
+	return taken, more
+end
+
 return serveQueue(function(request, queue)
 	local run, take = callingRun(request), request.take
 	if request.closes then
@@ -30,7 +41,8 @@ return serveQueue(function(request, queue)
 		return {}
 	end
 
-	local taken, more = takeReady(queue, run, request.actor, take)
+	local rate = run.launch and run.launch.rate
+	local taken, more = (rate and takeWithinRate or takeReady)(queue, run, request.actor, take, rate)
 	if more or #taken == take.count then
 		return { more = more }
 	end
@@ -41,7 +53,7 @@ return serveQueue(function(request, queue)
 		shortfall = {
 			delayed = delayed,
 			nextDueAt = nextDueAt,
-			recheckAt = nextRecheck(queue),
+			recheckAt = earlier(nextRecheck(queue), rate and rateFreeAt(rate)),
 			paused = queue.state.paused,
 			stopping = run.stop and true,
 		},

@@ -2,6 +2,7 @@
 -- Reads all that a decision rests on. Each list in the result is in step with the request's.
 -- In: conditions [{ id, rate }], reads [{ key, filter, watch, pace }], pools, flags, workflows, groups.
 --@safe-to-repeat
+--@include launch-rate
 --@include launch-registry
 --@include ready
 --@include run-ended
@@ -50,13 +51,6 @@ local function readQueue(read)
 	}
 end
 
-local function readRate(rate)
-	local key, since = launchKey('rate', rate.key), string.format('(%d', now - rate.periodMs)
-	local used = call('ZCOUNT', key, since, '+inf')
-	local limiting = used >= rate.count and call('ZRANGE', key, -rate.count, -rate.count, 'WITHSCORES')[2]
-	return { used = used, freeAt = limiting and limiting + rate.periodMs or nil }
-end
-
 local function readCondition(condition)
 	local id, runsKey = condition.id, launchKey('runs', condition.id)
 	local last = condition.allRuns and SET_ASIDE or STOPPING_WITHOUT_SLOT
@@ -67,7 +61,7 @@ local function readCondition(condition)
 		slotsUsed = call('ZCOUNT', runsKey, HOLDS_SLOT, HOLDS_SLOT),
 		runs = #runIds > 0 and call('HMGET', keys.runs, unpack(runIds)) or nil,
 		halts = call('HVALS', launchKey('halts', id)),
-		rate = condition.rate and readRate(condition.rate),
+		rate = condition.rate and { used = rateUsed(condition.rate), freeAt = rateFreeAt(condition.rate) },
 	}
 end
 

@@ -2,6 +2,7 @@
 -- Starts one run for a condition, if the caps still allow it. This is what makes them hold.
 -- In: run, seenStarts, maxParallel, after, rate, take { key, count, filter }, remember.
 -- Out: { started, queueName }, and what the run has taken.
+--@include launch-rate
 --@include launch-registry
 --@include run-ended
 --@include take
@@ -25,28 +26,10 @@ local function hasRoom(request)
 	return not groupKey or call('HLEN', groupKey) == call('HEXISTS', groupKey, launch.workflow)
 end
 
-local function allowance(rate)
-	if not rate then
-		return math.huge
-	end
-	return rate.count - call('ZCOUNT', launchKey('rate', rate.key), string.format('(%d', now - rate.periodMs), '+inf')
-end
-
-local function spend(rate, runId, count)
-	local key, members = launchKey('rate', rate.key), {}
-	for position = 1, count do
-		members[#members + 1], members[#members + 2] = nowText, runId .. position
-	end
-	-- Those who share a limit may give different periods, so the longest decides what is kept.
-	local period = math.max(rate.periodMs, -(tonumber(call('ZSCORE', key, 'period')) or 0))
-	call('ZADD', key, string.format('%d', -period), 'period', unpack(members))
-	call('ZREMRANGEBYSCORE', key, '0', string.format('%d', now - period))
-	call('PEXPIRE', key, string.format('%d', period))
-end
-
 return serve(function(request)
 	local run, take, launch = request.run, request.take, request.run.launch
-	local count = math.min(take and take.count or 1, allowance(request.rate))
+	local rate, count = request.rate, take and take.count or 1
+	count = rate and math.min(count, rate.count - rateUsed(rate)) or count
 	if count < 1 or not hasRoom(request) then
 		return { started = false }
 	end
@@ -59,8 +42,9 @@ return serve(function(request)
 	if take then
 		count = #takeReady(queue, run, run.actor, { count = count, filter = take.filter, auto = true })
 	end
-	if request.rate then
-		spend(request.rate, run.id, count)
+	-- A run that carries the limit spends it with Get Next.
+	if rate and not launch.rate then
+		spendRate(rate, run, count)
 	end
 	fileRun(run)
 	call('HINCRBY', launchKey('workflow', launch.workflow), 'live', 1)
