@@ -1,0 +1,48 @@
+import { cp, readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { build } from 'esbuild';
+
+/** Bugs put in on purpose, each with the violation that the checker must then report. */
+export const BREAKAGES = {
+	'a repeated call is run again': {
+		file: 'includes/serve.lua',
+		from: /if sequence >= \S+ then/,
+		to: 'if false then',
+		faults: { lostReply: 12 },
+		roles: ['producer', 'worker'],
+		reported: /exists \d+ times/,
+	},
+	'a run with no lease may still write': {
+		file: 'includes/runs.lua',
+		from: /or refuse\('runEnded'\)/,
+		to: 'or { id = request.run, untracked = true }',
+		faults: { freeze: 8 },
+		roles: ['producer', 'stepper'],
+		reported: /changed by .* after|held by .* and/,
+	},
+	'a retry hands off too': {
+		file: 'close.lua',
+		from: /if not isOpen\(r\) then(?=\s+for )/,
+		to: 'if true then',
+		faults: { killProcess: 4 },
+		roles: ['producer', 'stepper'],
+		reported: /has \d+ children/,
+	},
+} as const;
+export type Breakage = keyof typeof BREAKAGES;
+
+/** Bundles the actor with the library, so that a killed process is back at once. */
+export async function buildActor(folder: string, breakage?: Breakage) {
+	const outfile = join(folder, 'actor.js');
+	const entryPoints = [join(__dirname, 'actor.ts')];
+	await build({ entryPoints, outfile, bundle: true, platform: 'node', logLevel: 'error' });
+	await cp(join(__dirname, '../../lib/store/lua'), join(folder, 'lua'), { recursive: true });
+	if (breakage) {
+		const { file, from, to } = BREAKAGES[breakage];
+		const path = join(folder, 'lua', file);
+		const source = await readFile(path, 'utf8');
+		if (!from.test(source)) throw new Error(`${file} no longer holds ${String(from)}`);
+		await writeFile(path, source.replace(from, to));
+	}
+	return outfile;
+}

@@ -1,0 +1,142 @@
+import type { Client, Resource } from '../../lib';
+import { verifyNamespace } from '../../lib/store/verify';
+import { QUEUES, readJournals, STAGES, type Entry, type Take, type Value } from './journal';
+
+/** What the faults may cause. Anything else, such as `locked`, means that a resource was shared. */
+const EXPECTED_ERRORS = ['redisUnreachable', 'redisFull', 'runEnded'];
+
+type Took = Extract<Entry, { type: 'took' }>;
+type Report = (violation: string) => void;
+
+const nameOf = ({ id, run, version }: Take) => `${id} ${run} ${version}`;
+
+function groupBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => string) {
+	const groups = new Map<string, Item[]>();
+	for (const item of items) {
+		const key = keyOf(item);
+		if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+	}
+	return groups;
+}
+
+export async function readAll(client: Client, queues: string[]) {
+	const pages = queues.map((name) =>
+		client.asPerson('Checker').queue(name).peek({ includeFinished: true }),
+	);
+	return (await Promise.all(pages)).flatMap((page) => page.resources as Array<Resource<Value>>);
+}
+
+/** Compares what the processes were told with what Redis holds at the end. */
+export async function check(client: Client, folder: string) {
+	const byType = groupBy(readJournals(folder), ({ type }) => type);
+	const all = <Type extends Entry['type']>(type: Type) =>
+		(byType.get(type) ?? []) as Array<Extract<Entry, { type: Type }>>;
+	const resources = await readAll(client, QUEUES);
+	const takes = groupBy(all('took'), ({ id }) => id);
+	for (const list of takes.values()) list.sort((a, b) => a.version - b.version);
+	const acknowledged = all('created').flatMap(({ items }) => items);
+
+	const violations = [...(await verifyNamespace(client.store)).problems];
+	const report: Report = (violation) => void violations.push(violation);
+	checkExistence(resources, acknowledged, report);
+	checkEndings(resources, takes, all('completed'), report);
+	checkHolding(takes, all('releasing'), all('alive'), report);
+	checkChildren(resources, report);
+	checkGroups(resources, takes, report);
+	for (const { id, run, version, to } of all('changed')) {
+		if (takes.get(id)?.some((other) => other.version > version && other.version < to))
+			report(`${id} was changed by ${run} after another run had taken it`);
+	}
+	const errors = groupBy(all('error'), ({ code }) => code);
+	for (const [code, [{ message }]] of errors)
+		if (!EXPECTED_ERRORS.includes(code)) report(`Unexpected error ${code}: ${message}`);
+
+	return {
+		violations,
+		resources: resources.length,
+		acknowledged: acknowledged.length,
+		children: resources.filter(({ parentId }) => parentId).length,
+		takes: all('took').length,
+		errors: Object.fromEntries([...errors].map(([code, list]) => [code, list.length])),
+	};
+}
+
+export function checkExistence(
+	resources: Array<Resource<Value>>,
+	acknowledged: Array<[key: string, id: string]>,
+	report: Report,
+) {
+	const byKey = groupBy(
+		resources.filter(({ parentId }) => !parentId),
+		({ value }) => value.key,
+	);
+	for (const [key, { length }] of byKey) if (length > 1) report(`${key} exists ${length} times`);
+	for (const [key, id] of acknowledged)
+		if (!byKey.get(key)?.some((each) => each.id === id)) report(`${key} (${id}) is lost`);
+}
+
+function checkEndings(
+	resources: Array<Resource<Value>>,
+	takes: Map<string, Took[]>,
+	completed: Take[],
+	report: Report,
+) {
+	const completers = groupBy(completed, ({ id }) => id);
+	for (const { id, status, value, attempt, result } of resources) {
+		const last = takes.get(id)?.at(-1);
+		const claims = [...(completers.get(id) ?? []), ...(result ? [result as Take] : [])];
+		if (status !== (value.poison ? 'failed' : 'completed')) report(`${id} ended as ${status}`);
+		else if (!last) report(`${id} was closed, but nobody had it`);
+		else if (last.attempt !== attempt || claims.some((claim) => nameOf(claim) !== nameOf(last)))
+			report(`${id} was changed by a run after it had lost it`);
+	}
+}
+
+/** A run holds a resource for as long as Redis accepts its calls and it has not let go. */
+function checkHolding(
+	takes: Map<string, Took[]>,
+	releases: Array<Take & { at: number }>,
+	signsOfLife: Array<{ run: string; at: number }>,
+	report: Report,
+) {
+	const releasedAt = new Map(releases.toReversed().map((each) => [nameOf(each), each.at]));
+	const aliveAt = new Map<string, number>();
+	for (const { run, at } of signsOfLife) aliveAt.set(run, Math.max(at, aliveAt.get(run) ?? 0));
+
+	for (const [id, list] of takes) {
+		list.slice(1).forEach((next, at) => {
+			const before = list[at];
+			const heldUntil = Math.min(
+				releasedAt.get(nameOf(before)) ?? Infinity,
+				aliveAt.get(before.run) ?? 0,
+			);
+			if (before.version === next.version || heldUntil > next.at)
+				report(`${id} was held by ${before.run} and ${next.run} at once`);
+		});
+	}
+}
+
+export function checkChildren(resources: Array<Resource<Value>>, report: Report, stages = STAGES) {
+	const children = groupBy(resources, ({ parentId }) => parentId ?? '');
+	for (const { id, queue, status, value } of resources) {
+		const next = stages.includes(queue) && stages[stages.indexOf(queue) + 1];
+		const own = children.get(id) ?? [];
+		if (own.length !== (next && status === 'completed' ? 1 : 0))
+			report(`${id} is ${status} and has ${own.length} children`);
+		else if (own.some((child) => child.queue !== next || child.value.key !== value.key))
+			report(`${id} has another's child`);
+	}
+}
+
+/** The take that finished a resource comes before any that finished a later one of its group. */
+function checkGroups(resources: Resource[], takes: Map<string, Took[]>, report: Report) {
+	const arrival = ({ id }: Resource) => Number(id.split('-')[1]);
+	const grouped = resources.filter(({ group }) => group);
+	for (const members of groupBy(grouped, ({ queue, group }) => `${queue} ${group}`).values()) {
+		const ordered = members.sort((a, b) => arrival(a) - arrival(b));
+		ordered.slice(1).forEach(({ id }, at) => {
+			if ((takes.get(id)?.[0].at ?? Infinity) < (takes.get(ordered[at].id)?.at(-1)?.at ?? 0))
+				report(`${id} was taken before ${ordered[at].id} of its group was done`);
+		});
+	}
+}

@@ -1,0 +1,72 @@
+import { sleep } from '../support/wait';
+import type { Random } from './random';
+import { LEASE_MS, type Player, type Servers } from './stage';
+
+const HOUR_MS = 3_600_000;
+/** Requests that write: creating, taking, closing and ending a run. */
+const WRITES = {
+	producer: /"items"/,
+	worker: /"closes"/,
+	stepper: /"handOff"|"take"/,
+	launcher: /"outcome"|"position"/,
+};
+
+/** Done to one process. Several can be under way, each to another. */
+export const PROCESS_FAULTS = {
+	async killProcess(player: Player) {
+		await player.kill();
+		player.start();
+	},
+	async wrongClock(player: Player, random: Random) {
+		await player.kill();
+		player.start(random.pick([HOUR_MS, -HOUR_MS]));
+	},
+	async freeze(player: Player) {
+		player.process.signal('SIGSTOP');
+		await sleep(LEASE_MS * 2);
+		player.process.signal('SIGCONT');
+	},
+	async lostReply(player: Player) {
+		await Promise.all([1, 2, 3].map(() => player.proxy!.cutBeforeReply(WRITES[player.role])));
+	},
+	async cut(player: Player) {
+		player.proxy!.cut();
+	},
+	async halfOpen(player: Player, random: Random) {
+		player.proxy!.goSilent();
+		await sleep(random.between(100, 1000));
+		await player.proxy!.heal();
+		// So that the process lives to find out.
+		await sleep(5500);
+	},
+};
+
+async function killRedis({ single }: Servers, awayMs: number) {
+	await single!.kill();
+	await sleep(awayMs);
+	await single!.restart();
+}
+
+/** Done to Redis, one at a time. */
+export const SERVER_FAULTS = {
+	killRedis: (servers: Servers) => killRedis(servers, 0),
+	/** Longer than a lease, and than any call waits. */
+	redisAway: (servers: Servers) => killRedis(servers, 8500),
+	/** Also longer than a launcher counts as alive, and than BullMQ's locks last. */
+	redisLongAway: (servers: Servers) => killRedis(servers, 35_000),
+	async scriptFlush(servers: Servers) {
+		await servers.ask('SCRIPT', 'FLUSH');
+		await servers.ask('FUNCTION', 'FLUSH');
+	},
+	async outOfMemory(servers: Servers) {
+		await servers.ask('CONFIG', 'SET', 'maxmemory', 1);
+		await sleep(1200);
+		await servers.ask('CONFIG', 'SET', 'maxmemory', 0);
+	},
+	failover: (servers: Servers) => servers.failOver!(),
+};
+
+export type Fault = keyof typeof PROCESS_FAULTS | keyof typeof SERVER_FAULTS;
+
+export const isServerFault = (fault: Fault): fault is keyof typeof SERVER_FAULTS =>
+	fault in SERVER_FAULTS;
