@@ -12,11 +12,16 @@ export async function readBody(
 	if (Number(request.headers.get('content-length')) > limit) throw tooLarge(limit);
 	const chunks: Uint8Array[] = [];
 	let size = 0;
-	// Cancelling would close the connection before the refusal is sent.
-	for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
-		size += (chunk as Uint8Array).length;
-		if (size > limit) break;
-		chunks.push(chunk as Uint8Array);
+	try {
+		// Cancelling would close the connection before the refusal is sent.
+		for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
+			size += (chunk as Uint8Array).length;
+			if (size > limit) break;
+			chunks.push(chunk as Uint8Array);
+		}
+	} catch {
+		// A page drops its requests whenever its user moves on, which is nothing for the log.
+		throw new QueueError('invalidInput', 'The request was cut off', 'Send it again.');
 	}
 	if (size <= limit) return Buffer.concat(chunks, size);
 	request.body?.pipeTo(new WritableStream()).catch(() => undefined);
