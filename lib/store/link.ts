@@ -47,7 +47,7 @@ export class Link {
 		this.redis.on('error', note);
 		this.redis.on('ready', () => {
 			this.hasConnected = true;
-			this.downSince = undefined;
+			this.lastError = this.downSince = undefined;
 		});
 		this.redis.on('close', () => (this.downSince ??= performance.now()));
 	}

@@ -28,7 +28,8 @@ export function assertRecentEnough({ redis_version: version }: ServerFacts): voi
 }
 
 export function assertKeepsKeys({ maxmemory, maxmemory_policy: policy }: ServerFacts): void {
-	if (Number(maxmemory) > 0 && policy?.startsWith('allkeys-')) {
+	// A hosted service may keep its cap to itself.
+	if (maxmemory !== '0' && policy?.startsWith('allkeys-')) {
 		throw new QueueError(
 			'redisEvicts',
 			`Redis is set to throw keys away when it is full (maxmemory-policy ${policy}), so resources could be lost`,

@@ -145,6 +145,28 @@ it.concurrent(
 	},
 );
 
+scene(
+	'a restart while a deleted queue is cleared away leaves nothing behind',
+	DURABLE,
+	async ({ redis, proxy, client }) => {
+		await client
+			.queue('Work')
+			.create(Array.from({ length: 4000 }, (_, n) => ({ value: n, tags: [`${n}`] })));
+		await client.keepHouse();
+		const crash = proxy.cutBeforeReply(/"queueIds"/).then(() => proxy.refuse());
+		const deleting = client
+			.queue('Work')
+			.deleteQueue()
+			.catch(() => undefined);
+		await crash;
+		await redis.restart();
+		await proxy.heal();
+		await deleting;
+		await client.keepHouse();
+		expect(await ask(redis, ['KEYS', '*Q1:*'])).toEqual([]);
+	},
+);
+
 scene('a write whose reply is lost happens once', [], async ({ proxy, client }) => {
 	const run = await client.startRun();
 	const handOff = [{ queue: 'Other', resources: [{ value: 'child' }] }];

@@ -42,14 +42,17 @@ local function emptyTrash()
 	if not entry[1] then
 		return false
 	end
-	local found = call('SCAN', entry[2], 'MATCH', prefix .. entry[1] .. ':*', 'COUNT', 1000)
+	-- A cursor from before a restart or a failover would skip keys.
+	local server = (string.match(call('INFO', 'server'), 'run_id:(%x+)') or '') .. ' '
+	local cursor = string.match(entry[2], '^' .. server .. '(%d+)$') or '0'
+	local found = call('SCAN', cursor, 'MATCH', prefix .. entry[1] .. ':*', 'COUNT', 1000)
 	if #found[2] > 0 then
 		call('UNLINK', unpack(found[2]))
 	end
 	if found[1] == '0' then
 		call('HDEL', keys.trash, entry[1])
 	else
-		call('HSET', keys.trash, entry[1], found[1])
+		call('HSET', keys.trash, entry[1], server .. found[1])
 	end
 	return true
 end

@@ -4,8 +4,8 @@
 
 -- By how many arguments follow the key.
 local COMMANDS = {
-	[0] = 'EXISTS GET HGETALL HKEYS HLEN HRANDFIELD HVALS SCARD SMEMBERS SRANDMEMBER TYPE UNLINK ZCARD',
-	[1] = 'HDEL HEXISTS HGET HMGET HSCAN HSTRLEN LPUSH PEXPIRE SADD SET SREM SSCAN ZREM ZSCORE',
+	[0] = 'DEL EXISTS GET HGETALL HKEYS HLEN HRANDFIELD HVALS INCR PERSIST SCARD SMEMBERS SRANDMEMBER TYPE UNLINK ZCARD',
+	[1] = 'EXPIRE HDEL HEXISTS HGET HMGET HSCAN HSTRLEN LPUSH PEXPIRE SADD SET SREM SSCAN ZREM ZSCORE',
 	[2] = 'HINCRBY HSET HSETNX LRANGE LTRIM ZADD ZCOUNT ZLEXCOUNT ZRANGE ZRANGEBYLEX ZRANGEBYSCORE '
 		.. 'ZREMRANGEBYRANK ZREMRANGEBYSCORE ZREVRANGEBYSCORE',
 	[3] = 'XADD',
@@ -13,7 +13,9 @@ local COMMANDS = {
 
 local prefix, denied = string.sub(KEYS[1], 1, -#'catalog' - 1), {}
 local function check(command, ...)
-	if not redis.acl_check_cmd(command, ...) then
+	-- A hosted service may not answer the question.
+	local answered, allowed = pcall(redis.acl_check_cmd, command, ...)
+	if answered and not allowed then
 		denied[#denied + 1] = command
 	end
 end
