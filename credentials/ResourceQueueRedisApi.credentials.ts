@@ -40,6 +40,7 @@ export class ResourceQueueRedisApi implements ICredentialType {
 			default: 6379,
 			displayOptions: { show: { connection: ['host'] } },
 		},
+		// eslint-disable-next-line @n8n/community-nodes/credential-unnecessary-password -- a URL can hold a password
 		{
 			displayName: 'URL',
 			name: 'url',

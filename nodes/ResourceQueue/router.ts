@@ -4,6 +4,7 @@ import { acquireClientFor } from '../shared/clients';
 import { explain, invalidInput, toNodeError } from '../shared/errors';
 import { actorOf } from '../shared/execution';
 import { glanceAtParkedRuns } from '../shared/execution-parking';
+import { dropDown } from './drop-down';
 import type { Operation, Subject } from './operation';
 import { Step, type Answer } from './step';
 import { subjects } from './subjects';
@@ -11,15 +12,18 @@ import { subjects } from './subjects';
 const byName = (a: { name: string }, b: { name: string }): number => a.name.localeCompare(b.name);
 
 function propertiesOf({ value: subject, operations }: Subject): INodeProperties[] {
-	const choice: Omit<INodeProperties, 'default'> = {
+	const choices = operations.map(({ name, value, action, description }) => ({
+		name,
+		value,
+		action,
+		description,
+	}));
+	const choice: INodeProperties = {
 		displayName: 'Operation',
 		name: 'operation',
-		type: 'options',
+		...dropDown(choices.toSorted(byName), choices[0].value),
 		noDataExpression: true,
 		displayOptions: { show: { resource: [subject] } },
-		options: operations
-			.map(({ name, value, action, description }) => ({ name, value, action, description }))
-			.sort(byName),
 	};
 	const fields = operations.flatMap(({ value, properties }) =>
 		properties.map(({ displayOptions, ...property }) => ({
@@ -30,7 +34,7 @@ function propertiesOf({ value: subject, operations }: Subject): INodeProperties[
 			},
 		})),
 	);
-	return [{ ...choice, default: operations[0].value }, ...fields];
+	return [choice, ...fields];
 }
 
 export const properties: INodeProperties[] = [

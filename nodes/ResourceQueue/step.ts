@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import type { IDataObject, IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 import type { Client, Queue, Run } from '../../lib';
 import { readDate } from '../../lib/model/dates';
-import { QueueError } from '../../lib/model/errors';
+import type { QueueError } from '../../lib/model/errors';
 import { invalidInput } from '../shared/errors';
 import { existingRunOf, runOf } from '../shared/execution';
 import { queueNameOf } from '../shared/queue-locator';
@@ -99,13 +99,10 @@ export class Step {
 	/** A date with no zone is read in the workflow's. Blank is none. */
 	async date(input: unknown, label: string): Promise<Date | undefined> {
 		if (isBlank(input)) return undefined;
-		try {
-			const isShort = typeof input === 'number' && input < LEAST_TIMESTAMP;
-			return await readDate(isShort ? String(input) : input, this.context.getTimezone());
-		} catch (error) {
-			if (!(error instanceof QueueError)) throw error;
-			throw invalidInput(`${label}: ${error.problem}`, error.fix);
-		}
+		const isShort = typeof input === 'number' && input < LEAST_TIMESTAMP;
+		return readDate(isShort ? String(input) : input, this.context.getTimezone()).catch(
+			({ problem, fix }: QueueError) => Promise.reject(invalidInput(`${label}: ${problem}`, fix)),
+		);
 	}
 
 	/**

@@ -1,6 +1,7 @@
 import type { ICredentialDataDecryptedObject } from 'n8n-workflow';
 import type { Client } from '../../lib';
 import { connectOptionsOf, REDIS_CREDENTIAL } from './connection';
+import { assertRecentN8n } from './n8n-version';
 
 const IDLE_MS = 60_000;
 
@@ -22,6 +23,7 @@ const byStore = new WeakMap<Client['store'], Shared>();
 
 /** Connects on its own, outside the shared connections. The library is loaded only here. */
 export async function connectWith(credential: ICredentialDataDecryptedObject): Promise<Client> {
+	assertRecentN8n();
 	const { connect } = await import('../../lib/client/client');
 	return connect({ ...connectOptionsOf(credential), name: 'n8n' });
 }
@@ -74,6 +76,7 @@ function use(shared: Shared): () => void {
 function closeWhenIdle(shared: Shared): void {
 	shared.idleTimer = setTimeout(async () => {
 		const { store } = await shared.connecting;
+		if (shared.users > 0) return;
 		// While Redis is away, the outcome of a run may still be waiting to be delivered.
 		if (store.leases.size > 0) closeWhenIdle(shared);
 		else await close(shared);

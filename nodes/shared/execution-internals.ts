@@ -1,6 +1,7 @@
 // All that this package takes from n8n beyond its published interfaces.
 import { createRequire } from 'node:module';
 import type {
+	ExecutionError,
 	IExecuteFunctions,
 	INode,
 	IRun,
@@ -73,6 +74,21 @@ export function savedExecutions(context: AnyContext): ReadExecution {
 
 const running = new Map<string, IRunExecutionData>();
 
+const subWorkflowErrors = new WeakMap<IRunExecutionData, ExecutionError>();
+
+/** What ended an execution. n8n passes on a sub-workflow's error without its node. */
+export function errorOf(data: IRunExecutionData): ExecutionError | undefined {
+	const { error } = data.resultData;
+	const inner = subWorkflowErrors.get(data);
+	return inner && [error?.message, error?.description].includes(inner.message) ? inner : error;
+}
+
+function noteEnd(id: string, data: IRunExecutionData): void {
+	if (running.get(id) === data) running.delete(id);
+	const [caller, error] = [running.get(data.parentExecution?.executionId ?? ''), errorOf(data)];
+	if (caller && error) subWorkflowErrors.set(caller, error);
+}
+
 /** The executions that called this one as a sub-workflow, nearest first. */
 export async function callingExecutions(context: IExecuteFunctions): Promise<IRunExecutionData[]> {
 	const callers: IRunExecutionData[] = [];
@@ -126,9 +142,9 @@ export function onExecutionStart(listener: Listener): void {
 	engine[LISTENER] = function (this: Engine, workflow, finished) {
 		const { additionalData, runExecutionData: data, mode, abortController } = this;
 		const id = additionalData.executionId ?? '';
-		const forget = (): unknown => running.get(id) === data && running.delete(id);
+		const ended = (): void => noteEnd(id, data);
 		running.set(id, data);
-		finished.then(forget, forget);
+		finished.then(ended, ended);
 
 		const beforeNodes: StartingExecution['beforeNodes'] = (nodeName, task) => {
 			const node = workflow.nodes[nodeName];

@@ -1,5 +1,6 @@
 import type { ExecutionError, INode, IRun, IRunExecutionData } from 'n8n-workflow';
 import type { EndRunInput } from '../../lib';
+import { errorOf } from './execution-internals';
 
 const STOP_AND_ERROR = 'n8n-nodes-base.stopAndError';
 /** n8n's timer for a timeout can fire a moment before the time that it noted. */
@@ -24,7 +25,8 @@ function outcomeOfError(error: ExecutionError): EndRunInput {
 
 /** How an execution ended, from what n8n reports at its end. */
 export function outcomeOfRun({ status, data }: IRun, timeoutAt: number): EndRunInput {
-	if (data.resultData.error) return outcomeOfError(data.resultData.error);
+	const error = errorOf(data);
+	if (error) return outcomeOfError(error);
 	if (status === 'canceled') {
 		return { outcome: Date.now() + TIMER_SLACK_MS >= timeoutAt ? 'timedOut' : 'stopped' };
 	}

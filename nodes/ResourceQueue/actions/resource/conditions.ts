@@ -1,5 +1,6 @@
 import type { IDisplayOptions, INodeProperties, INodePropertyOptions } from 'n8n-workflow';
 import type { ConditionInput } from '../../../../lib';
+import { dropDown } from '../../drop-down';
 import { numberOf, tagsOf } from '../../inputs';
 import type { Step } from '../../step';
 
@@ -26,11 +27,10 @@ const COMPARISONS = {
 };
 
 function operators(fields: Array<Row['field']>, names: Record<string, string>): INodeProperties {
-	const choice = { displayName: 'Condition', name: 'operator', type: 'options' } as const;
 	return {
-		...choice,
-		default: Object.keys(names)[0],
-		options: choices(names),
+		displayName: 'Condition',
+		name: 'operator',
+		...dropDown(choices(names)),
 		displayOptions: { show: { field: fields } },
 	};
 }

@@ -3,6 +3,7 @@ import type { IDataObject, INodeExecutionData, INodeProperties } from 'n8n-workf
 import type { Client, LocksInput, Resource, Run } from '../../../../lib';
 import { hintAtTestRun } from '../../../shared/execution';
 import { toItems } from '../../../shared/items';
+import { dropDown } from '../../drop-down';
 import type { Answer, Step } from '../../step';
 import { whereOf } from './conditions';
 import { filesOption, lockChoices, locksOf, lockUntilOption, simplifyOption } from './options';
@@ -24,8 +25,12 @@ export function lockField(initial: 'both' | 'peek'): INodeProperties {
 		},
 		{ name: 'Only Peek', value: 'peek', description: 'Nothing changes, not even its status' },
 	];
-	const field = { displayName: 'Lock', name: 'lock', noDataExpression: true, options };
-	return { ...field, type: 'options', default: initial };
+	return {
+		displayName: 'Lock',
+		name: 'lock',
+		...dropDown(options, initial),
+		noDataExpression: true,
+	};
 }
 
 export const getOptions: INodeProperties[] = [

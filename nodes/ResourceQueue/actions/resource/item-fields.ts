@@ -2,6 +2,7 @@ import type { INodeProperties, INodePropertyOptions } from 'n8n-workflow';
 import { quote } from '../../../../lib/model/errors';
 import { valueAt } from '../../../../lib/model/json';
 import { invalidInput } from '../../../shared/errors';
+import { dropDown } from '../../drop-down';
 import { jsonOf } from '../../inputs';
 import type { Step } from '../../step';
 
@@ -68,9 +69,8 @@ export function contentFields(
 		{ name: 'One Field of the Input Item', value: 'field' },
 		{ name: 'JSON', value: 'json' },
 	];
-	const choice = { displayName: label, name: from, noDataExpression: true, options: sources };
 	return [
-		{ ...choice, type: 'options', default: sources[0].value },
+		{ displayName: label, name: from, ...dropDown(sources), noDataExpression: true },
 		{
 			...fieldPicker(`${label} Field`, `${name}Field`, 'order', 'The name of the field to store'),
 			required: true,
