@@ -1,6 +1,6 @@
 import { Hono, type Context } from 'hono';
 import { z } from 'zod';
-import { messageOf, QueueError } from '../model/errors';
+import { hasCode, messageOf, QueueError } from '../model/errors';
 import { parse } from '../model/parse';
 import { readBody, readJsonBody } from './body';
 import { ApiError, isExpected, statusOf } from './errors';
@@ -42,10 +42,13 @@ app.get('/', (context) => servePage(context.req.raw, context.env));
 
 app.post('/api/session/start', async (context) => {
 	const { connect, password, sender } = context.env;
-	const given = signInRoute.input.safeParse(await readJsonBody(context.req.raw, SIGN_IN_BYTES));
-	// The usual message would repeat what was given.
+	// The usual messages would repeat what was sent.
+	const body = await readJsonBody(context.req.raw, SIGN_IN_BYTES).catch((error: unknown) => {
+		if (!hasCode(error, 'invalidInput')) throw error;
+	});
+	const given = signInRoute.input.safeParse(body);
 	if (!given.success) {
-		throw new ApiError('invalidInput', 'No password is given', 'Send { "password": "…" }.');
+		throw new ApiError('invalidInput', 'No password is given', 'Send { "password": "…" } as JSON.');
 	}
 	return context.json(await signIn(await connect(), password, given.data.password, sender));
 });

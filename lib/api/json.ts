@@ -1,4 +1,4 @@
-import { messageOf } from '../model/errors';
+import { messageOf, quote } from '../model/errors';
 import { invalid } from './errors';
 
 const LONG_DIGITS = /\d{16}/;
@@ -19,10 +19,11 @@ export function readJson(text: string, subject: string): unknown {
 	return parsed;
 }
 
-/** Only the place is kept of the parser's message, which may quote a password. */
+/** The parser's message has a position, or else an excerpt. */
 function placeOf(message: string, text: string): string {
 	const position = /at position (\d+)/.exec(message)?.[1];
-	if (position === undefined) return '';
+	const excerpt = /^Unexpected token .*?, (?:\.{3})?"(.*)"(?:\.{3})? is not/s.exec(message)?.[1];
+	if (position === undefined) return excerpt ? ` near ${quote(excerpt.replace(/\s+/g, ' '))}` : '';
 	const before = text.slice(0, Number(position));
 	const column = `character ${before.length - before.lastIndexOf('\n')}`;
 	if (!text.includes('\n')) return ` at ${column}`;

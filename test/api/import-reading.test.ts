@@ -109,6 +109,11 @@ describe('CSV', () => {
 	});
 });
 
+test('a JSON list is read even when it is called JSON Lines', async () => {
+	expect((await read('[\n1,\n2\n]', { format: 'jsonl' })).values).toEqual([1, 2]);
+	expect((await read('[1]\n[2]', { format: 'jsonl' })).values).toEqual([[1], [2]]);
+});
+
 describe('xlsx', () => {
 	test.each<[string, Cell, string | number, string]>([
 		['text with zeros', '00123', 0, '00123'],
@@ -152,10 +157,17 @@ describe('xlsx', () => {
 	});
 
 	test('the first visible sheet with a table is read, or the one that is named', async () => {
-		const sheets = { Old: [['a'], ['old']], Cover: [['Report']], Data: [['a'], ['new']] };
+		const sheets = {
+			Old: [['a'], ['old']],
+			Cover: [['Read me'], ['One'], ['Two']],
+			Data: [
+				['a', 'b'],
+				['new', 'x'],
+			],
+		};
 		const file = writeWorkbook(sheets, { hidden: ['Old'] });
 		expect(await readXlsx(file)).toMatchObject({
-			values: [{ a: 'new' }],
+			values: [{ a: 'new', b: 'x' }],
 			sheets: ['Old', 'Cover', 'Data'],
 			notes: [expect.stringContaining('only "Data"')],
 		});

@@ -76,7 +76,12 @@ test.each([
 		/^Row 6: "priority".*"high"/,
 	],
 	['a priority of 1.000', 'a,b\nx,1.000', { priority: 'b' }, /^Row 2: "priority"/],
-	['a date that could be two days', 'a,b\nx,01/02/2030', { dueBy: 'b' }, /^Row 2: "01\/02\/2030"/],
+	[
+		'a date that could be two days',
+		'a,b\nx,01/02/2030',
+		{ dueBy: 'b' },
+		/^Row 2: .*"01\/02\/2030" has the day or the month first/,
+	],
 	['a missing column', 'a,b\nx,1', { reference: 'c' }, /no column "c".*"a", "b"/],
 	['a cell too many', 'a,b\nx,1\ny,2\nSmith, Ann,3\nz,4', {}, /^Row 4 has 3 cells/],
 	['an open quote', 'a,b\nx,1\n"y,2\nz,3', {}, /^Row 3 .*quote/],
@@ -84,11 +89,22 @@ test.each([
 	['an empty file', '', {}, /nothing to import/],
 	['a bad line', '1\n\n{a}', { format: 'jsonl' }, /^Line 3 is not valid JSON/],
 	['bad JSON', '[1,\n2 3]', { format: 'json' }, /at line 2, character 3/],
+	['NaN in JSON', '[1, NaN]', { format: 'json' }, /near ".*NaN/],
 	['a bad entry', '[1,{"value":2,"priority":-1}]', { format: 'json' }, /^Entry 2: "priority"/],
 	['no workbook', 'a,b', { format: 'xlsx' }, /cannot be read as an xlsx/],
 ])('%s is named, and nothing is added', (_, file, query, words) =>
 	expectRefusal(file, query, words),
 );
+
+test('times are right on both sides of a change of the clocks', async () => {
+	const file = 'due,n\n2030-03-31 01:30,1\n2030-03-31 12:00,2\n2030-04-01 12:00:30.5,3';
+	await add(file, { dueBy: 'due', zone: 'Europe/Berlin' });
+	expect((await api.admin.list(queue)).map(({ dueBy }) => dueBy)).toEqual([
+		'2030-03-31T00:30:00.000Z',
+		'2030-03-31T10:00:00.000Z',
+		'2030-04-01T10:00:30.500Z',
+	]);
+});
 
 test("a row that breaks the queue's schema is named, however late it comes", async () => {
 	await api.admin.call('queues/update', { queue, schema: { properties: { a: { minLength: 2 } } } });

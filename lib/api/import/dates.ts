@@ -1,4 +1,6 @@
 import { readDate } from '../../model/dates';
+import { quote } from '../../model/errors';
+import { invalid } from '../errors';
 
 const MONTHS = 'jan feb mar apr may jun jul aug sep oct nov dec'.split(' ');
 const YEAR_FIRST = /^(\d{4})[./-](\d\d?)[./-](\d\d?)(?=[ T]|$)/;
@@ -6,6 +8,9 @@ const YEAR_LAST = /^(\d\d?)([./-])(\d\d?)\2(\d{4})\b,?/;
 const DAY_AND_NAME = /^(?<day>\d\d?)[ -](?<name>[a-z]{3})[a-z]*[ -](?<year>\d{4})\b,?/i;
 const NAME_AND_DAY = /^(?<name>[a-z]{3})[a-z]* (?<day>\d\d?),? (?<year>\d{4})\b,?/i;
 const CLOCK = /^ +(\d\d?)(:\d\d(?::\d\d)?)(?: ?([ap])m)?$/i;
+const LOCAL_TIME = /^(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d(?::\d\d(?:\.\d+)?)?))?$/;
+const HAS_OFFSET = /:\d\d(\.\d+)? ?(Z|[+-]\d\d:?\d\d)$/;
+const DAY_MS = 86_400_000;
 
 const twoDigits = (number: string | number): string => String(number).padStart(2, '0');
 
@@ -33,7 +38,13 @@ export function dateReader(column: unknown[], zone: string): (cell: unknown) => 
 			return month > 0 ? [named[0], year, month, day] : null;
 		}
 		const [whole, first, , second, year] = YEAR_LAST.exec(text) ?? [];
-		if (!whole || (dayFirst === monthFirst && Number(first) !== Number(second))) return null;
+		if (!whole) return null;
+		if (dayFirst === monthFirst && Number(first) !== Number(second)) {
+			throw invalid(
+				`The column does not show whether ${quote(text)} has the day or the month first`,
+				'Write the year first, such as 2030-01-31.',
+			);
+		}
 		return dayFirst ? [whole, year, second, first] : [whole, year, first, second];
 	}
 
@@ -50,10 +61,23 @@ export function dateReader(column: unknown[], zone: string): (cell: unknown) => 
 		return `${year}-${twoDigits(month)}-${twoDigits(day)}${time}`;
 	}
 
-	const known = new Map<string, Date>();
-	return async (cell) => {
-		if (typeof cell !== 'string') return cell;
-		if (!known.has(cell)) known.set(cell, await readDate(respell(cell.trim()), zone));
-		return known.get(cell);
+	const read = cachingReader(zone);
+	return async (cell) => (typeof cell === 'string' ? read(respell(cell.trim())) : cell);
+}
+
+/** Looking up a zone's offset is slow, so it is done once a day, unless the clocks change that day. */
+function cachingReader(zone: string): (text: string) => Promise<Date> {
+	const midnights = new Map<string, number>();
+	async function midnightOf(day: string): Promise<number> {
+		const first = Number(await readDate(day, zone));
+		const last = Number(await readDate(`${day} 23:59:59`, zone));
+		return last - first === DAY_MS - 1000 ? first : NaN;
+	}
+	return async (text) => {
+		const [, day, clock = '00:00'] = LOCAL_TIME.exec(text) ?? [];
+		if (!day) return readDate(text, HAS_OFFSET.test(text) ? 'UTC' : zone);
+		if (!midnights.has(day)) midnights.set(day, await midnightOf(day));
+		const time = midnights.get(day)! + Date.parse(`1970-01-01T${clock}Z`);
+		return Number.isNaN(time) ? readDate(text, zone) : new Date(time);
 	};
 }

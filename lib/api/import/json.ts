@@ -20,6 +20,8 @@ export function readJsonList(text: string): Source {
 }
 
 export function readJsonLines(text: string): Source {
+	// No line of JSON Lines is a lone bracket: this is a list under the wrong name.
+	if (text.trimStart().startsWith('[\n')) return readJsonList(text);
 	const items: Array<{ item: unknown; row: number }> = [];
 	for (let start = 0, row = 1; start < text.length; row++) {
 		const end = text.indexOf('\n', start) + 1 || text.length;

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { QueueError, quote } from '../../model/errors';
 import { invalid } from '../errors';
 import { builtInFormat, showerFor, showPlain, type ShowNumber } from './cell-formats';
-import { addRow, MAX_COLUMNS, tooManyColumns, type Row } from './source';
+import { addRow, isFilled, MAX_COLUMNS, tooManyColumns, type Row } from './source';
 import { WorkbookParts, type XmlListener } from './workbook-parts';
 
 export interface Sheet {
@@ -22,7 +22,7 @@ interface Workbook {
 /** Excel's own limit is 255 characters, and about 250 formats. */
 const MAX_FORMAT_LENGTH = 255;
 
-/** Reads the sheet of that name, or else the first visible one that has a table. */
+/** Reads the sheet of that name, or else the first visible table, or else the longest list. */
 export async function readSheet(file: Buffer, wanted?: string): Promise<Sheet> {
 	try {
 		const workbook = await openWorkbook(file);
@@ -33,8 +33,10 @@ export async function readSheet(file: Buffer, wanted?: string): Promise<Sheet> {
 		let sheet: Sheet | undefined;
 		for (const { name, path } of choices) {
 			const rows = await readRows(workbook, path);
+			// A cover sheet has lines of text, and not columns.
+			const isTable = rows.filter(({ cells }) => cells.filter(isFilled).length > 1).length > 1;
+			if (isTable) return { name, names, rows };
 			if (!sheet || rows.length > sheet.rows.length) sheet = { name, names, rows };
-			if (rows.length > 1) break;
 		}
 		if (sheet) return sheet;
 		throw invalid(
