@@ -3,7 +3,7 @@ import { runHarness, times } from './harness';
 
 /** Runs the harness on a build with a bug, and expects the checker to name that bug's effect. */
 export async function expectCaught(breakage: Breakage, seed: string) {
-	const { faults, roles, reported } = BREAKAGES[breakage];
+	const { faults, timing, roles, reported } = BREAKAGES[breakage];
 	const { violations } = await runHarness({
 		seed,
 		breakage,
@@ -13,6 +13,7 @@ export async function expectCaught(breakage: Breakage, seed: string) {
 		gapMs: 50,
 		resources: 2000,
 		perSecond: 1500,
+		...timing,
 	});
 	expect(violations.filter((violation) => reported.test(violation))).not.toEqual([]);
 }

@@ -20,6 +20,7 @@ export interface Plan {
 	/** The run goes on until there are this many. */
 	resources: number;
 	perSecond: number;
+	retryDelayMs?: number;
 	roles?: Role[];
 	breakage?: Breakage;
 }
@@ -30,7 +31,7 @@ const STUCK_MS = 45_000;
 
 /** Runs two processes of each role under the plan's faults, lets them finish, and checks. */
 export async function runHarness(plan: Plan) {
-	const { seed, roles = ROLES, breakage } = plan;
+	const { seed, roles = ROLES, retryDelayMs = 0, breakage } = plan;
 	const startedAt = performance.now();
 	const folder = tempFolder('faults');
 	const [servers, bundle] = await Promise.all([
@@ -43,7 +44,7 @@ export async function runHarness(plan: Plan) {
 		for (const name of QUEUES)
 			await client.createQueue(name, {
 				maxAttempts: null,
-				retryDelayMs: name === QUEUES[0] ? 5 : 0,
+				retryDelayMs: name === QUEUES[0] ? 5 : retryDelayMs,
 			});
 		const script = { seed, bundle, folder: folder.path, perSecond: plan.perSecond / 2 };
 		for (const role of roles)

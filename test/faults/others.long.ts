@@ -36,7 +36,13 @@ it('keeps a pipeline of workflows whole while an n8n worker, the main and Redis 
 	for (const name of STAGES) await client.createQueue(name, { maxAttempts: 10, retryDelayMs: 0 });
 	for (const [at, name] of STAGES.entries()) {
 		const next = STAGES[at + 1];
-		const options = next ? { handOff: { queues: [{ queue: queueByName(next) }] } } : {};
+		const options = next
+			? {
+					handOff: {
+						queues: [{ queue: queueByName(next), valueFrom: 'field', valueField: 'value' }],
+					},
+				}
+			: {};
 		const trigger = queueTrigger(name, { maxParallel: 3, options: { leaseSeconds: 10 } });
 		const nodes = [trigger, waitSeconds(1), queueAction('complete', { options })];
 		await n8n.publish(chain(nodes), [credential]);
