@@ -6,6 +6,7 @@ import { createServer } from 'node:tls';
 import { connect } from '../../lib';
 import { startRedis, type TestRedis } from '../support/redis';
 import { waitFor } from '../support/wait';
+import { describeConnectionErrors } from './connection-errors';
 import { addBullJob, describeCoreBehaviour, hearSignal, startTrigger } from './core-behaviour';
 import * as servers from './servers';
 import { addressOf, ask, PASSWORD } from './servers';
@@ -51,6 +52,25 @@ describe('a user with the least ACL', () => {
 
 	it('is denied nothing', async () => {
 		expect(await ask(guarded, ['ACL', 'LOG'], PASSWORD)).toEqual([]);
+	});
+
+	it('works when also kept to one namespace and denied functions', async () => {
+		const rules = (await servers.documentedAcl())
+			.filter((rule) => !/fcall|function/.test(rule))
+			.map((rule) => rule.replace('rq:*', 'rq:{default}:*'));
+		await ask(guarded, ['ACL', 'SETUSER', 'narrow', 'on', '>other', ...rules], PASSWORD);
+		const options = { ...addressOf(guarded), username: 'narrow', password: 'other', database: 2 };
+		const client = await connect(options);
+		await client.createQueue('Work');
+		const trigger = await startTrigger(client, 'Work');
+		await client.queue('Work').create([{ value: 'created' }]);
+		await addBullJob(client, { queue: 'Work', value: 'job' });
+		await waitFor(() => trigger.handled.length === 2);
+		await trigger.close();
+		await client.close();
+		await expect(connect({ ...options, namespace: 'other' })).rejects.toMatchObject({
+			code: 'redisDenied',
+		});
 	});
 });
 
@@ -142,3 +162,5 @@ describe('Sentinel', () => {
 		await client.close();
 	});
 });
+
+describeConnectionErrors();

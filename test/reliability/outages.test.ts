@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
+import { rm } from 'node:fs/promises';
 import { connect as connectPlain, createServer, type AddressInfo } from 'node:net';
 import { connect, type Client } from '../../lib';
 import { verifyNamespace } from '../../lib/store/verify';
@@ -164,6 +165,22 @@ scene(
 		await deleting;
 		await client.keepHouse();
 		expect(await ask(redis, ['KEYS', '*Q1:*'])).toEqual([]);
+	},
+);
+
+scene(
+	'a Redis that cannot write to its disk is named, and outcomes wait for it',
+	['--save', '3600 1'],
+	async ({ redis, client }) => {
+		await client.queue('Work').create([{ value: 1 }]);
+		const run = await client.startRun();
+		const [held] = await run.getNext('Work');
+		await rm(redis.dir, { recursive: true });
+		await ask(redis, ['BGSAVE']);
+		await waitFor(async () => String(await ask(redis, ['INFO'])).includes('bgsave_status:err'));
+		await expect(run.complete(held)).rejects.toThrow('cannot write to its disk');
+		await ask(redis, ['CONFIG', 'SET', 'save', '']);
+		await waitFor(async () => (await client.queue('Work').counts()).completed === 1);
 	},
 );
 

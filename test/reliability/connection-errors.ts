@@ -139,7 +139,7 @@ const CASES: Array<[string, () => ConnectOptions, string, RegExp]> = [
 
 const failures = new Map<string, Promise<QueueError>>();
 
-beforeAll(async () => {
+async function provokeAll() {
 	const certificates = await servers.makeCertificates();
 	ca = certificates.ca;
 	[plain, secure, noScripts, cluster, watched] = await Promise.all([
@@ -166,20 +166,33 @@ beforeAll(async () => {
 				.catch((error) => error),
 		);
 	}
-});
-afterAll(async () => {
-	await silent.stop();
-	await servers.stopAll([plain, secure, noScripts, ...cluster.servers, ...watched.servers]);
-});
+}
 
-it.each(CASES)('names the cause and no secret: %s', async (name, _, code, message) => {
-	const error = await failures.get(name);
-	expect([error?.code, error?.message]).toEqual([code, expect.stringMatching(message)]);
-	const printed = [error, jest.mocked(console.warn).mock.calls];
-	expect(inspect(printed, { depth: 9, showHidden: true })).not.toContain('SECRET');
-});
+/** The failures are provoked before the file's first test, so that their timeouts cost no time. */
+export function describeConnectionErrors() {
+	let provoked: Promise<void>;
+	beforeAll(() => void (provoked = provokeAll()).catch(() => {}));
+	afterAll(async () => {
+		await provoked;
+		await Promise.all(failures.values());
+		await silent.stop();
+		await servers.stopAll([plain, secure, noScripts, ...cluster.servers, ...watched.servers]);
+	});
 
-it('refuses a Redis older than 7.0 by its version', () => {
-	expect(() => assertRecentEnough({ redis_version: '6.2.14' })).toThrow('Redis 6.2.14 is too old');
-	expect(() => assertRecentEnough({ redis_version: '10.0.0' })).not.toThrow();
-});
+	describe('a connection that fails', () => {
+		it.each(CASES)('names the cause and no secret: %s', async (name, _, code, message) => {
+			await provoked;
+			const error = await failures.get(name);
+			expect([error?.code, error?.message]).toEqual([code, expect.stringMatching(message)]);
+			const printed = [error, jest.mocked(console.warn).mock.calls];
+			expect(inspect(printed, { depth: 9, showHidden: true })).not.toContain('SECRET');
+		});
+
+		it('refuses a Redis older than 7.0 by its version', () => {
+			expect(() => assertRecentEnough({ redis_version: '6.2.14' })).toThrow(
+				'Redis 6.2.14 is too old',
+			);
+			expect(() => assertRecentEnough({ redis_version: '10.0.0' })).not.toThrow();
+		});
+	});
+}
