@@ -28,14 +28,24 @@ export class ResourceQueueConsole implements INodeType {
 		inputs: [],
 		outputs: [NodeConnectionTypes.Main],
 		credentials: [
-			{ name: 'resourceQueueRedisApi', required: true, testedBy: 'testRedis' },
-			{ name: 'resourceQueueConsoleApi', required: true, testedBy: 'testPassword' },
+			{
+				name: 'resourceQueueRedisApi',
+				displayName: 'Redis',
+				required: true,
+				testedBy: 'testRedis',
+			},
+			{
+				name: 'resourceQueueConsoleApi',
+				displayName: 'Admin Password',
+				required: true,
+				testedBy: 'testPassword',
+			},
 		],
 		webhooks,
 		properties: [
 			{
 				displayName:
-					'Publish this workflow, open the Production URL above and sign in with the admin password. The console starts no executions, so nothing needs to follow this node.',
+					'Publish this workflow, open the Production URL (under Webhook URLs, above) and sign in with the admin password. The console starts no executions, so nothing needs to follow this node.',
 				name: 'notice',
 				type: 'notice',
 				default: '',
