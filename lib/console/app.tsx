@@ -23,6 +23,8 @@ import { Brand, Clipped } from './ui/text';
 import { Toasts } from './ui/toast';
 import { useLoad } from './use-load';
 
+const SIGN_OUT_WAIT_MS = 5000;
+
 interface Page {
 	id: string;
 	View: (props: { params: Params }) => VNode;
@@ -104,9 +106,9 @@ function TopBar(props: { identity: Identity; pages: Page[]; route: Route }): VNo
 	const { identity, pages, route } = props;
 	const current = route.page === 'queue' ? 'queues' : route.page;
 	const signOut = (): void => {
-		// The token is read at once. This tab forgets it even if the server cannot be told.
-		call('session/end', {}).catch(() => undefined);
-		forgetSession();
+		// This tab forgets the token even if the server cannot be told.
+		const forget = (): void => forgetSession();
+		call('session/end', {}, AbortSignal.timeout(SIGN_OUT_WAIT_MS)).then(forget, forget);
 	};
 	return (
 		<header class="top-bar">

@@ -14,7 +14,8 @@ function ignoreStraySecondClicks(): void {
 	let viewAtFirstClick = '';
 	const guard = (event: MouseEvent): void => {
 		const { page, params } = currentRoute();
-		const view = `${page} ${params.resource}`;
+		const dialogs = [...document.querySelectorAll('dialog h2')].map((title) => title.textContent);
+		const view = JSON.stringify([page, params.resource, dialogs]);
 		if (event.detail <= 1) viewAtFirstClick = view;
 		if (view === viewAtFirstClick) return;
 		event.preventDefault();

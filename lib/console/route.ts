@@ -38,14 +38,28 @@ export function setParams(changes: Params): void {
 	dispatchEvent(new Event(CHANGED));
 }
 
+let onLeaving: (() => void) | undefined;
+
+/** Until the returned function is called, Back only calls `ask`, and a reload asks first. */
+export function holdView(ask: () => void): () => void {
+	onLeaving = ask;
+	return () => (onLeaving = undefined);
+}
+
+addEventListener('beforeunload', (event) => onLeaving && event.preventDefault());
+addEventListener('hashchange', ({ oldURL }) => {
+	if (!onLeaving) return void dispatchEvent(new Event(CHANGED));
+	history.pushState(null, '', oldURL);
+	onLeaving();
+});
+
 export function useRoute(): Route {
 	const [, setHash] = useState(location.hash);
 	useEffect(() => {
 		const update = (): void => setHash(location.hash);
-		const events = ['hashchange', CHANGED];
-		for (const name of events) addEventListener(name, update);
+		addEventListener(CHANGED, update);
 		update();
-		return () => events.forEach((name) => removeEventListener(name, update));
+		return () => removeEventListener(CHANGED, update);
 	}, []);
 	return currentRoute();
 }

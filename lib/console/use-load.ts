@@ -2,6 +2,7 @@ import { useEffect, useRef, useState } from 'preact/hooks';
 import { asProblem, type Problem } from './problem';
 
 const LIVE_INTERVAL_MS = 2000;
+const LONGEST_PAUSE_MS = 30_000;
 const REFRESH = 'refresh';
 
 /** Loads everything on the page again. */
@@ -49,10 +50,13 @@ export function useLoad<Data>(
 		const start = (): void => {
 			stop();
 			const { signal } = (request = new AbortController());
+			const startedAt = performance.now();
 			const settle = (outcome: Loaded<Data>): void => {
 				if (signal.aborted) return;
 				setState((old) => ({ id, data: old.id === id ? old.data : undefined, ...outcome }));
-				if (live(outcome.data)) timer = window.setTimeout(tick, LIVE_INTERVAL_MS);
+				// What is slow to load is loaded less often, so that an open page never weighs on n8n.
+				const pause = Math.min(3 * (performance.now() - startedAt), LONGEST_PAUSE_MS);
+				if (live(outcome.data)) timer = window.setTimeout(tick, Math.max(pause, LIVE_INTERVAL_MS));
 			};
 			latestLoad.current(signal).then(
 				(data) => settle({ data }),

@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { chromium } from 'playwright-core';
+import UPNG from 'upng-js';
 import { connect } from '../../lib';
 import { Child } from '../lib/child';
 import { installPackage } from '../lib/install-package';
@@ -12,6 +13,12 @@ import { ensureProgram } from '../lib/programs';
 import { launchRedis } from '../lib/redis-server';
 import { tempFolder } from '../lib/temp';
 import { fillInvoices } from './invoices';
+
+/** A palette of 256 colours looks the same at a third of the size. */
+function shrink(png: Buffer): Buffer {
+	const image = UPNG.decode(new Uint8Array(png).buffer);
+	return Buffer.from(UPNG.encode(UPNG.toRGBA8(image), image.width, image.height, 256));
+}
 
 async function photograph(url: string, password: string): Promise<void> {
 	const browser = await chromium.launch({
@@ -23,10 +30,7 @@ async function photograph(url: string, password: string): Promise<void> {
 	await page.getByLabel('Password or access key').fill(password);
 	await page.keyboard.press('Enter');
 	await page.getByText('INV-20481').waitFor();
-	// Chromium's own call packs the picture tighter than Playwright's does.
-	const devTools = await page.context().newCDPSession(page);
-	const { data } = await devTools.send('Page.captureScreenshot', { optimizeForSpeed: false });
-	await writeFile(join(projectRoot, 'docs/images/console.png'), data, 'base64');
+	await writeFile(join(projectRoot, 'docs/images/console.png'), shrink(await page.screenshot()));
 	await browser.close();
 }
 

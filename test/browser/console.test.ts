@@ -22,6 +22,10 @@ describe('hostile text', hostileTextSuite);
 describe('accessibility', looksSuite);
 describe('access', accessSuite);
 
+test("requests that the page dropped have left nothing in n8n's log", () => {
+	expect(world.n8n.logs()).not.toContain('Resource Queue Console:');
+});
+
 test('none of this has made an execution of the workflow that serves the page', async () => {
 	expect(await world.n8n.listExecutions(world.consoleWorkflowId)).toEqual([]);
 });

@@ -33,7 +33,7 @@ const ACTIONS: Record<string, string> = {
 };
 
 const LABELS: Record<string, string> = {
-	ids: 'IDs',
+	ids: 'ID',
 	id: 'ID',
 	firstId: 'First ID',
 	lastId: 'Last ID',
@@ -44,6 +44,7 @@ const LABELS: Record<string, string> = {
 	retentionMs: 'Keep finished for',
 	failedQueue: 'Copy failed to',
 };
+const LEADING = ['ids', 'name', 'workflow'];
 const LISTED = 20;
 
 const onlyPauses = ({ action, details }: AuditEntry): boolean =>
@@ -56,7 +57,10 @@ export function actionWords(entry: AuditEntry): string {
 
 export function detailWords(entry: AuditEntry): string {
 	if (onlyPauses(entry)) return '';
+	// Redis gives the details in no fixed order.
+	const rank = (name: string): number => (LEADING.includes(name) ? 0 : 1);
 	return Object.entries(entry.details)
+		.sort(([a], [b]) => rank(a) - rank(b) || a.localeCompare(b))
 		.map(([name, value]) => [LABELS[name] ?? wordsOf(name), valueWords(name, value)])
 		.filter(([, words]) => words !== '')
 		.map((parts) => parts.join(': '))

@@ -105,6 +105,7 @@ function Condition({
 	const { id, workflow, link, queues, runs, forecast } = condition;
 	const mayManage = useMay('manage');
 	const [tone, state] = stateBadge(condition);
+	const blocked = tone === 'bad' || tone === 'warning';
 	const runNow = (): void =>
 		attempt(() =>
 			call('conditions/run-now', { id }).then(
@@ -142,16 +143,15 @@ function Condition({
 					</>
 				)}
 			</div>
-			<Note tone={tone === 'bad' || tone === 'warning' ? 'warning' : undefined}>
-				{condition.sentence}
-			</Note>
+			<Note tone={blocked ? 'warning' : undefined}>{condition.sentence}</Note>
 			<Facts
 				facts={[
 					['Queues', queues.length > 0 && queueLinks],
 					...settingsFacts(condition.settings),
 					[
 						'Expected finish',
-						forecast?.finishAt &&
+						!blocked &&
+							forecast?.finishAt &&
 							`${formatMoment(forecast.finishAt)}${forecast.late ? ', which is late' : ''}`,
 					],
 				]}
@@ -194,7 +194,7 @@ function StopDialog({
 		>
 			<p>
 				They get no more work, and have {formatDuration(settings.graceMs)} to finish what they hold.
-				After that it is taken from them.
+				After that it is taken from them, which costs each resource an attempt.
 			</p>
 			<Check label="Take their resources away at once" value={hard} onChange={setHard} />
 			<Note>

@@ -54,9 +54,11 @@ export function QueuePage({ params }: { params: Params }): VNode {
 					</Button>
 					<Button
 						icon="settings"
-						label="Settings"
+
 						onClick={() => setDialog(<QueueSettings queue={shown} onClose={close} />)}
-					/>
+					>
+						Settings
+					</Button>
 					<Button
 						icon="trash"
 						label="Delete queue"

@@ -28,7 +28,7 @@ export const REPAIRS: RepairWords[] = [
 		icon: 'back',
 		question: (what) => `Put ${what} back in the queue?`,
 		effect:
-			'A resource that is put back becomes New and is worked on again, even if it was Completed. A finished one gets all its attempts back.',
+			'A resource that is put back becomes New and is worked on again, even if it was Completed or a workflow has it now. A finished one gets all its attempts back.',
 		done: 'put back in the queue',
 	},
 	{
@@ -152,7 +152,7 @@ export function BulkDialog(props: Props): VNode {
 				<div>
 					<p>
 						This applies to every resource in the queue
-						{filter.words.length > 0 ? ' for which:' : '.'}
+						{filter.words.length > 0 ? ' where:' : '.'}
 					</p>
 					<ul>
 						{filter.words.map((line) => (

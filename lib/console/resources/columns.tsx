@@ -131,7 +131,7 @@ function Tags({ tags }: { tags: string[] }): VNode {
 			{tags.length > TAGS_IN_ROW && (
 				<Popover
 					class="tag"
-					label={`Show all ${tags.length} tags`}
+					label={`+${tags.length - TAGS_IN_ROW}: show all tags`}
 					trigger={`+${tags.length - TAGS_IN_ROW}`}
 				>
 					<div class="row">{tags.map(chip)}</div>

@@ -40,15 +40,15 @@ export function filterOf(params: Params): Filter {
 
 	const parts: Array<[ConditionInput, string]> = [];
 	if (status)
-		parts.push([{ field: 'status', value: status }, `The status is ${STATUS_LABELS[status]}`]);
+		parts.push([{ field: 'status', value: status }, `the status is ${STATUS_LABELS[status]}`]);
 	if (reference) {
 		parts.push([
 			{ field: 'reference', operator: 'contains', value: reference },
-			`The reference contains “${reference}”`,
+			`the reference contains “${reference}”`,
 		]);
 	}
-	if (tag) parts.push([{ field: 'tags', value: [tag] }, `It has the tag “${tag}”`]);
-	const subject = field ? `The field “${field}”` : 'The value';
+	if (tag) parts.push([{ field: 'tags', value: [tag] }, `a tag is “${tag}”`]);
+	const subject = field ? `the field “${field}”` : 'the value';
 	if (text) {
 		parts.push([
 			{ field: 'value', path: field, operator, value: text },

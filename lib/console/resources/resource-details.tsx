@@ -59,8 +59,16 @@ const EVENTS: Record<HistoryEvent, string> = {
 
 const HISTORY_COLUMNS: Array<Column<HistoryEntry>> = [
 	{ id: 'at', label: 'When', cell: ({ at }) => <Time at={at} /> },
-	{ id: 'event', label: 'What', cell: ({ event }) => <strong>{EVENTS[event]}</strong> },
-	{ id: 'attempt', label: 'Attempt', kind: 'number', cell: ({ attempt }) => attempt ?? <None /> },
+	{
+		id: 'event',
+		label: 'What',
+		cell: ({ event, attempt }) => (
+			<>
+				<strong>{EVENTS[event]}</strong>
+				{attempt && <span class="muted"> (attempt {attempt})</span>}
+			</>
+		),
+	},
 	{ id: 'actor', label: 'Who', cell: ({ actor }) => <Who actor={actor} /> },
 	{
 		id: 'details',

@@ -260,7 +260,7 @@ function Nothing(props: { filter: Filter; laterPage: boolean; onAdd?: () => void
 				title={laterPage ? 'No more matches' : 'Nothing matches'}
 				action={<Button onClick={clearSearch}>Show everything</Button>}
 			>
-				{filter.words.join('. ')}.
+				Looked for resources where {filter.words.join(', and ')}.
 				{filter.search.tag && ' A tag must be spelt out in full, in the same letter case.'}
 			</Empty>
 		);

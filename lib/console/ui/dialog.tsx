@@ -1,5 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { useEffect, useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { holdView } from '../route';
 import { useAction } from '../use-load';
 import { Button } from './button';
 import { ProblemNote } from './states';
@@ -40,12 +41,7 @@ export function Dialog(props: DialogProps): VNode {
 		};
 	}, []);
 
-	useEffect(() => {
-		if (!dirty) return;
-		const warn = (event: Event): void => event.preventDefault();
-		addEventListener('beforeunload', warn);
-		return () => removeEventListener('beforeunload', warn);
-	}, [dirty]);
+	useLayoutEffect(() => (dirty ? holdView(() => setAsking(true)) : undefined), [dirty]);
 
 	return (
 		<>

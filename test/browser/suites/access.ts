@@ -1,3 +1,4 @@
+import { inspect } from '../inspect';
 import {
 	button,
 	dialog,
@@ -36,6 +37,7 @@ export function accessSuite() {
 		const request = await page.waitForRequest('**/queues/get');
 		await press(page, 'Account: Admin');
 		await press(page, 'Sign out');
+		await button(page, 'Sign in').waitFor();
 		await page.reload();
 		await button(page, 'Sign in').waitFor();
 		const replay = { json: {}, headers: { authorization: request.headers().authorization } };
@@ -54,6 +56,7 @@ export function accessSuite() {
 		await field(admin, 'Theirs').check();
 		await press(dialog(admin), 'Create key');
 		const secret = await field(admin, 'Key').inputValue();
+		expect(await inspect(admin, 'secret')).toEqual([]);
 		await press(admin, 'Done');
 		await sees(row(admin, 'Night shift'), 'Theirs');
 		expect(await admin.content()).not.toContain(secret);
@@ -97,6 +100,8 @@ export function accessSuite() {
 	test('a producer can add resources and sees none', async () => {
 		const { queue } = await filledQueue('Fed', []);
 		const page = await open('', await issueKey('Shop', 'producer', ['Fed']));
+		await button(page, 'Add resources').waitFor();
+		expect(await inspect(page, 'producer')).toEqual([]);
 		await press(page, 'Add resources');
 		await tab(page, 'Paste JSON').click();
 		await field(page, 'JSON').fill('{"order": 1}');

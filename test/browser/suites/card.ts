@@ -1,3 +1,4 @@
+import { inspect } from '../inspect';
 import {
 	dialog,
 	field,
@@ -66,7 +67,7 @@ export function cardSuite() {
 			await row(page, 'broken').getByRole('link', { name: 'Execution 77' }).getAttribute('href'),
 		).toBe(`${world.n8n.url}/workflow/w1/executions/77`);
 
-		await press(page, 'Show all 4 tags');
+		await press(page, '+2: show all tags');
 		await sees(page.locator(':popover-open'), 'four');
 		await page.keyboard.press('Escape');
 		await page.getByRole('button', { name: /^note: long/ }).hover();
@@ -151,6 +152,7 @@ export function cardSuite() {
 			await press(page, 'Search');
 			await sees(page, /Searching… looked at 5,\d+ of 12,000 resources/);
 			await sees(page, 'R4000-rare');
+			expect(await inspect(page, 'searching')).toEqual([]);
 			await press(page, 'Stop searching');
 			await sees(page, 'The search was stopped');
 

@@ -1,5 +1,6 @@
 import { Launches } from '../../../lib/launch';
 import { chain, queueTrigger, waitSeconds, type Workflow } from '../../support/workflow';
+import { inspect } from '../inspect';
 import {
 	downloaded,
 	eventually,
@@ -79,9 +80,11 @@ export function launchSuite() {
 		await press(card, 'Run Now');
 		await card.getByRole('link', { name: /^Execution \d+/ }).waitFor();
 		expect((await queue.counts()).held).toBe(1);
+		expect(await inspect(page, 'live-run')).toEqual([]);
 
 		await press(card, 'Stop');
 		await field(page, 'Take their resources away at once').check();
+		expect(await inspect(page, 'stop')).toEqual([]);
 		await press(page, 'Stop runs');
 		await tab(page, 'Run history').click();
 		await sees(row(page, 'Gated work'), 'Cut off');
@@ -114,6 +117,7 @@ export function launchSuite() {
 		await press(page, 'Set flag');
 		await field(page, 'Name').fill('ERP is down');
 		await field(page, 'Until').fill('2090-01-01T09:00');
+		expect(await inspect(page, 'flag')).toEqual([]);
 		await press(page, 'Save');
 		await row(page, 'ERP is down').waitFor();
 		expect(await launches.listFlags()).toMatchObject([{ expiresAt: '2090-01-01T00:00:00.000Z' }]);

@@ -1,3 +1,4 @@
+import { inspect } from '../inspect';
 import {
 	closed,
 	dialog,
@@ -99,27 +100,30 @@ export function repairSuite() {
 		await sees(dialog(page), 'Attempt failed');
 		expect(await table(dialog(page))).toContainEqual(
 			expect.objectContaining({
-				What: 'Attempt failed',
+				What: 'Attempt failed (attempt 1)',
 				Who: 'Booking #77',
 				Details: 'The ERP timed out',
 			}),
 		);
 		await tab(page, 'Files').click();
+		expect(await inspect(page, 'files')).toEqual([]);
 		expect(await downloaded(page, () => press(page, 'Download scan 1.txt'))).toEqual({
 			name: 'scan 1.txt',
 			text: 'scanned',
 		});
 	});
 
-	test('Cancel and Escape ask before they discard, and a save over a newer change is refused', async () => {
+	test('Cancel, Escape and Back ask before they discard, and a save over a newer change is refused', async () => {
 		const {
 			queue,
 			ids: [id],
 		} = await filledQueue('Contested', ['one']);
-		const page = await open(queueView('Contested', { resource: id }));
+		const page = await open();
+		await visit(page, queueView('Contested', { resource: id }));
 		await field(page, 'Priority').fill('5');
-		for (let times = 0; times < 2; times++) {
-			await page.keyboard.press('Escape');
+		const escape = () => page.keyboard.press('Escape');
+		for (const leave of [escape, escape, () => page.evaluate(() => history.back())]) {
+			await leave();
 			await sees(page, 'Discard your changes?');
 			await page.keyboard.press('Escape');
 			await page.getByText('Discard your changes?').waitFor({ state: 'detached' });
@@ -127,6 +131,7 @@ export function repairSuite() {
 		await world.client.asPerson('Accounts').queue('Contested').edit(id, { priority: 9 });
 		await press(page, 'Save');
 		await dialog(page).getByRole('alert').waitFor();
+		expect(await inspect(page, 'conflict')).toEqual([]);
 		expect(await field(page, 'Priority').inputValue()).toBe('5');
 
 		await press(page, 'Discard mine and load theirs');
@@ -171,6 +176,7 @@ export function repairSuite() {
 		await press(dialog(page), 'Delete');
 		await sees(page, 'Done. 2 resources deleted.');
 		await sees(page, '1 skipped');
+		expect(await inspect(page, 'bulk-done')).toEqual([]);
 		await listsReferences(page, ['held', 'spared']);
 		await run.end();
 	});
