@@ -23,7 +23,7 @@ export class ResourceQueueTrigger implements INodeType {
 		},
 		group: ['trigger'],
 		version: 1,
-		subtitle: '={{ $parameter.mode === "time" ? "on time alone" : $parameter.queue?.value }}',
+		subtitle: '={{ $parameter.mode === "time" ? "on time alone" : $parameter.queue }}',
 		description: 'Starts the workflow when a queue has work and a slot is free',
 		defaults: { name: 'Resource Queue Trigger' },
 		inputs: [],
