@@ -31,7 +31,7 @@ export const conditionSchema = z.discriminatedUnion(
 		z.strictObject({
 			field: z.literal('tags'),
 			operator: oneOf(['hasAll', 'hasAny', 'hasNone']).default('hasAll'),
-			value: tagsSchema.min(1, 'must name at least one tag'),
+			value: tagsSchema.refine((tags) => tags.length > 0, 'must name at least one tag'),
 		}),
 		z.strictObject({
 			field: z.literal('priority'),

@@ -59,10 +59,28 @@ export const prioritySchema = wholeNumber(0, LIMITS.priority);
 export const reasonSchema = shortened(LIMITS.reasonLength);
 export const durationSchema = wholeNumber(0, 100 * 365 * 86_400_000);
 
-export const tagsSchema = z
-	.array(label(LIMITS.tagLength), 'must be a list of tags')
-	.overwrite((tags) => [...new Set(tags)].filter((tag) => tag !== ''))
-	.max(LIMITS.tags, `must hold at most ${LIMITS.tags} tags`);
+const TAGS_RULE = `must hold at most ${LIMITS.tags} tags`;
+/** Repeats do not count as tags, but a list longer than this is refused without being read. */
+const LONGEST_TAG_LIST = 10_000;
+
+export const tagsSchema = z.preprocess(
+	(input: Array<string | number>, { issues }) => {
+		if (Array.isArray(input) && input.length > LONGEST_TAG_LIST) {
+			issues.push({
+				code: 'too_big',
+				origin: 'array',
+				maximum: LIMITS.tags,
+				input,
+				message: TAGS_RULE,
+			});
+		}
+		return input;
+	},
+	z
+		.array(label(LIMITS.tagLength), 'must be a list of tags')
+		.overwrite((tags) => [...new Set(tags)].filter((tag) => tag !== ''))
+		.max(LIMITS.tags, TAGS_RULE),
+);
 
 const MOMENT_RULE = 'must be a date with a time zone, such as 2030-01-31T17:00:00Z';
 const LAST_MOMENT = Date.UTC(10_000, 0, 2);

@@ -233,6 +233,11 @@ describe('limits', () => {
 		expect(streamed.status).toBe(413);
 	});
 
+	test('a huge list of tags is refused without its entries being checked', async () => {
+		const { message } = await refused(post(`"value":1,"tags":[${'{},'.repeat(1_000_000)}{}]`));
+		expect(message).toContain('at most 50 tags');
+	});
+
 	test('a call with too many resources adds none', async () => {
 		const resources = Array(LIMITS.importResources + 1).fill({ value: 1 });
 		const { status, message } = await api.admin.refusal('resources/add', { queue, resources });
