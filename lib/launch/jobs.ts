@@ -2,7 +2,7 @@ import { Queue, Worker } from 'bullmq';
 import type { RedisConnection } from '../store/redis-options';
 import type { Store } from '../store/store';
 
-const HOUSEKEEPING_MS = 30_000;
+const HOUSEKEEPING_MS = 60_000;
 /** A job that has not come back by then may be lost, so its work is done without it. */
 const LOST_AFTER_MS = 1000;
 /** The longest that a worker's connection stays silent while it waits for a job. */

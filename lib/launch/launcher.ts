@@ -13,6 +13,8 @@ import type { Trigger } from './trigger';
 const BEAT_MS = 10_000;
 const ALIVE_MS = 3 * BEAT_MS;
 const RETRY_MS = 1000;
+/** A job waits this long for the next wake-up, so that a busy queue needs no job for each run. */
+const LINGER_MS = 250;
 
 /** Runs all the triggers that one process has on one namespace, over a fixed set of connections. */
 export class Launcher {
@@ -25,6 +27,7 @@ export class Launcher {
 	private readonly beatTimer: NodeJS.Timeout;
 	private readonly beatOnReconnect = (): void => void this.beat();
 	private looking: Promise<void> | undefined;
+	private stopLingering: (() => void) | undefined;
 	private beating = false;
 	private jobsAreSetUp = false;
 	/** When the earliest delayed job comes due, by `performance.now()`. */
@@ -51,7 +54,9 @@ export class Launcher {
 	/** Resolves after its first look, which notes how the queues and the clock stand. */
 	async start(subscription: Subscription): Promise<void> {
 		await this.register([subscription]);
-		await this.look();
+		this.wake(subscription, 0);
+		void this.look();
+		await subscription.firstLook;
 	}
 
 	async unsubscribe(subscription: Subscription): Promise<void> {
@@ -65,6 +70,7 @@ export class Launcher {
 		const { store } = this.client;
 		clearInterval(this.beatTimer);
 		store.link.redis.off('ready', this.beatOnReconnect);
+		this.stopLingering?.();
 		await this.whileConnected(async () => {
 			await Promise.all([this.looking, this.jobs.close(false), this.intake.close(false)]);
 			await this.jobs.removeQueueOf(this.host);
@@ -84,11 +90,12 @@ export class Launcher {
 		if (delayMs > BEAT_MS * 1.5) return;
 		subscription.dueAt = Math.min(subscription.dueAt, performance.now() + delayMs);
 		if (!this.looking) this.schedule();
+		else if (delayMs < LINGER_MS) this.stopLingering?.();
 	};
 
 	private schedule(): void {
 		const now = performance.now();
-		const dueAt = Math.min(...[...this.subscriptions].map((each) => each.dueAt));
+		const dueAt = this.nextDueAt();
 		if (dueAt <= now) return this.jobs.add();
 		if (this.delayedAt <= now) this.delayedAt = Infinity;
 		if (dueAt >= this.delayedAt) return;
@@ -106,15 +113,45 @@ export class Launcher {
 	}
 
 	private async lookWhileDue(): Promise<void> {
-		while (!this.client.store.link.closed) {
-			const due = [...this.subscriptions].filter(({ dueAt }) => dueAt <= performance.now());
-			if (due.length === 0) return;
-			await this.looker.look(due).catch((error) => {
-				this.report(error);
-				for (const subscription of due) subscription.dueAt = performance.now() + RETRY_MS;
-			});
+		let lingerUntil = 0;
+		while (!this.client.store.link.closed && this.subscriptions.size > 0) {
+			const now = performance.now();
+			const due = [...this.subscriptions].filter(({ dueAt }) => dueAt <= now);
+			if (due.length > 0) {
+				if (await this.lookAt(due)) lingerUntil = performance.now() + LINGER_MS;
+			} else if (now < lingerUntil) {
+				await this.linger(Math.min(lingerUntil, this.nextDueAt()) - now);
+			} else {
+				return;
+			}
 		}
-		for (const subscription of this.subscriptions) subscription.dueAt = Infinity;
+		for (const subscription of this.subscriptions) {
+			subscription.dueAt = Infinity;
+			subscription.endLook();
+		}
+	}
+
+	/** Returns whether any run was started. */
+	private async lookAt(due: Subscription[]): Promise<boolean> {
+		try {
+			return await this.looker.look(due);
+		} catch (error) {
+			this.report(error);
+			for (const subscription of due) subscription.dueAt = performance.now() + RETRY_MS;
+			return false;
+		} finally {
+			for (const subscription of due) subscription.endLook();
+		}
+	}
+
+	private async linger(maxMs: number): Promise<void> {
+		const timer = setTimeout(() => this.stopLingering?.(), Math.ceil(maxMs));
+		await new Promise<void>((resolve) => (this.stopLingering = resolve));
+		clearTimeout(timer);
+	}
+
+	private nextDueAt(): number {
+		return Math.min(...[...this.subscriptions].map(({ dueAt }) => dueAt));
 	}
 
 	private async register(subscriptions: Subscription[]): Promise<void> {
@@ -137,6 +174,7 @@ export class Launcher {
 		await this.register([...this.subscriptions]).catch((error) => this.report(error));
 		for (const subscription of this.subscriptions) subscription.dueAt = 0;
 		this.beating = false;
+		this.stopLingering?.();
 		await this.look();
 	}
 

@@ -30,7 +30,8 @@ export class Looker {
 
 	constructor(private readonly store: Store) {}
 
-	async look(subscriptions: Subscription[]): Promise<void> {
+	/** Returns whether there was reason to start a run. */
+	async look(subscriptions: Subscription[]): Promise<boolean> {
 		for (const subscription of subscriptions) subscription.beginLook();
 		const { snapshot, now, halts } = await this.read(subscriptions.map((each) => each.condition));
 		const own = subscriptions.map((subscription, index) => {
@@ -48,6 +49,7 @@ export class Looker {
 			);
 		for (const outcome of await Promise.allSettled(applied))
 			if (outcome.status === 'rejected') throw outcome.reason;
+		return own.some(({ facts }) => verdicts.get(facts.id)!.starts.length > 0);
 	}
 
 	private async read(conditions: LaunchCondition[]): Promise<Reading> {

@@ -21,7 +21,9 @@ const CALM_MS = 100;
 /** One active trigger: what wakes it, and what it does with a verdict. */
 export class Subscription implements Registration {
 	/** When it next wants a look, by `performance.now()`. */
-	dueAt = 0;
+	dueAt = Infinity;
+	endLook: () => void = () => undefined;
+	readonly firstLook = new Promise<void>((resolve) => (this.endLook = resolve));
 	readonly queuedRuns: QueuedRuns;
 	private readonly unlisten: Array<() => void>;
 	private readonly halting = new Set<string>();

@@ -8,7 +8,7 @@ import { acquireClient } from '../shared/clients';
 import { REDIS_CREDENTIAL } from '../shared/connection';
 import { toNodeError } from '../shared/errors';
 import { watchWhileAnyIsParked } from '../shared/execution-parking';
-import { LAUNCH_FIELD } from './begin';
+import { activeClients, LAUNCH_FIELD } from './begin';
 import { halterOf } from './n8n-api';
 import { settingsOf } from './settings';
 
@@ -32,17 +32,18 @@ async function triggerOf(context: ITriggerFunctions, strict: boolean): Promise<T
 	const { id: workflowId, name } = context.getWorkflow();
 	const node = context.getNode();
 	const instanceUrl = context.getInstanceBaseUrl();
-	const site = [context.getInstanceId(), instanceUrl, hostname(), workflowId, node.id].join();
+	const place = [context.getInstanceId(), instanceUrl, hostname(), workflowId, node.id].join();
+	const site = createHash('sha256').update(place).digest('base64url').slice(0, 16);
 	const warn = warningsOf(context);
 	return {
 		workflow: { type: 'workflow', name: name || 'Unsaved workflow', workflowId, instanceUrl },
 		label: node.name,
-		site: createHash('sha256').update(site).digest('base64url').slice(0, 16),
+		site,
 		settings: settingsOf((field) => context.getNodeParameter(field, ''), context.getTimezone()),
 		strict,
 		start(launch) {
 			const done = context.helpers.createDeferredPromise<IRun>();
-			context.emit([[{ json: { [LAUNCH_FIELD]: launch } }]], undefined, done);
+			context.emit([[{ json: { [LAUNCH_FIELD]: { ...launch, site } } }]], undefined, done);
 			return done.promise;
 		},
 		halt: await halterOf(context),
@@ -64,7 +65,11 @@ async function open(
 		return Promise.reject(error);
 	});
 	void active.finished.then(release);
-	return active.close;
+	activeClients.set(trigger.site, client);
+	return () => {
+		activeClients.delete(trigger.site);
+		return active.close();
+	};
 }
 
 function keepTrying(attempt: () => Promise<Close>, onError: Trigger['onError']): Close {

@@ -3,7 +3,7 @@ import type { Client } from '../../lib';
 import type { Launch } from '../../lib/launch/trigger';
 import { hasCode } from '../../lib/model/errors';
 import type { LaunchSettingsInput } from '../../lib/model/launch';
-import { acquireClientFor } from '../shared/clients';
+import { acquireClientFor, retainClient, type ClientLease } from '../shared/clients';
 import { toNodeError } from '../shared/errors';
 import { adoptRun, hintAtTestRun, runOf } from '../shared/execution';
 import { toItems } from '../shared/items';
@@ -11,6 +11,9 @@ import { settingsOf } from './settings';
 
 /** The field of the emitted item in which a launch travels to its execution. */
 export const LAUNCH_FIELD = 'resourceQueueLaunch';
+
+/** The clients of this process's active triggers, by site. */
+export const activeClients = new Map<string, Client>();
 
 interface Options {
 	freeSlotWhenParked?: boolean;
@@ -64,10 +67,17 @@ async function tryOut(context: IExecuteFunctions, client: Client): Promise<INode
 	return [];
 }
 
+/** Reading a credential costs n8n a query and a decryption, which its own process can spare it. */
+async function clientFor(context: IExecuteFunctions, site = ''): Promise<ClientLease> {
+	const client = activeClients.get(site);
+	return client ? { client, release: retainClient(client) } : acquireClientFor(context);
+}
+
 export async function beginExecution(context: IExecuteFunctions): Promise<INodeExecutionData[]> {
-	const launch = context.getInputData()[0]?.json[LAUNCH_FIELD] as Launch | undefined;
+	const launch = context.getInputData()[0]?.json[LAUNCH_FIELD] as
+		(Launch & { site: string }) | undefined;
 	try {
-		const { client, release } = await acquireClientFor(context);
+		const { client, release } = await clientFor(context, launch?.site);
 		return await (launch ? adopt(context, client, launch) : tryOut(context, client)).finally(
 			release,
 		);

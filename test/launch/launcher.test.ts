@@ -54,6 +54,18 @@ test('fifty triggers use the connections of one, and leave nothing behind', asyn
 	expect(await world.launches.listConditions()).toEqual([]);
 });
 
+test('a trigger can be activated and closed while another is never idle', async () => {
+	await world.queue('Work', 50, { maxAttempts: null });
+	const giveBack = ({ run }: Execution) => run.end({ outcome: 'abandoned' });
+	const busy = await world.trigger('Busy', { queues, maxParallel: 20 }, { work: giveBack });
+	await busy.nth(50);
+	await world.queue('Other', 1);
+	const other = await world.trigger('Other', { queues: ['Other'] }, { work });
+	await other.nth(1);
+	await busy.close();
+	await waitFor(async () => (await world.client.queue('Work').counts()).ready === 50);
+});
+
 test('an idle trigger does not poll', async () => {
 	await world.queue('Work');
 	await world.trigger('A', { queues });
