@@ -8,6 +8,9 @@ export const STATUS_LABELS: Record<Status, string> = {
 };
 export const STATUS_ORDER = Object.keys(STATUS_LABELS) as Status[];
 
+export const isFinished = (status: Status): boolean =>
+	status === 'completed' || status === 'failed';
+
 export const viewerZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 const numbers = new Intl.NumberFormat();

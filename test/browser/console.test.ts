@@ -9,7 +9,8 @@ import { repairSuite } from './suites/repair';
 import { reportsSuite } from './suites/reports';
 import { setUpWorld, world } from './world';
 
-// One file, so that one n8n serves the page for every suite.
+// One file, so that one n8n serves the page for every suite. Later suites look at the conditions
+// and keys that earlier ones made.
 setUpWorld();
 
 describe('the list of queues', queuesSuite);

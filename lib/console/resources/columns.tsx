@@ -2,7 +2,14 @@ import { Fragment, type VNode } from 'preact';
 import { actorLink } from '../../model/actor';
 import type { QueueInfo } from '../../model/queue';
 import type { Lock, Resource, Status } from '../../model/resource';
-import { formatMoment, formatNumber, prettyJson, STATUS_LABELS, summarise } from '../format';
+import {
+	formatMoment,
+	formatNumber,
+	isFinished,
+	prettyJson,
+	STATUS_LABELS,
+	summarise,
+} from '../format';
 import { setParams } from '../route';
 import { OutsideLink } from '../ui/button';
 import { Icon } from '../ui/icon';
@@ -22,9 +29,9 @@ export const openResource = ({ id }: Resource): void => setParams({ resource: id
 
 export function attemptsText(resource: Resource, { maxAttempts }: QueueInfo): string {
 	const { status, attempt, attemptsLeft } = resource;
-	const finished = status === 'completed' || status === 'failed';
+
 	// What it had left when it was closed is no longer on offer.
-	if (finished && attemptsLeft !== 0) return `${attempt} used`;
+	if (isFinished(status) && attemptsLeft !== 0) return `${attempt} used`;
 	if (attemptsLeft === null) return 'No limit';
 	// The queue's limit is read apart from the resource, and may have just changed.
 	const comparable = maxAttempts !== null && attemptsLeft <= maxAttempts;

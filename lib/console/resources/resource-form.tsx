@@ -4,6 +4,7 @@ import type { EditInput } from '../../model/operations';
 import type { Lock, Resource, Status } from '../../model/resource';
 import {
 	fromDateField,
+	isFinished,
 	prettyJson,
 	STATUS_LABELS,
 	STATUS_ORDER,
@@ -60,9 +61,12 @@ export function changesOf({ values, changed }: Form<Draft>): EditInput {
 	if (changed('status')) changes.status = values.status;
 	if (values.status === 'failed' && changed('status', 'reason') && values.reason)
 		changes.reason = values.reason;
+	// The browser checks the field only while its tab is on show.
+	if (values.priority === '') throw new Problem('The priority is empty', 'Enter 0 or more.');
 	if (changed('priority')) changes.priority = Number(values.priority);
 	if (changed('tags', 'newTag')) changes.tags = withNewTag(values);
 	if (changed('value')) changes.value = parseTypedJson(values.value, 'The value');
+	if (isFinished(values.status)) return changes;
 	for (const { type } of LOCKS.filter((lock) => changed(lock.type, `${lock.type}Until`))) {
 		const until = values[type] && values[`${type}Until`];
 		if (until && new Date(until).getTime() <= Date.now()) {
@@ -83,7 +87,7 @@ export function ResourceForm(props: {
 }): VNode {
 	const { form, resource, readOnly } = props;
 	const { values, bind, changed } = form;
-	const finished = values.status === 'completed' || values.status === 'failed';
+
 	return (
 		<fieldset class="stack" disabled={readOnly}>
 			<div class="fields">
@@ -109,7 +113,7 @@ export function ResourceForm(props: {
 			) : (
 				<CodeField label="Value" rows={8} readOnly={readOnly} {...bind('value')} />
 			)}
-			{!finished && (
+			{!isFinished(values.status) && (
 				<div class="fields">
 					{LOCKS.map(({ type, label, about }) => {
 						const held = resource.locks[type];
