@@ -3,6 +3,7 @@ import type { Client } from '../client/client';
 import { hasCode } from '../model/errors';
 import type { LaunchCondition } from '../model/launch-status';
 import { forgetHost, pruneRegistry, register, unregister } from '../store/launch/registry';
+import { explainRedisError } from '../store/redis-errors';
 import { Intake } from './intake';
 import { ignore, LaunchJobs, openBull, type BullOptions } from './jobs';
 import { Looker } from './look';
@@ -163,7 +164,7 @@ export class Launcher {
 		this.jobsAreSetUp = true;
 		Promise.all([this.jobs.scheduleHousekeeping(), this.intake.start()]).catch((error) => {
 			this.jobsAreSetUp = false;
-			this.report(error);
+			this.report(explainRedisError(error, store.link.where));
 		});
 	}
 
@@ -181,7 +182,9 @@ export class Launcher {
 	private async keepHouse(): Promise<void> {
 		const { store } = this.client;
 		for (const host of await pruneRegistry(store)) {
-			await this.jobs.removeQueueOf(host);
+			await this.jobs.removeQueueOf(host).catch((error: unknown) => {
+				throw explainRedisError(error, store.link.where);
+			});
 			await forgetHost(store, host);
 		}
 		await this.client.keepHouse();

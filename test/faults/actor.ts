@@ -46,14 +46,18 @@ const takeOf = ({ id, takenBy, version }: Resource): Take => ({ id, run: takenBy
 
 function noteAll(type: 'took' | 'releasing' | 'completed', resources: Resource[]) {
 	const at = machineTime();
-	note(...resources.map((each) => ({ type, ...takeOf(each), attempt: each.attempt, at })));
+	const entries = resources.map((each) => {
+		const { savedBy } = each.value as Value;
+		return { type, ...takeOf(each), attempt: each.attempt, savedBy, at };
+	});
+	note(...entries);
 }
 
 /** A write in the middle of the work, which only a run with a lease may make. */
 async function checkpoint(run: Pick<Run, 'id' | 'modify'>, resource: Resource) {
 	const at = machineTime();
-	const { version } = await run.modify(resource, { merge: true, value: { by: run.id }, waitMs: 0 });
-	note({ type: 'alive', run: run.id, at }, { type: 'changed', ...takeOf(resource), to: version });
+	await run.modify(resource, { merge: true, value: { savedBy: resource.version }, waitMs: 0 });
+	note({ type: 'alive', run: run.id, at });
 }
 
 /** With references a failed call is repeated. Without, it is left in doubt. */

@@ -43,10 +43,7 @@ export async function check(client: Client, folder: string) {
 	checkHolding(takes, all('releasing'), all('alive'), report);
 	checkChildren(resources, report);
 	checkGroups(resources, takes, report);
-	for (const { id, run, version, to } of all('changed')) {
-		if (takes.get(id)?.some((other) => other.version > version && other.version < to))
-			report(`${id} was changed by ${run} after another run had taken it`);
-	}
+	checkCheckpoints(resources, takes, report);
 	const errors = groupBy(all('error'), ({ code }) => code);
 	for (const [code, [{ message }]] of errors)
 		if (!EXPECTED_ERRORS.includes(code)) report(`Unexpected error ${code}: ${message}`);
@@ -89,6 +86,22 @@ function checkEndings(
 		else if (!last) report(`${id} was closed, but nobody had it`);
 		else if (last.attempt !== attempt || claims.some((claim) => nameOf(claim) !== nameOf(last)))
 			report(`${id} was changed by a run after it had lost it`);
+	}
+}
+
+/** Once a run has taken a resource, no earlier taker's checkpoint may appear in it. */
+function checkCheckpoints(
+	resources: Array<Resource<Value>>,
+	takes: Map<string, Took[]>,
+	report: Report,
+) {
+	for (const { id, value } of resources) {
+		const list = takes.get(id) ?? [];
+		list.forEach(({ version, savedBy }, at) => {
+			const next = (list[at + 1] ?? value).savedBy;
+			if (next !== savedBy && !(next! >= version))
+				report(`${id} was changed by a run after another had taken it`);
+		});
 	}
 }
 

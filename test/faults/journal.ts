@@ -12,6 +12,8 @@ export interface Value {
 	key: string;
 	/** Whoever works on it fails it for good. */
 	poison?: boolean;
+	/** The version of the take that last saved a checkpoint. */
+	savedBy?: number;
 }
 
 /** One take of one resource. */
@@ -25,12 +27,11 @@ export type Entry =
 	/** Redis acknowledged these: key and ID. */
 	| { type: 'created'; items: Array<[string, string]> }
 	/** Written before any work on it. */
-	| (Take & { type: 'took'; attempt: number; at: number })
+	| (Take & { type: 'took'; attempt: number; savedBy?: number; at: number })
 	/** Written before the run does anything that could let go of it. */
 	| (Take & { type: 'releasing'; at: number })
 	/** Redis accepted a call that this run began at this time. */
 	| { type: 'alive'; run: string; at: number }
-	| (Take & { type: 'changed'; to: number })
 	| (Take & { type: 'completed' })
 	| { type: 'error'; code: string; message: string };
 

@@ -184,6 +184,28 @@ scene(
 	},
 );
 
+scene(
+	'a start whose reply is lost hands over only what the run still has',
+	[],
+	async ({ redis, proxy, client }) => {
+		const direct = await connect({ url: redis.url });
+		const queue = direct.asPerson('Clerk').queue('Triggered');
+		const trigger = await startTrigger(client, 'Triggered');
+		await queue.create([{ value: 'first' }]);
+		await waitFor(() => trigger.handled.length === 1);
+
+		const away = proxy.cutBeforeReply(/"seenStarts"/).then(() => proxy.refuse());
+		const [{ id }] = await queue.create([{ value: 'done by hand' }]);
+		await away;
+		await queue.edit(id, { status: 'completed' });
+		await proxy.heal();
+		await queue.create([{ value: 'last' }]);
+		await waitFor(async () => trigger.handled.includes('last') && !(await direct.listRuns())[0]);
+		expect(trigger.handled).toEqual(['first', 'last']);
+		await Promise.all([trigger.close(), direct.close()]);
+	},
+);
+
 scene('a write whose reply is lost happens once', [], async ({ proxy, client }) => {
 	const run = await client.startRun();
 	const handOff = [{ queue: 'Other', resources: [{ value: 'child' }] }];
@@ -237,6 +259,7 @@ scene(
 		const trigger = await startTrigger(late, 'Triggered');
 		await waitFor(() => trigger.handled.length === 1);
 		await trigger.close();
+		expect(trigger.errors).toContainEqual(expect.objectContaining({ code: 'redisFull' }));
 		expect(await queue.counts()).toMatchObject({ total: 800, completed: 1, failed: 1 });
 		expect(await queue.delete(first.id)).toBe(true);
 		await queue.clear();

@@ -6,7 +6,7 @@ import {
 } from '../../model/launch-snapshot';
 import type { Resource } from '../../model/resource';
 import { decodeShown, encodeActor } from '../codec';
-import { newRunId } from '../runs';
+import { endRun, newRunId } from '../runs';
 import type { Store } from '../store';
 import { encodeFilter } from '../take';
 import { listOf } from '../transport';
@@ -71,8 +71,13 @@ export async function startLaunchedRun(
 		},
 	);
 	if (!reply.result.started) return null;
-	const taken = decodeShown(reply, reply.result.queueName ?? '');
-	return { runId, resources: taken.map(({ resource }) => resource) };
+	// A reply that was sent twice may show resources that the run has lost in between.
+	const resources = decodeShown(reply, reply.result.queueName ?? '')
+		.map(({ resource }) => resource)
+		.filter(({ takenBy }) => takenBy === runId);
+	if (!queue || resources.length > 0) return { runId, resources };
+	await endRun(store, runId, 'abandoned');
+	return null;
 }
 
 export async function remember(

@@ -1,7 +1,7 @@
 import { createReadStream, createWriteStream } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
-import { createGunzip, createGzip } from 'node:zlib';
+import { constants, createGunzip, createGzip } from 'node:zlib';
 import { z } from 'zod';
 import { messageOf, QueueError, quote } from '../../model/errors';
 
@@ -46,7 +46,9 @@ export async function writeBackupFile(
 	const partial = `${path}.${process.pid}.partial`;
 	try {
 		const file = createWriteStream(partial, { mode: 0o600, flush: true });
-		await pipeline(lines, createGzip({ level: 1, chunkSize: 1 << 18 }), file);
+		// The quickest way that undoes the growth from base64. Workflows wait meanwhile.
+		const zip = createGzip({ strategy: constants.Z_HUFFMAN_ONLY, chunkSize: 1 << 18 });
+		await pipeline(lines, zip, file);
 		await rename(partial, path);
 	} catch (error) {
 		await rm(partial, { force: true });
