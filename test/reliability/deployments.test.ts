@@ -148,7 +148,7 @@ describe('Sentinel', () => {
 		const client = await connect({ ...sentinel.options, namespace: 'failover' });
 		await Promise.all([client.createQueue('Held'), client.createQueue('Triggered')]);
 		await client.queue('Held').create([{ value: 1 }]);
-		const run = await client.startRun({ leaseMs: 2000 });
+		const run = await client.startRun({ leaseMs: 3000 });
 		const [held] = await run.getNext('Held');
 		const trigger = await startTrigger(client, 'Triggered');
 
