@@ -24,6 +24,7 @@ const SIMPLE_FIELDS = [
 	'tags',
 	'attempt',
 	'status',
+	'takenBy',
 	'reason',
 	'result',
 	'valueHidden',

@@ -194,6 +194,13 @@ describe('in the editor', () => {
 		]);
 	});
 
+	it('the nodes panel is told the words that find the node', async () => {
+		const reply = await fetch(`${n8n.url}/types/nodes.json`, { headers: { cookie: n8n.cookie } });
+		const types = (await reply.json()) as Array<{ name: string; codex?: { alias?: string[] } }>;
+		const { codex } = types.find(({ name }) => name === `${packageName}.resourceQueue`)!;
+		expect(codex?.alias).toEqual(expect.arrayContaining(['queue', 'lock', 'retry']));
+	});
+
 	it('the queue picker searches the queues', async () => {
 		await Promise.all(['Payroll EU', 'Payroll US'].map((name) => client.createQueue(name)));
 		const { results } = await n8n.rest<{ results: object[] }>(

@@ -1,6 +1,7 @@
 // Regular and queue mode run side by side, and share one long wait and one crash. The short cases
 // fill the time while the long ones are parked.
 import { randomBytes, randomUUID } from 'node:crypto';
+import { startProxy } from '../support/proxy';
 import { startRedis, type TestRedis } from '../support/redis';
 import { waitFor } from '../support/wait';
 import {
@@ -219,6 +220,22 @@ inBothModes('a parked execution that leaves no record fails as unknown', async (
 		status: 'failed',
 		reason: expect.stringMatching(/outcome is unknown.*To avoid this/),
 	});
+});
+
+inBothModes('an end that comes while Redis is away is recorded later', async (site) => {
+	const proxy = await startProxy(redis);
+	const credential = await site.n8n.createRedisCredential(proxy, { namespace: 'shared' });
+	const behindProxy = new Site(site.n8n, site.client, credential);
+	const job = await behindProxy.startJob([approval(), stopAndError('Declined')], {
+		taker: 'Get Next',
+	});
+	const executionId = await job.parked();
+	await proxy.refuse();
+	await site.approve(executionId);
+	await site.n8n.waitForExecution(executionId, { status: 'error' });
+	await proxy.heal();
+	expect(await job.settled()).toMatchObject({ status: 'failed', reason: 'Declined' });
+	await proxy.stop();
 });
 
 inBothModes('a parked run can free its slot', async (site) => {

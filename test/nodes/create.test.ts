@@ -166,10 +166,12 @@ describe('Create', () => {
 
 	it('says that Redis cannot be reached, for each item if it goes on', async () => {
 		const credential = { host: '127.0.0.1', port: await freePort(), password: 'hunter2' };
-		const { error, run } = await create({}, { credential });
+		const [{ error, run }, { json }] = await Promise.all([
+			create({}, { credential }),
+			create({}, { credential, input: [{}, {}] }, goOn),
+		]);
 		expect(error?.message).toContain(String(credential.port));
 		expect(JSON.stringify(run.data)).not.toContain('hunter2');
-		const { json } = await create({}, { credential, input: [{}, {}] }, goOn);
 		expect(json()).toEqual(Array(2).fill({ error: expect.stringContaining('Redis') }));
 	});
 });

@@ -110,15 +110,15 @@ describe('searching', () => {
 
 	it.each([
 		[{ path: 'to.land', value: 'DE' }, ['A-1']],
-		[{ path: 'sum', operator: 'gte', value: '50' }, ['A-2', 'B-1']],
-		[{ path: 'to', operator: 'isEmpty' }, ['B-1']],
-		[{ field: 'reference', operator: 'startsWith', value: 'A-' }, ['A-2', 'A-1']],
+		[{ path: 'sum', valueOperator: 'gte', value: '50' }, ['A-2', 'B-1']],
+		[{ path: 'to', valueOperator: 'isEmpty' }, ['B-1']],
+		[{ field: 'reference', referenceOperator: 'startsWith', value: 'A-' }, ['A-2', 'A-1']],
 		[{ field: 'tags', value: 'red, big' }, ['A-2']],
-		[{ field: 'tags', operator: 'hasNone', value: 'red' }, ['B-1']],
-		[{ field: 'priority', operator: 'gt', value: '0' }, ['A-2']],
+		[{ field: 'tags', tagsOperator: 'hasNone', value: 'red' }, ['B-1']],
+		[{ field: 'priority', priorityOperator: 'gt', value: '0' }, ['A-2']],
 		[{ field: 'status', status: 'completed' }, []],
 		[{ field: 'author', value: 'library' }, ['A-2', 'A-1', 'B-1']],
-		[{ field: 'createdAt', operator: 'after', date: '2090-01-01T00:00:00' }, []],
+		[{ field: 'createdAt', createdAtOperator: 'after', date: '2090-01-01T00:00:00' }, []],
 	])('Get Many and Count agree on %j', async (condition, references) => {
 		const { name, queue } = await queueWith(resources);
 		const parameters = { queue: name, ...where(condition) };
@@ -372,15 +372,33 @@ describe('the current resource', () => {
 		expect(await next.counts()).toMatchObject({ new: 1, completed: 1 });
 	});
 
+	it('is closed in preference to one that was only looked up', async () => {
+		const [work, lookup] = [await queueWith([{}]), await queueWith([{}, {}])];
+		const other = await engine.client.startRun();
+		await other.getNext(lookup.name);
+		await engine.run([
+			work.getNext({ simplify: true }),
+			queueAction('getMany', { queue: lookup.name }),
+			queueAction('fail'),
+		]);
+		expect(await work.stored()).toMatchObject([{ status: 'failed' }]);
+		expect(await lookup.stored()).toMatchObject([{ status: 'inProgress' }, { status: 'new' }]);
+		await other.end();
+	});
+
 	it('is the nearest, or the nearest of the chosen queue', async () => {
 		const [work, lookup] = [await queueWith([{}]), await queueWith([{}])];
 		await engine.run([
 			work.getNext(),
 			lookup.byId('getById'),
 			queueAction('modify', { changes: { priority: 8 } }),
-			queueAction('complete', { queue: work.name.toUpperCase() }),
+			queueAction(
+				'modify',
+				{ queue: work.name.toUpperCase(), changes: { priority: 1 } },
+				{ name: 'm' },
+			),
 		]);
-		expect(await work.stored()).toMatchObject([{ status: 'completed', priority: 0 }]);
+		expect(await work.stored()).toMatchObject([{ priority: 1 }]);
 		expect(await lookup.stored()).toMatchObject([{ status: 'inProgress', priority: 8 }]);
 	});
 

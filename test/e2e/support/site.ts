@@ -39,7 +39,7 @@ const patience = { timeoutMs: 110_000, intervalMs: 100 };
 
 /** One n8n installation, with its credential for one namespace of the queues' Redis. */
 export class Site {
-	private constructor(
+	constructor(
 		readonly n8n: TestN8n,
 		readonly client: Client,
 		readonly credential: Credential,

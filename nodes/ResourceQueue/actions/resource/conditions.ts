@@ -4,10 +4,10 @@ import { dropDown } from '../../drop-down';
 import { numberOf, tagsOf } from '../../inputs';
 import type { Step } from '../../step';
 
-/** One row of the editor. Each field has its own list of operators under the same name. */
+/** One row of the editor. */
 interface Row {
 	field: ConditionInput['field'];
-	operator: string;
+	[operator: `${string}Operator`]: string | undefined;
 	path?: string;
 	value?: unknown;
 	status?: string;
@@ -26,12 +26,15 @@ const COMPARISONS = {
 	lte: 'Is at Most',
 };
 
-function operators(fields: Array<Row['field']>, names: Record<string, string>): INodeProperties {
+const MOMENTS = { before: 'Is Before', after: 'Is After' };
+
+/** Each has a name of its own, or the editor would keep a choice that no longer fits. */
+function operators(field: Row['field'], names: Record<string, string>): INodeProperties {
 	return {
 		displayName: 'Condition',
-		name: 'operator',
+		name: `${field}Operator`,
 		...dropDown(choices(names)),
-		displayOptions: { show: { field: fields } },
+		displayOptions: { show: { field: [field] } },
 	};
 }
 
@@ -63,19 +66,20 @@ const row: INodeProperties[] = [
 		description: 'A field inside the stored value. Leave empty for the whole value.',
 		displayOptions: { show: { field: ['value'] } },
 	},
-	operators(['value'], {
+	operators('value', {
 		...COMPARISONS,
 		contains: 'Contains',
 		startsWith: 'Starts With',
 		isEmpty: 'Is Empty',
 		isNotEmpty: 'Is Not Empty',
 	}),
-	operators(['author'], { is: 'Is', contains: 'Contains' }),
-	operators(['createdAt', 'updatedAt'], { before: 'Is Before', after: 'Is After' }),
-	operators(['priority'], COMPARISONS),
-	operators(['reference'], { is: 'Is', startsWith: 'Starts With', contains: 'Contains' }),
-	operators(['status'], { is: 'Is', isNot: 'Is Not' }),
-	operators(['tags'], { hasAll: 'Has All Of', hasAny: 'Has Any Of', hasNone: 'Has None Of' }),
+	operators('author', { is: 'Is', contains: 'Contains' }),
+	operators('createdAt', MOMENTS),
+	operators('updatedAt', MOMENTS),
+	operators('priority', COMPARISONS),
+	operators('reference', { is: 'Is', startsWith: 'Starts With', contains: 'Contains' }),
+	operators('status', { is: 'Is', isNot: 'Is Not' }),
+	operators('tags', { hasAll: 'Has All Of', hasAny: 'Has Any Of', hasNone: 'Has None Of' }),
 	{
 		displayName: 'Value',
 		name: 'value',
@@ -84,7 +88,7 @@ const row: INodeProperties[] = [
 		description: 'What to compare with. Separate several tags with commas.',
 		displayOptions: {
 			show: { field: ['value', 'author', 'priority', 'reference', 'tags'] },
-			hide: { operator: ['isEmpty', 'isNotEmpty'] },
+			hide: { valueOperator: ['isEmpty', 'isNotEmpty'] },
 		},
 	},
 	{
@@ -135,7 +139,8 @@ export function conditionFields(displayOptions?: IDisplayOptions): INodeProperti
 	];
 }
 
-async function conditionOf(step: Step, { field, operator, ...given }: Row): Promise<object> {
+async function conditionOf(step: Step, { field, ...given }: Row): Promise<object> {
+	const operator = given[`${field}Operator`];
 	switch (field) {
 		case 'status':
 			return { field, operator, value: given.status };

@@ -6,15 +6,14 @@ import type {
 	IRunExecutionData,
 } from 'n8n-workflow';
 import type { Resource, ResourceRef, Run } from '../../../../lib';
-import { quote } from '../../../../lib/model/errors';
 import { invalidInput } from '../../../shared/errors';
-import { callingExecutions, executionData } from '../../../shared/execution-internals';
-import { heldIn, holderAmong, noteHeld, runsIn } from '../../../shared/execution-memory';
+import { callingExecutions } from '../../../shared/execution-internals';
+import { holderAmong, noteHeld, runsIn } from '../../../shared/execution-memory';
 import { resourceJson } from '../../../shared/items';
-import { chosenQueue, queueLocator } from '../../../shared/queue-locator';
+import { queueLocator } from '../../../shared/queue-locator';
 import { isBlank } from '../../inputs';
 import type { Answer, Step } from '../../step';
-import { Lineage, type Trace } from './lineage';
+import { currentResources } from './current';
 
 export const resourceIdField: INodeProperties = {
 	displayName: 'Resource ID',
@@ -60,49 +59,9 @@ export function resourceIdOf(step: Step, index: number): string {
 	throw invalidInput('Resource ID is empty', 'Give the ID of a resource, such as Q1-42.');
 }
 
-function traceOf(step: Step, index: number, queue: string, callers: IRunExecutionData[]): Trace {
-	const data = executionData(step.context);
-	const inQueue = (ref: ResourceRef): boolean => !queue || ref.queue.toLowerCase() === queue;
-	const upstream = (created: boolean): Trace => {
-		const accepts = (ref: ResourceRef, { json }: INodeExecutionData): boolean =>
-			inQueue(ref) && 'created' in json === created;
-		const lineage = step.once(
-			`lineage ${created} ${queue}`,
-			() => new Lineage(data.resultData.runData, accepts),
-		);
-		return lineage.trace(step.items[index], step.context.getExecuteData().source?.main?.[0], index);
-	};
-	const got = upstream(false);
-	if (got.found.length > 0) return got;
-
-	// A tool's input comes from the model, and a sub-workflow may be handed only the value.
-	const held = step.once(`held ${queue}`, () =>
-		[data, ...callers].map((each) => heldIn(each).filter(inQueue)).find((refs) => refs.length > 0),
-	);
-	// What Create has added is the current resource only in a workflow that works on no other.
-	return held ? { found: held, merged: false } : upstream(true);
-}
-
 function targetsOf(step: Step, index: number, callers: IRunExecutionData[]): ResourceRef[] {
-	if (step.parameter('select', index) === 'id') {
-		return [{ queue: step.queueName(index), id: resourceIdOf(step, index) }];
-	}
-	const queue = chosenQueue(step.parameter('queue', index));
-	const { found, merged } = traceOf(step, index, queue.toLowerCase(), callers);
-	if (found.length === 0) {
-		throw invalidInput(
-			`There is no current resource${queue && ` of the queue ${quote(queue)}`}`,
-			'Put this node after the Resource Queue Trigger or a Get operation, or choose the resource by ID.',
-		);
-	}
-	const ofOneQueue = found.every((ref) => ref.queue === found[0].queue);
-	if (found.length === 1 || (merged && ofOneQueue)) return found;
-	throw invalidInput(
-		`This item could belong to any of ${found.length} resources`,
-		ofOneQueue
-			? 'Choose the resource by ID. If a Code node comes before this one, let it run once for each item.'
-			: 'Pick the queue of the one that you mean.',
-	);
+	if (step.parameter('select', index) !== 'id') return currentResources(step, index, callers);
+	return [{ queue: step.queueName(index), id: resourceIdOf(step, index) }];
 }
 
 export interface Target extends ResourceRef {
