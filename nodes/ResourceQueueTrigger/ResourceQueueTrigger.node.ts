@@ -24,7 +24,8 @@ export class ResourceQueueTrigger implements INodeType {
 		group: ['trigger'],
 		version: 1,
 		subtitle: '={{ $parameter.mode === "time" ? "on time alone" : $parameter.queue }}',
-		description: 'Starts the workflow when a queue has work and a slot is free',
+		// The nodes panel lists the trigger and the actions as one entry, under this text.
+		description: 'Put work in a shared queue, and start workflows on it, with locks and retries',
 		defaults: { name: 'Resource Queue Trigger' },
 		inputs: [],
 		outputs: [NodeConnectionTypes.Main],

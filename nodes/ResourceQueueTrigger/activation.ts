@@ -6,7 +6,7 @@ import type { Trigger } from '../../lib/launch/trigger';
 import { messageOf, QueueError, quote } from '../../lib/model/errors';
 import { acquireClient } from '../shared/clients';
 import { REDIS_CREDENTIAL } from '../shared/connection';
-import { toNodeError } from '../shared/errors';
+import { explain, toNodeError } from '../shared/errors';
 import { watchWhileAnyIsParked } from '../shared/execution-parking';
 import { activeClients, LAUNCH_FIELD } from './begin';
 import { halterOf } from './n8n-api';
@@ -102,7 +102,7 @@ export async function activateTrigger(context: ITriggerFunctions): Promise<Close
 	} catch (error) {
 		// n8n shows no description for a failed activation, so the fix goes into the message.
 		const told =
-			error instanceof QueueError ? new QueueError(error.code, error.message, error.fix) : error;
+			error instanceof QueueError ? new QueueError(error.code, explain(error), error.fix) : error;
 		throw toNodeError(context.getNode(), told);
 	}
 }

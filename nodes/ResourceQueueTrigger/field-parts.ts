@@ -20,6 +20,7 @@ export function nameList(naming: Naming, noun: 'Queue' | 'Flag'): INodePropertie
 		type: 'string',
 		typeOptions: { multipleValues: true, multipleValueButtonText: `Add ${noun}` },
 		default: [],
+		placeholder: noun === 'Queue' ? 'e.g. Invoices' : 'e.g. ERP is up',
 	};
 }
 

@@ -5,7 +5,7 @@ export const coordination: INodeProperties = {
 	displayName: 'Coordination',
 	name: 'coordination',
 	type: 'collection',
-	placeholder: 'Add Pool, Chain, Flag or Limit',
+	placeholder: 'Add Rate Limit, Pool, Chain or Flag',
 	default: {},
 	options: [
 		fieldSet(
@@ -65,7 +65,7 @@ export const coordination: INodeProperties = {
 		),
 		fieldSet({ displayName: 'Rate Limit', name: 'rateLimit' }, [
 			{
-				displayName: 'Resources',
+				displayName: 'Max Resources',
 				name: 'count',
 				type: 'number',
 				typeOptions: { minValue: 1 },

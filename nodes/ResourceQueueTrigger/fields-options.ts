@@ -20,14 +20,14 @@ export const options: INodeProperties = {
 	displayName: 'Options',
 	name: 'options',
 	type: 'collection',
-	placeholder: 'Add Option',
+	placeholder: 'Add option',
 	default: {},
 	options: [
 		{
 			displayName: 'Free the Slot While Waiting',
 			name: 'freeSlotWhenParked',
 			type: 'boolean',
-			default: false,
+			default: true,
 			description:
 				'Whether another run may start while this one is parked by a Wait or approval node. It keeps its resources.',
 		},

@@ -21,7 +21,7 @@ export const schedule: INodeProperties = {
 			displayName: 'Cooldown Until Next Window',
 			name: 'oncePerWindow',
 			type: 'boolean',
-			default: false,
+			default: true,
 			description: 'Whether a successful or stopped run is the last until the next working window',
 		},
 		{
@@ -110,7 +110,7 @@ export const stopping: INodeProperties = {
 			displayName: 'Stop the Execution Too',
 			name: 'stopExecution',
 			type: 'boolean',
-			default: false,
+			default: true,
 			description:
 				'Whether a hard stop also stops the execution in n8n. This needs an n8n API credential.',
 		},

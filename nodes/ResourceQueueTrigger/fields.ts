@@ -8,7 +8,8 @@ import { schedule, stopping } from './fields-timing';
 export const properties: INodeProperties[] = [
 	queueLocator({ displayOptions: { hide: { mode: ['time'] } } }),
 	{
-		displayName: 'Mode',
+		// With this label, the nodes panel offers each choice as a trigger of its own.
+		displayName: 'Trigger On',
 		name: 'mode',
 		type: 'options',
 		noDataExpression: true,
@@ -18,26 +19,31 @@ export const properties: INodeProperties[] = [
 			{
 				name: 'One Run per Resource',
 				value: 'resource',
+				action: 'On each resource',
 				description: 'Each run gets one resource, which is completed when the run succeeds',
 			},
 			{
 				name: 'One Run per Batch',
 				value: 'batch',
+				action: 'On a batch of resources',
 				description: 'Each run gets several resources, one item for each',
 			},
 			{
 				name: 'Signal Only',
 				value: 'signal',
+				action: 'On work waiting (signal only)',
 				description: 'A run starts when there is work, and takes it with Get Next',
 			},
 			{
 				name: 'When Drained',
 				value: 'drained',
+				action: 'On queue drained',
 				description: 'One run each time the queue has been worked off, such as for a report',
 			},
 			{
 				name: 'On Time Alone',
 				value: 'time',
+				action: 'On time alone',
 				description: 'Runs start at set times, whatever is in the queues',
 			},
 		],
@@ -111,7 +117,8 @@ export const properties: INodeProperties[] = [
 		type: 'number',
 		typeOptions: { minValue: 1, maxValue: 1000 },
 		default: 1,
-		description: 'Counted over all n8n instances that run this workflow',
+		description:
+			'How many runs may be under way at once, over all n8n instances that run this workflow',
 	},
 	schedule,
 	coordination,

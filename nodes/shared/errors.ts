@@ -1,12 +1,21 @@
 import { NodeOperationError, type INode } from 'n8n-workflow';
 import { messageOf, QueueError } from '../../lib/model/errors';
 
+const WAYS_TO_A_QUEUE =
+	'Use the console, the action "Create queue", or the option "Create Queue If Missing" of "Create resource".';
+
+const fixOf = ({ code, fix }: QueueError): string =>
+	code === 'queueNotFound' ? `${fix} ${WAYS_TO_A_QUEUE}` : fix;
+
 /** The message says what happened and to which item; the description says what to do. */
 export function toNodeError(node: INode, error: unknown, itemIndex?: number): Error {
 	if (error instanceof QueueError) {
 		const item = itemIndex === undefined ? '' : ` [item ${itemIndex}]`;
 		const message = error.problem + item;
-		const nodeError = new NodeOperationError(node, message, { description: error.fix, itemIndex });
+		const nodeError = new NodeOperationError(node, message, {
+			description: fixOf(error),
+			itemIndex,
+		});
 		// n8n swaps a message that holds a code such as ECONNREFUSED for a general one.
 		nodeError.message = message;
 		return nodeError;
@@ -18,7 +27,7 @@ export function toNodeError(node: INode, error: unknown, itemIndex?: number): Er
 
 /** For an error that goes on as an item's data, where it needs no item number. */
 export function explain(error: unknown): string {
-	return error instanceof QueueError ? `${error.problem}. ${error.fix}` : messageOf(error);
+	return error instanceof QueueError ? `${error.problem}. ${fixOf(error)}` : messageOf(error);
 }
 
 export function invalidInput(problem: string, fix: string): QueueError {

@@ -112,7 +112,9 @@ export const create: Operation = {
 	action: 'Create resource',
 	description: 'Add each input item to a queue',
 	properties: [
-		queueLocator(),
+		queueLocator({
+			hint: 'For a new queue, choose By Name and add the option Create Queue If Missing',
+		}),
 		...newResourceFields,
 		optionsField([
 			...newResourceOptions,

@@ -66,7 +66,7 @@ function typedInOf(name: Detail): INodeProperties {
 
 export const newResourceFields: INodeProperties[] = [
 	...contentFields('value', 'Value'),
-	pickerOf('reference'),
+	{ ...pickerOf('reference'), hint: 'Optional. Keeps the same work from being added twice.' },
 ];
 
 export const newResourceOptions: INodeProperties[] = [

@@ -45,7 +45,7 @@ export function targetFields(...moreWays: INodePropertyOptions[]): INodeProperti
 		},
 		queueLocator({
 			required: false,
-			hint: 'Needed only if the workflow has resources of several queues at once',
+			hint: 'Leave empty, unless the workflow uses several queues',
 			displayOptions: { show: { select: ['current'] } },
 		}),
 		queueLocator({ displayOptions: { show: { select: ways.slice(1).map((way) => way.value) } } }),
