@@ -1,5 +1,6 @@
 import type { Client } from '../client/client';
 import { messageOf } from '../model/errors';
+import { shortened } from '../model/fields';
 import { nameKey, type ConditionFacts } from '../model/launch-snapshot';
 import type { LaunchCondition, LaunchState } from '../model/launch-status';
 import { decodeActor } from '../store/codec';
@@ -131,7 +132,7 @@ export class Subscription implements Registration {
 		this.halting.add(halt.runId);
 		const failure = await trigger.halt(decodeActor(halt.actor).executionId ?? '').then(
 			() => undefined,
-			(error) => messageOf(error).slice(0, 300).toWellFormed(),
+			(error) => shortened(300).parse(messageOf(error)),
 		);
 		await noteHalt(this.client.store, this.condition.id, halt, failure).catch(trigger.onError);
 		// A look that began before the note was written still lists it.
