@@ -55,6 +55,23 @@ describe('Get Next', () => {
 		expect(values(taken.flat())).toEqual(tagSets.map((_, index) => index));
 	});
 
+	test('answers more filters at once than it keeps indexes for, when each needs a long search', async () => {
+		await given.queue.create(Array.from({ length: 3000 }, () => ({ value: 0, tags: ['on hold'] })));
+		const done = new Set();
+		const signal = AbortSignal.timeout(15_000);
+		await Promise.all(
+			Array.from({ length: 40 }, async (_, index) => {
+				// Each has its own connection, as workflows on many hosts do.
+				const run = await (await given.connect()).startRun();
+				const tags = { none: ['on hold', `t${index}`] };
+				do {
+					expect(await run.getNext(WORK, { tags, signal })).toEqual([]);
+					done.add(index);
+				} while (done.size < 40);
+			}),
+		);
+	});
+
 	test('keeps priority order when thousands come due at once', async () => {
 		const notBefore = inMs(300);
 		await given.queue.create(

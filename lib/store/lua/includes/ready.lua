@@ -6,6 +6,7 @@
 
 local MAX_VIEWS = 32
 local VIEW_PAGE = 400
+local ABANDONED_VIEW_MS = 5000
 
 local function dropView(queue, name)
 	local views = queue.state.views
@@ -15,6 +16,8 @@ local function dropView(queue, name)
 	saveQueue(queue)
 end
 
+-- Nil if there is no room. A view that someone is building keeps its place, or too many filters at
+-- once would push each other out for ever.
 local function openView(queue, filter)
 	local state = queue.state
 	local view = state.views and state.views[filter.view]
@@ -22,9 +25,14 @@ local function openView(queue, filter)
 		local count, stalest = 0, nil
 		for name, other in pairs(state.views or {}) do
 			count = count + 1
-			stalest = stalest and state.views[stalest].usedAt <= other.usedAt and stalest or name
+			if not other.building or now - other.usedAt > ABANDONED_VIEW_MS then
+				stalest = stalest and state.views[stalest].usedAt <= other.usedAt and stalest or name
+			end
 		end
 		if count >= MAX_VIEWS then
+			if not stalest then
+				return nil
+			end
 			dropView(queue, stalest)
 		end
 		view = { all = filter.all, any = filter.any, none = filter.none, building = true, usedAt = 0 }
@@ -63,20 +71,28 @@ local function buildViewPage(queue, name, view)
 	view.building, view.builtTo = more or nil, more and view.builtTo or nil
 end
 
--- The view's key, the rank up to which it is complete, and whether there is more to build.
-local function advanceView(queue, filter)
-	local view = openView(queue, filter)
+-- Builds a page more, and runs a command on the ranks that are complete. Returns its reply, and
+-- whether there is more to build. A filter with no room for a view is answered from a first page.
+local function readView(queue, filter, command, ...)
+	local kept, key, effortBefore = openView(queue, filter), viewKey(queue, filter.view), effort
+	local view = kept or { all = filter.all, any = filter.any, none = filter.none, building = true }
 	if view.building and not (isTired() and view.builtTo) then
 		buildViewPage(queue, filter.view, view)
 	end
-	return viewKey(queue, filter.view), view.builtTo or '+inf', view.building
+	local reply = call(command, key, '-inf', view.builtTo or '+inf', ...)
+	if not kept then
+		call('UNLINK', key)
+		-- The views that it is waiting for must still get on.
+		effort = effortBefore
+	end
+	return reply, view.building
 end
 
 -- The first `count` ready records. The second result is true when asking again may find more.
 local function readyRecords(queue, filter, count)
 	if filter and filter.view then
-		local key, builtTo, building = advanceView(queue, filter)
-		return loadAll(queue, call('ZRANGEBYSCORE', key, '-inf', builtTo, 'LIMIT', 0, count)), building
+		local ids, building = readView(queue, filter, 'ZRANGEBYSCORE', 'LIMIT', 0, count)
+		return loadAll(queue, ids), building
 	end
 	local tag, last = filter and filter.tag, string.format('%d', count - 1)
 	local fresh, resumed = placeKey(queue, 'ready', tag), placeKey(queue, 'resumed', tag)
@@ -89,8 +105,7 @@ end
 -- How many are ready. The second result is true when asking again may find more.
 local function countReady(queue, filter)
 	if filter and filter.view then
-		local key, builtTo, building = advanceView(queue, filter)
-		return call('ZCOUNT', key, '-inf', builtTo), building
+		return readView(queue, filter, 'ZCOUNT')
 	end
 	local tag = filter and filter.tag
 	return call('ZCARD', placeKey(queue, 'ready', tag)) + call('ZCARD', placeKey(queue, 'resumed', tag))
