@@ -54,6 +54,23 @@ test('a failure costs nothing for what the run unlocked, or another has taken si
 	expect([await state(taken), await state(unlocked)]).toEqual(['new 3', 'inProgress 3']);
 });
 
+test.each(['failed', 'rejected'] as const)(
+	"a reader that ends as %s leaves alone what is under another run's write lock",
+	async (outcome) => {
+		await given.queue.update({ maxAttempts: 1 });
+		const resource = await given.add();
+		const [writer, reader] = [await given.run(), await given.run()];
+		await writer.getById(WORK, resource.id, { locks: { write: true } });
+		await reader.getById(WORK, resource.id, { locks: { read: true } });
+		await reader.end({ outcome });
+		expect(await given.look(resource)).toMatchObject({
+			status: 'inProgress',
+			locks: { read: null, write: { runId: writer.id } },
+		});
+		expect((await writer.complete(resource)).resource.status).toBe('completed');
+	},
+);
+
 test('a business decision fails the one resource held, and is an ordinary failure with two', async () => {
 	const [held, lookedUp, first, second] = [
 		await given.add(),

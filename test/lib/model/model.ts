@@ -243,8 +243,11 @@ export class Model {
 	}
 
 	end(run, outcome) {
+		const anotherWrites = ({ locks: { write } }) => write && !write.dated && write.run !== run;
 		const held = this.resources.filter(
-			(r) => r.taker === run || (!r.taker && r.touched.has(run) && ownsUndated(r, run)),
+			(r) =>
+				r.taker === run ||
+				(!r.taker && r.touched.has(run) && ownsUndated(r, run) && !anotherWrites(r)),
 		);
 		const touched = this.resources.filter((r) => r.touched.has(run) && !inHands(r));
 		const candidates = held.length > 0 ? held : touched;

@@ -21,14 +21,15 @@ local function hasLockOf(r, runId)
 end
 
 -- How the run has the resource: 'took', 'locked' or 'touched'. Nil if it only created it with a
--- lock, or if the resource has passed into another run's hands.
+-- lock, or if the resource is in another run's hands or under its write lock.
 local function claimOf(r, runId)
 	if r.taker == runId then
 		return 'took'
 	elseif r.taker ~= '' or not (r.x.touched and r.x.touched[runId]) then
 		return nil
 	elseif hasLockOf(r, runId) then
-		return 'locked'
+		local writer = runOfLock(r.x.write)
+		return (not writer or writer == runId) and 'locked' or nil
 	end
 	return not isInHands(r) and 'touched' or nil
 end
