@@ -212,6 +212,14 @@ test("clearing spares only what is in a live run's hands", async () => {
 	expect((await given.queue.peek({ includeFinished: true })).resources).toMatchObject([held]);
 });
 
+test('a run that clears a queue keeps what it is working on', async () => {
+	await given.queue.create([{ value: 1 }, { value: 2 }]);
+	const run = await given.run();
+	const [taken] = await run.getNext(WORK);
+	expect(await run.queue(WORK).clear()).toMatchObject({ done: 1, skipped: 1 });
+	expect((await run.complete(taken)).resource.status).toBe('completed');
+});
+
 test('a queue reports its oldest ready resource, whatever its priority', async () => {
 	const oldest = await given.look(await given.add({ priority: 5 }));
 	await waitFor(() => Date.now() > Date.parse(oldest.createdAt) + 2);

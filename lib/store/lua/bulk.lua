@@ -8,7 +8,7 @@
 
 local function apply(r, action, request)
 	if action == 'delete' or action == 'clear' then
-		if lockAgainstDelete(r, request, request.person or action == 'clear') then
+		if action == 'clear' and isInHands(r) or action == 'delete' and lockAgainstDelete(r, request, request.person) then
 			return 'locked'
 		elseif request.run and r.x.revoked and r.x.revoked[request.run] then
 			return 'refused'
