@@ -15,7 +15,11 @@ import type { Run } from './run';
  * one long run, so locks that they took on other resources would neither keep them apart nor lift.
  */
 export class HandlerRun {
-	constructor(private readonly run: Run) {}
+	constructor(
+		private readonly run: Run,
+		private readonly resourceId: string,
+		private readonly since: string,
+	) {}
 
 	get id(): string {
 		return this.run.id;
@@ -27,31 +31,31 @@ export class HandlerRun {
 	}
 
 	async files(resource: Resource): Promise<ResourceFile[]> {
-		return this.run.queue(resource.queue).files(this.own(resource).id);
+		return this.runFor(resource).queue(resource.queue).files(resource.id);
 	}
 
 	async modify(resource: Resource, changes: Omit<ModifyInput, 'locks'>): Promise<Resource> {
-		return this.run.modify(this.own(resource), changes);
+		return this.runFor(resource).modify(resource, changes);
 	}
 
 	async reportProgress(resource: Resource, progress: ProgressInput): Promise<Resource> {
-		return this.run.reportProgress(this.own(resource), progress);
+		return this.runFor(resource).reportProgress(resource, progress);
 	}
 
 	async complete(resource: Resource, options?: CompleteInput): Promise<Closed> {
-		return this.run.complete(this.own(resource), options);
+		return this.runFor(resource).complete(resource, options);
 	}
 
 	async fail(resource: Resource, options?: FailInput): Promise<Closed> {
-		return this.run.fail(this.own(resource), options);
+		return this.runFor(resource).fail(resource, options);
 	}
 
 	async postpone(resource: Resource, options: PostponeInput): Promise<Resource> {
-		return this.run.postpone(this.own(resource), options);
+		return this.runFor(resource).postpone(resource, options);
 	}
 
-	private own(resource: Resource): Resource {
-		if (resource.takenBy === this.run.id) return resource;
+	private runFor(resource: Resource): Run {
+		if (resource?.id === this.resourceId) return this.run.forTake(this.since);
 		throw new QueueError(
 			'invalidInput',
 			'A handler can only act on the resource that it was given',

@@ -120,6 +120,13 @@ export class Queue {
 
 	/** Runs `handler` on each resource. Returning completes it; throwing spends an attempt. */
 	work<Value = unknown>(handler: Handler<Value>, options: WorkInput = {}): Worker {
+		if (typeof handler !== 'function') {
+			throw new QueueError(
+				'invalidInput',
+				'The handler is not a function',
+				'Call it as queue.work(async (resource) => result, options).',
+			);
+		}
 		return this.startWorker(this.name, handler as Handler, parse(workSchema, options));
 	}
 

@@ -26,6 +26,7 @@ import { endRunSchema, type EndRunInput, type Parking, type RunInfo } from '../m
 import { runCaller, type Caller } from '../store/caller';
 import { changeResource, modifyResource } from '../store/change';
 import { closeResource, type Closed } from '../store/close';
+import { decodeActor } from '../store/codec';
 import { getById, getMany } from '../store/get';
 import { explainRefusal } from '../store/refusals';
 import { endRun, findRun, updateRun } from '../store/runs';
@@ -58,6 +59,13 @@ export class Run {
 	/** The queue as this run sees it: the run's own locks do not hide or block anything. */
 	queue(name: string): Queue {
 		return this.openQueue(this.caller, name);
+	}
+
+	/** The same run for a worker's handler, whose changes count only until the resource's next take. */
+	forTake(since: string): Run {
+		const run = new Run(this.store, this.id, decodeActor(this.caller.actor), this.openQueue);
+		run.caller.since = since;
+		return run;
 	}
 
 	/** Takes ready resources. Empty when there are none. */

@@ -129,7 +129,7 @@ export class Worker {
 		let handled = false;
 		lane.running++;
 		try {
-			const result = await this.handler(resource, new HandlerRun(run));
+			const result = await this.handler(resource, new HandlerRun(run, id, since));
 			handled = true;
 			outcome = {
 				id,

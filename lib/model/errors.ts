@@ -55,8 +55,15 @@ export function hasCode(error: unknown, code: ErrorCode): boolean {
 	return error instanceof QueueError && error.code === code;
 }
 
+/** Anything can be thrown, and not everything can be turned into text by `String`. */
 export function messageOf(error: unknown): string {
-	return error instanceof Error ? error.message : String(error);
+	const message = (error as { message?: unknown } | null | undefined)?.message ?? error;
+	if (typeof message !== 'object') return String(message);
+	try {
+		return JSON.stringify(message) ?? '';
+	} catch {
+		return 'An error with no message';
+	}
 }
 
 /** Users' text inside a message: quoted, and short enough to read. */

@@ -9,6 +9,8 @@ export interface Caller {
 	run?: string;
 	/** Whose locks are this caller's own: a run's ID or a person's name. */
 	owner?: string;
+	/** For a worker's handler: the take that it was given. */
+	since?: string;
 	/** Not restricted by locks. */
 	person?: true;
 	/** Changes to resources go into the audit log. */

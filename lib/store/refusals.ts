@@ -43,6 +43,12 @@ export function explainRefusal(facts: RefusalFacts, queueName = ''): QueueError 
 				`${resource} was taken from this run by ${describeActor(decodeActor(String(facts.by)))} at ${isoTime(Number(facts.at))}`,
 				'This run can no longer change it.',
 			);
+		case 'takenAgain':
+			return new QueueError(
+				'revoked',
+				`${resource} went back to the queue after this handler was given it`,
+				'This handler can no longer change it.',
+			);
 		case 'conflict':
 			return new QueueError(
 				facts.code,

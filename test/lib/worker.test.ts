@@ -1,9 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { runCaller } from '../../lib/store/caller';
+import { readTaken } from '../../lib/store/take';
 import { Child } from '../../scripts/lib/child';
 import { tempFolder } from '../../scripts/lib/temp';
 import { waitFor } from '../support/wait';
-import { inAYear, useQueues, WORK } from './setup';
+import { inAYear, refused, useQueues, WORK } from './setup';
 
 const given = useQueues();
 const numbered = (count) => Array.from({ length: count }, (_, value) => ({ value }));
@@ -90,6 +92,67 @@ test('a worker that lost its run records nothing for it, and goes on with a new 
 	);
 	expect((await given.queue.waitForResult(resource.id)).result).toBe(2);
 	expect(errors).toEqual(['runEnded']);
+});
+
+test('a handler that lost its resource cannot change it after the worker has taken it again', async () => {
+	const resource = await given.add();
+	const [first, second] = [Promise.withResolvers(), Promise.withResolvers()];
+	const handlers = [];
+	const worker = given.queue.work(
+		(taken, run) => [first, second][handlers.push({ taken, run }) - 1].promise,
+		{ concurrency: 2 },
+	);
+	await waitFor(() => handlers.length === 1);
+	await given.person().requeue(resource.id);
+	await waitFor(() => handlers.length === 2);
+	const [{ taken, run }] = handlers;
+	const late = await Promise.allSettled([run.modify(taken, { value: 'late' }), run.fail(taken)]);
+	first.resolve('first');
+	second.resolve('second');
+	await worker.close();
+	expect(late).toMatchObject([{ reason: refused('revoked') }, { reason: refused('revoked') }]);
+	expect(await given.look(resource)).toMatchObject({ value: 'v', result: 'second' });
+});
+
+test("a handler's end does not count for a later take in the same millisecond", async () => {
+	const { id } = await given.add();
+	const run = await given.run();
+	const { store } = given.client;
+	const caller = runCaller(run.id, given.client.actor);
+	// Calls made together share one script run, and so one reading of the clock.
+	const work = async (body) =>
+		store.callQueue('work', WORK, () => ({ body: { ...caller, take: { count: 1 }, ...body } }));
+	const [{ since }] = readTaken(await work({}), run.id);
+	// One of these times is that of the take under way, which then fails and is taken again.
+	const times = Array.from({ length: 7000 }, (_, ms) => String(Number(since) + ms));
+	const how = times.map(() => ({ as: 'retry', reason: 'No' }));
+	const closes = { ids: times.map(() => id), since: times, how };
+	const replies = await Promise.all([work({ closes }), work({ closes })]);
+	const [[second], [third]] = replies.map((reply) => readTaken(reply, run.id));
+	expect(third.since).not.toBe(second.since);
+});
+
+test('whatever a handler throws becomes a readable reason', async () => {
+	await given.queue.update({ maxAttempts: 1 });
+	const thrown = [
+		{ message: 'Plain object' },
+		Object.assign(new Error(), { message: { status: 503 } }),
+		Object.assign(Object.create(null), { status: 404 }),
+		undefined,
+	];
+	const created = await given.queue.create(numbered(thrown.length));
+	given.queue.work<number>(({ value }) => Promise.reject(thrown[value]));
+	const failed = created.map(({ id }) => given.queue.waitForResult(id, { timeoutMs: 10_000 }));
+	expect((await Promise.all(failed)).map(({ reason }) => reason)).toEqual([
+		'Plain object',
+		'{"status":503}',
+		'{"status":404}',
+		'undefined',
+	]);
+});
+
+test('a handler that is no function is refused before it can fail every resource', () => {
+	expect(() => given.queue.work(undefined)).toThrow(refused('invalidInput', 'handler'));
 });
 
 test('four processes of 50 takers drain 100,000 resources, each exactly once', async () => {

@@ -40,6 +40,10 @@ end
 local function requireResource(queue, request)
 	local r = load(queue, request.id) or refuse('resourceNotFound', { id = request.id })
 	requireNotRevoked(r, request)
+	-- A worker's handlers share one run, so each also says which take is its own.
+	if request.since and request.since ~= r.since and isOpen(r) then
+		refuse('takenAgain', { id = r.id })
+	end
 	return r
 end
 

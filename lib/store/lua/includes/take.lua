@@ -10,7 +10,9 @@ local BYTES_PER_TAG = 3072
 local function takeRecord(r, run, actor, auto)
 	local x = r.x
 	change(r, 'taken', actor)
-	r.status, r.taker, r.since = 'inProgress', run.id, nowText
+	-- A worker tells its takes of one resource apart by this time, so no two may share it.
+	local since = r.since == '' and nowText or string.format('%d', math.max(now, r.since + 1))
+	r.status, r.taker, r.since = 'inProgress', run.id, since
 	if next(x) then
 		x.touched, x.progress = nil, nil
 		x.retriedBy = x.retriedBy ~= run.id and x.retriedBy or nil
