@@ -40,7 +40,7 @@ export function decodeText(bytes: Uint8Array, encoding: string): string {
 		throw new QueueError(
 			'invalidInput',
 			`The text is not encoded as ${encoding.toUpperCase()}`,
-			'Save it as UTF-8 (in Excel: "CSV UTF-8" or an .xlsx workbook) and try again.',
+			'Save it as UTF-8 (in Excel: "CSV UTF-8" or an .xlsx workbook) or, for an import, choose its encoding.',
 		);
 	}
 }

@@ -17,17 +17,12 @@ function writeManifest(folder: string, manifest: Manifest): Promise<void> {
 
 /** Builds into `folder`, not the checkout's dist, and returns the path of the `npm pack` tarball. */
 export async function packInto(folder: string): Promise<string> {
-	const gulp = (...tasks: string[]): Promise<string> =>
-		run(process.execPath, ['node_modules/gulp/bin/gulp.js', ...tasks], {
-			label: 'The build',
-			cwd: projectRoot,
-			env: { ...process.env, RESOURCE_QUEUE_BUILD_DIR: join(folder, 'dist') },
-		});
-	await Promise.all([
-		gulp('compile', 'assets'),
-		// The nodes work without the console's page, so a fault there stops only what needs it.
-		gulp('webConsole').catch((error) => console.warn(String(error))),
-	]);
+	const tasks = ['compile', 'assets', 'webConsole'];
+	await run(process.execPath, ['node_modules/gulp/bin/gulp.js', ...tasks], {
+		label: 'The build',
+		cwd: projectRoot,
+		env: { ...process.env, RESOURCE_QUEUE_BUILD_DIR: join(folder, 'dist') },
+	});
 
 	for (const name of await readdir(projectRoot)) {
 		if (/^(README|LICENSE)/.test(name)) await cp(join(projectRoot, name), join(folder, name));

@@ -18,11 +18,17 @@ const FURTHER_FIELDS = [
 	['dueBy', 'Due by'],
 	['expiresAt', 'Expires at'],
 ] as const;
+const ENCODINGS = [
+	['utf-8', 'UTF-8'],
+	['windows-1252', 'Western (Windows-1252)'],
+	['windows-1251', 'Cyrillic (Windows-1251)'],
+	['utf-16le', 'Unicode text (UTF-16)'],
+] as const;
 const PREVIEW_ROWS = 5;
 
 type Target = (typeof MAIN_FIELDS)[number] | (typeof FURTHER_FIELDS)[number];
 export type Mapping = Pick<ImportQuery, Target[0] | 'omit'>;
-export type Layout = Pick<ImportQuery, 'sheet' | 'headerRow'>;
+export type Layout = Pick<ImportQuery, 'sheet' | 'headerRow' | 'encoding'>;
 
 /** It stays on show when a file cannot be read, since another sheet or row may be the cure. */
 export function FileLayout(props: {
@@ -62,6 +68,14 @@ export function FileLayout(props: {
 					/>
 				)}
 			</Field>
+			{preview?.format !== 'xlsx' && (
+				<SelectField
+					label="Encoding"
+					value={layout.encoding ?? 'utf-8'}
+					choices={ENCODINGS}
+					onChange={(encoding) => onChange({ ...layout, encoding })}
+				/>
+			)}
 		</div>
 	);
 }

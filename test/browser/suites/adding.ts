@@ -59,6 +59,11 @@ export function addingSuite() {
 			await field(dialog(page), 'Note').uncheck();
 			await press(page, 'Add 2 resources');
 		};
+		await choose(page, 'excel.csv', Buffer.from('No;Name\n1;Zoë\n', 'latin1'));
+		await sees(page.getByRole('alert'), /choose its encoding/);
+		await field(dialog(page), 'Encoding').selectOption('windows-1252');
+		await sees(dialog(page), 'Zoë');
+
 		await choose(page, 'wrong.csv', csv('high'));
 		await map();
 		await sees(page.getByRole('alert'), /Row 5/i);
