@@ -32,6 +32,9 @@ export const runsIn = (data: IRunExecutionData): RememberedRun[] => memoryIn(dat
 export const heldIn = (data: IRunExecutionData): ResourceRef[] =>
 	Object.entries(memoryIn(data)?.held ?? {}).map(([id, queue]) => ({ id, queue }));
 
+export const holdsIn = (data: IRunExecutionData, id: string): boolean =>
+	memoryIn(data)?.held[id] !== undefined;
+
 /** The one of these runs that has taken or locked the resource. */
 export function holderAmong(
 	runs: RememberedRun[],

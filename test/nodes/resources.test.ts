@@ -386,6 +386,30 @@ describe('the current resource', () => {
 		await other.end();
 	});
 
+	it('is no longer one that was closed before another was got', async () => {
+		const [first, second] = [await queueWith([{}]), await queueWith([{}])];
+		const [outer, inner, lookup] = await Promise.all([1, 2, 3].map(() => queueWith([{}])));
+		await engine.run([
+			first.getNext(),
+			queueAction('complete', {}, { name: 'close first' }),
+			second.byId('getById'),
+			queueAction('complete'),
+		]);
+		expect(await second.stored()).toMatchObject([{ status: 'completed' }]);
+
+		await engine.run([
+			outer.getNext({}, { name: 'outer' }),
+			inner.getNext(),
+			queueAction('complete', {}, { name: 'close inner' }),
+			queueAction('getMany', { queue: lookup.name }),
+			queueAction('complete'),
+		]);
+		expect([await outer.stored(), await lookup.stored()].flat()).toMatchObject([
+			{ status: 'completed' },
+			{ status: 'new' },
+		]);
+	});
+
 	it('is the nearest, or the nearest of the chosen queue', async () => {
 		const [work, lookup] = [await queueWith([{}]), await queueWith([{}])];
 		await engine.run([

@@ -9,16 +9,21 @@ interface Place {
 	item: number;
 }
 
+/** A resource as an item shows it. */
+export interface Sighting extends ResourceRef {
+	takenBy?: unknown;
+}
+
 export interface Trace {
 	/** The nearest resources that the item comes from. */
-	found: ResourceRef[];
+	found: Sighting[];
 	/** It comes from all of them, since a node merged them. Otherwise it is one of them. */
 	merged: boolean;
 }
 
-function refIn({ json: { id, queue } }: INodeExecutionData): ResourceRef | undefined {
+function refIn({ json: { id, queue, takenBy } }: INodeExecutionData): Sighting | undefined {
 	const isResource = typeof id === 'string' && typeof queue === 'string' && RESOURCE_ID.test(id);
-	return isResource ? { id, queue } : undefined;
+	return isResource ? { id, queue, takenBy } : undefined;
 }
 
 /** Follows n8n's paired items upstream, to the resources that an item was made from. */
@@ -63,7 +68,7 @@ export class Lineage {
 		return trace;
 	}
 
-	private accepted(item: INodeExecutionData | undefined): ResourceRef | undefined {
+	private accepted(item: INodeExecutionData | undefined): Sighting | undefined {
 		const ref = item && refIn(item);
 		return ref && this.accepts(ref, item) ? ref : undefined;
 	}
