@@ -35,7 +35,7 @@ import {
 import { applyToMatches, deleteResource, type BulkAction, type BulkProgress } from '../store/bulk';
 import { reveal, type Caller } from '../store/caller';
 import { changeResource, editResource, type Edit } from '../store/change';
-import { createResources } from '../store/create';
+import { checkResources, createResources } from '../store/create';
 import { peek, type PeekPage } from '../store/get';
 import { deleteQueue, describeQueue, updateQueue } from '../store/queues';
 import { readFiles, readHistory, readResources, waitForResult } from '../store/read';
@@ -111,6 +111,11 @@ export class Queue {
 	/** Adds the valid entries. An invalid one's error takes its place in the result. */
 	createEach(resources: NewResource[]): Promise<Array<Created | QueueError>> {
 		return createResources(this.store, this.caller, this.name, resources, true);
+	}
+
+	/** Throws if `create` would refuse an entry, and adds nothing. */
+	check(resources: NewResource[]): Promise<void> {
+		return checkResources(this.store, this.caller, this.name, resources);
 	}
 
 	/** Resolves once the resource is completed or failed. */

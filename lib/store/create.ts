@@ -109,6 +109,16 @@ export async function createResources(
 	return outcomes;
 }
 
+/** Throws what `createResources` would throw for these entries, and stores nothing. */
+export async function checkResources(
+	store: Store,
+	caller: Caller,
+	queueName: string,
+	inputs: NewResource[],
+): Promise<void> {
+	checkAll(inputs, caller, await store.catalog.resolveForValues(queueName), false);
+}
+
 const isDraft = (entry: Entry): entry is Draft => !(entry instanceof QueueError);
 
 function checkAll(

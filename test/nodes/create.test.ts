@@ -71,6 +71,15 @@ describe('Create', () => {
 		]);
 	});
 
+	it('stores nothing in any queue when an item for another queue is refused', async () => {
+		const [a, b] = [await engine.newQueue(), await engine.newQueue()];
+		const action = queueAction('create', { queue: queueByName('={{ $json.to }}') });
+		const input = [{ to: a.name }, { to: b.name, text: 'x'.repeat(1_100_000) }];
+		const { error } = await engine.run([action], { input });
+		expect(error?.message).toMatch(/larger than the limit of 1 MiB.*item 1/);
+		expect((await a.counts()).total).toBe(0);
+	});
+
 	it('reads parameters without expressions once, however many items there are', async () => {
 		const { prototype } = jest.requireActual('n8n-core').ExecuteContext;
 		const reads = jest.spyOn(prototype, '_getNodeParameter');

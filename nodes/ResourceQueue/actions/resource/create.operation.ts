@@ -1,5 +1,5 @@
 import type { INodeExecutionData } from 'n8n-workflow';
-import type { Created, NewResource } from '../../../../lib';
+import type { NewResource, Queue } from '../../../../lib';
 import { QueueError } from '../../../../lib/model/errors';
 import { resourceJson } from '../../../shared/items';
 import { queueLocator } from '../../../shared/queue-locator';
@@ -36,39 +36,57 @@ async function entryOf(step: Step, index: number): Promise<Entry> {
 	return { index, queue, resource, createQueue, waitMs };
 }
 
-/** Entries of one queue. Unless the node goes on after errors, one bad entry stores none. */
-async function store(step: Step, entries: Entry[]): Promise<Array<Created | QueueError>> {
+const resourcesOf = (entries: Entry[]): NewResource[] => entries.map(({ resource }) => resource);
+
+/** The one queue of these entries. */
+async function queueOf(step: Step, entries: Entry[]): Promise<Queue> {
 	const name = entries[0].queue;
-	const resources = entries.map(({ resource }) => resource);
 	if (entries.some(({ createQueue }) => createQueue)) await step.client.createQueue(name);
-	const owner = resources.some(({ locks }) => locks) ? step.run() : step.viewer();
-	const queue = (await owner).queue(name);
-	return step.context.continueOnFail() ? queue.createEach(resources) : queue.create(resources);
+	const owner = entries.some(({ resource }) => resource.locks) ? step.run() : step.viewer();
+	return (await owner).queue(name);
 }
 
-/** Fills in the answers of these entries. False if the node has failed. */
+async function store(step: Step, entries: Entry[], answers: Answer[]): Promise<void> {
+	const [queue, resources] = [await queueOf(step, entries), resourcesOf(entries)];
+	const outcomes = step.context.continueOnFail()
+		? await queue.createEach(resources)
+		: await queue.create(resources);
+	outcomes.forEach((outcome, position) => {
+		const { index, resource } = entries[position];
+		const reference = String(resource.reference ?? '').trim() || null;
+		answers[index] =
+			outcome instanceof QueueError
+				? { error: outcome }
+				: [{ json: { id: outcome.id, queue: queue.name, reference, created: outcome.created } }];
+	});
+}
+
+/**
+ * Fills in the answers of these entries. False if the node has failed. Unless it goes on after
+ * errors, one bad entry stores none, in any queue.
+ */
 async function send(step: Step, entries: Entry[], answers: Answer[]): Promise<boolean> {
 	const byQueue = new Map<string, Entry[]>(entries.map(({ queue }) => [queue, []]));
 	for (const entry of entries) byQueue.get(entry.queue)!.push(entry);
-	for (const [queue, part] of byQueue) {
-		try {
-			(await store(step, part)).forEach((outcome, position) => {
-				const { index, resource } = part[position];
-				const reference = String(resource.reference ?? '').trim() || null;
-				answers[index] =
-					outcome instanceof QueueError
-						? { error: outcome }
-						: [{ json: { id: outcome.id, queue, reference, created: outcome.created } }];
-			});
-		} catch (error) {
-			const culprit = error instanceof QueueError ? error.index : undefined;
-			for (const { index } of culprit === undefined ? part : [part[culprit]]) {
-				answers[index] = { error };
+	const eachQueue = async (work: (part: Entry[]) => Promise<void>): Promise<boolean> => {
+		for (const part of byQueue.values()) {
+			try {
+				await work(part);
+			} catch (error) {
+				const culprit = error instanceof QueueError ? error.index : undefined;
+				for (const { index } of culprit === undefined ? part : [part[culprit]]) {
+					answers[index] = { error };
+				}
+				if (!step.context.continueOnFail()) return false;
 			}
-			if (!step.context.continueOnFail()) return false;
 		}
-	}
-	return true;
+		return true;
+	};
+	const checked =
+		byQueue.size === 1 ||
+		step.context.continueOnFail() ||
+		(await eachQueue(async (part) => (await queueOf(step, part)).check(resourcesOf(part))));
+	return checked && eachQueue((part) => store(step, part, answers));
 }
 
 async function resultOf(
