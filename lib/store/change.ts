@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { z } from 'zod';
 import { hasCode, QueueError } from '../model/errors';
 import { encodeJson, isRecord } from '../model/json';
@@ -7,6 +8,8 @@ import type { Resource, ResourceRef } from '../model/resource';
 import { reveal, type Caller } from './caller';
 import { decodeOnly, readResource } from './read';
 import type { Store } from './store';
+
+const MAX_CONFLICT_PAUSE_MS = 2000;
 
 type Modification = z.output<typeof modifySchema>;
 export type Edit = z.output<typeof editSchema> & { requeue?: true; release?: true };
@@ -24,7 +27,7 @@ export async function modifyResource(
 	if (changes.value !== undefined) encodeJson(changes.value, 'value');
 
 	// Values are opaque to Lua, so a merge is worked out here and saved only if nothing has changed.
-	for (;;) {
+	for (let pauseMs = 4; ; pauseMs = Math.min(pauseMs * 2, MAX_CONFLICT_PAUSE_MS)) {
 		try {
 			const wait = { waitMs: deadline - performance.now(), signal };
 			const reply = await store.callWhenUnlocked('modify', ref, wait, async () => {
@@ -51,6 +54,8 @@ export async function modifyResource(
 		} catch (error) {
 			if (!hasCode(error, 'conflict')) throw error;
 		}
+		// Rivals that all tried again at once would have one winner a round.
+		await sleep(Math.random() * pauseMs);
 	}
 }
 

@@ -195,6 +195,18 @@ describe('modify', () => {
 		expect([Object.keys(value).length, tags.length]).toEqual([20, 20]);
 	});
 
+	test('does not repeat each of many merges once for every other', async () => {
+		const resource = await given.add({ value: {} });
+		const run = await given.run();
+		const calls = jest.spyOn(given.client.store.transport, 'call');
+		await Promise.all(
+			Array.from({ length: 150 }, (_, key) =>
+				run.modify(resource, { value: { [key]: 1 }, merge: true }),
+			),
+		);
+		expect(calls.mock.calls.filter(([script]) => script === 'modify').length).toBeLessThan(5000);
+	});
+
 	test('saves a checkpoint that survives a retry', async () => {
 		await given.add();
 		const first = await given.run();
