@@ -14,9 +14,9 @@ function entriesOf(collection: unknown): Fields[] {
 	return [(collection as { values?: Fields | Fields[] } | undefined)?.values ?? []].flat();
 }
 
-/** A list of text fields, since a name may hold a comma. */
+/** A list of text fields, since a name may hold a comma. The editor saves an empty one as []. */
 function namesOf(input: unknown): string[] {
-	return [input].flat().flatMap((name) => text(name) ?? []);
+	return [input].flat(2).flatMap((name) => text(name) ?? []);
 }
 
 function queueTestOf(collection: unknown): QueueTest | undefined {
