@@ -28,6 +28,8 @@ export const PROCESS_FAULTS = {
 	},
 	async lostReply(player: Player) {
 		await Promise.all([1, 2, 3].map(() => player.proxy!.cutBeforeReply(WRITES[player.role])));
+		// Otherwise the next such fault would only hit the same call again.
+		await sleep(250);
 	},
 	async cut(player: Player) {
 		player.proxy!.cut();
