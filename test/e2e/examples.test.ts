@@ -1,0 +1,135 @@
+import { DateTime } from 'luxon';
+import { connect, type Client, type Queue } from '../../lib';
+import { Launches } from '../../lib/launch';
+import { outputOf, startN8n, type Credential, type TestN8n } from '../support/n8n';
+import { startRedis, type TestRedis } from '../support/redis';
+import { waitFor } from '../support/wait';
+import { example } from '../support/workflow';
+
+const timeZone = 'Europe/Berlin';
+const patiently = { timeoutMs: 90_000, intervalMs: 100 };
+
+let redis: TestRedis;
+let n8n: TestN8n;
+let client: Client;
+let credential: Credential;
+
+beforeAll(async () => {
+	[redis, n8n] = await Promise.all([
+		startRedis(),
+		startN8n({ env: { GENERIC_TIMEZONE: timeZone } }),
+	]);
+	client = await connect({ url: redis.url });
+	credential = await n8n.createRedisCredential(redis);
+}, 240_000);
+afterAll(() => Promise.all([n8n?.stop(), client?.close().then(() => redis.stop())]));
+
+/** Does what the example's note says: runs its first step by hand, then publishes it. */
+async function follow(name: string) {
+	const workflow = example(name);
+	const id = await n8n.createWorkflow(workflow, [credential]);
+	const trigger = workflow.nodes.find(({ type }) => type.endsWith('.manualTrigger'))!.name;
+	const setUp = await n8n.runManually(id, { trigger });
+	expect(setUp.data.resultData.error?.message).toBeUndefined();
+	await n8n.activate(id);
+	return { id, setUp, runAgain: () => n8n.runManually(id, { trigger }) };
+}
+
+const everythingIn = async (queue: Queue) =>
+	(await queue.peek({ includeFinished: true })).resources;
+
+const completes = (queue: Queue, count: number) =>
+	waitFor(async () => (await queue.counts()).completed >= count, patiently);
+
+test('webhook events are handled in order for each customer, and customers side by side', async () => {
+	const { id } = await follow('one-at-a-time-per-customer');
+	const queue = client.queue('Customer events');
+	await queue.pause();
+	for (const event of [1, 2, 3]) {
+		for (const customer of ['Ash', 'Birch']) {
+			const reply = await n8n.callWebhook('customer-event', { json: { customer, event } });
+			expect(await reply.json()).toMatchObject({ created: true });
+		}
+	}
+	await queue.resume();
+	await completes(queue, 6);
+
+	const spans = await Promise.all(
+		(await everythingIn(queue)).map(async ({ id, value }) => {
+			const times = (await queue.history(id)).map(({ at }) => at).sort();
+			return { ...(value as { customer: string; event: number }), from: times[1], to: times[2] };
+		}),
+	);
+	const [ash, birch] = ['Ash', 'Birch'].map((name) =>
+		spans.filter(({ customer }) => customer === name).sort((a, b) => a.event - b.event),
+	);
+	for (const turns of [ash, birch]) {
+		const times = turns.flatMap(({ from, to }) => [from, to]);
+		expect(times).toEqual(Array(6).fill(expect.any(String)));
+		expect(times).toEqual(times.toSorted());
+	}
+	expect(birch[0].from < ash[0].to).toBe(true);
+	await n8n.deactivate(id);
+});
+
+test('ten calls go out, and the other five wait for the rate limit', async () => {
+	const { id } = await follow('rate-limited-api');
+	const queue = client.queue('Contacts');
+	await completes(queue, 10);
+	await waitFor(async () =>
+		(await new Launches(client).listConditions()).some(({ state }) => state === 'rateLimit'),
+	);
+
+	expect(await queue.counts()).toMatchObject({ completed: 10, inProgress: 0, new: 5 });
+	await n8n.deactivate(id);
+});
+
+test('expenses wait for their approvers side by side, and each answer closes its own', async () => {
+	const { id } = await follow('approval');
+	const queue = client.queue('Expenses');
+	const waiting = await n8n.waitForExecutions(id, 2, { status: 'waiting' });
+	expect(await queue.counts()).toMatchObject({ inProgress: 2 });
+
+	for (const summary of waiting) {
+		const [{ text, link }] = outputOf(
+			await n8n.getExecution(summary.id),
+			'Stand in for the message',
+		) as Array<Record<string, string>>;
+		const body = new FormData();
+		body.set('field-0', text.includes('Train ticket') ? 'Approve' : 'Reject');
+		expect((await fetch(link, { method: 'POST', body })).status).toBe(200);
+		await n8n.waitForExecution(summary.id, { status: 'success' });
+	}
+
+	const byReference = Object.groupBy(await everythingIn(queue), (each) => each.reference!);
+	expect(byReference).toMatchObject({
+		'E-1': [{ status: 'completed', result: { Decision: 'Approve' } }],
+		'E-2': [{ status: 'failed', reason: 'Rejected' }],
+	});
+});
+
+test("rates can be read but not changed until the month's end, and are archived once free", async () => {
+	const { setUp, runAgain } = await follow('locked-until-month-end');
+	const queue = client.queue('Monthly rates');
+	const monthEnd = DateTime.fromISO(setUp.startedAt!, { zone: timeZone }).endOf('month');
+	const locks = { write: { releaseAt: monthEnd.toUTC().toISO() } };
+	expect(outputOf(setUp, 'Read the rates')).toMatchObject([
+		{ value: { currency: 'USD', rate: 1.08 }, locks },
+		{ value: { currency: 'GBP', rate: 0.85 }, locks },
+	]);
+	expect(outputOf(await runAgain(), 'Store and lock')).toMatchObject([
+		{ created: false },
+		{ created: false },
+	]);
+
+	const [dollar] = await everythingIn(queue);
+	const run = await client.startRun();
+	await expect(run.modify(dollar, { value: 0, waitMs: 0 })).rejects.toMatchObject({
+		code: 'locked',
+	});
+	await run.end();
+
+	await client.asPerson('Accounts').queue(queue.name).release(dollar.id);
+	await completes(queue, 1);
+	expect(await queue.counts()).toMatchObject({ completed: 1, total: 2 });
+});
