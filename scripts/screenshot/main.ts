@@ -3,7 +3,6 @@ import { randomUUID } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { chromium } from 'playwright-core';
-import UPNG from 'upng-js';
 import { connect } from '../../lib';
 import { Child } from '../lib/child';
 import { installPackage } from '../lib/install-package';
@@ -13,12 +12,7 @@ import { ensureProgram } from '../lib/programs';
 import { launchRedis } from '../lib/redis-server';
 import { tempFolder } from '../lib/temp';
 import { fillInvoices } from './invoices';
-
-/** A palette of 256 colours looks the same at a third of the size. */
-function shrink(png: Buffer): Buffer {
-	const image = UPNG.decode(new Uint8Array(png).buffer);
-	return Buffer.from(UPNG.encode(UPNG.toRGBA8(image), image.width, image.height, 256));
-}
+import { shrink } from './shrink';
 
 async function photograph(url: string, password: string): Promise<void> {
 	const browser = await chromium.launch({
