@@ -1,5 +1,6 @@
 import { NodeOperationError, type INode } from 'n8n-workflow';
 import { messageOf, QueueError } from '../../lib/model/errors';
+import { withLabels } from './field-labels';
 
 const WAYS_TO_A_QUEUE =
 	'Use the console, the action "Create queue", or the option "Create Queue If Missing" of "Create resource".';
@@ -11,7 +12,7 @@ const fixOf = ({ code, fix }: QueueError): string =>
 export function toNodeError(node: INode, error: unknown, itemIndex?: number): Error {
 	if (error instanceof QueueError) {
 		const item = itemIndex === undefined ? '' : ` [item ${itemIndex}]`;
-		const message = error.problem + item;
+		const message = withLabels(error.problem) + item;
 		const nodeError = new NodeOperationError(node, message, {
 			description: fixOf(error),
 			itemIndex,
@@ -27,7 +28,9 @@ export function toNodeError(node: INode, error: unknown, itemIndex?: number): Er
 
 /** For an error that goes on as an item's data, where it needs no item number. */
 export function explain(error: unknown): string {
-	return error instanceof QueueError ? `${error.problem}. ${fixOf(error)}` : messageOf(error);
+	return error instanceof QueueError
+		? `${withLabels(error.problem)}. ${fixOf(error)}`
+		: messageOf(error);
 }
 
 export function invalidInput(problem: string, fix: string): QueueError {
