@@ -86,7 +86,7 @@ async function lifeOfResources(
 	bytes: number,
 ): Promise<Record<string, number>> {
 	const queue = randomUUID();
-	await post('queues/create', { name: queue });
+	await post('queues/create', { queue });
 	const items = resources(count, { bytes, tags: true });
 	const times: Record<string, number> = {};
 	const time = async (work: string, call: (index: number) => Promise<unknown>): Promise<void> => {
@@ -131,7 +131,7 @@ export async function benchHttp(): Promise<void> {
 			...Array.from({ length: 100_000 }, (_, index) => `${index},C${index % 977},${index / 4}`),
 		].join('\n');
 		const [time] = await alternate(async () => {
-			await post('queues/create', { name: 'Import' });
+			await post('queues/create', { queue: 'Import' });
 			const taken = await milliseconds(() =>
 				post('import/add', csv, 'queue=Import&format=csv&reference=number'),
 			);

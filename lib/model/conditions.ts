@@ -71,6 +71,11 @@ export const conditionSchema = z.discriminatedUnion(
 			.refine(({ operator, value }) => value !== undefined || operator.endsWith('Empty'), {
 				path: ['value'],
 				error: 'must be given',
+			})
+			// An empty expression would otherwise match everything, also in a Delete.
+			.refine(({ operator, value }) => value !== '' || !/contains|startsWith/.test(operator), {
+				path: ['value'],
+				error: 'must not be empty',
 			}),
 	],
 	'must be one of status, tags, priority, reference, author, createdAt, updatedAt, value',

@@ -89,5 +89,7 @@ const LAST_MOMENT = Date.UTC(10_000, 0, 2);
 export const momentSchema = z
 	.union([z.iso.datetime({ offset: true, error: MOMENT_RULE }), z.number(), z.date()], MOMENT_RULE)
 	.transform((moment) => new Date(moment).getTime())
+	// Lua keeps 14 digits, and would round the last moment of 9999 into the next year.
+	.transform((time) => (time < 1e14 ? time : time - (time % 10)))
 	.refine((time) => time >= 0 && time < LAST_MOMENT, 'must be a date from 1970 to 9999');
 export type Moment = z.input<typeof momentSchema>;

@@ -195,6 +195,19 @@ test('a prefix with many matches is still served from the index, in queue order'
 	expect([scanned, resources[0].value, resources[599].value]).toEqual([600, 6301, 6898]);
 });
 
+test('empty text to look for is refused, so that it cannot delete everything', async () => {
+	await given.add();
+	const conditions = [{ field: 'value', operator: 'contains', value: '' }];
+	await expect(given.queue.deleteWhere({ conditions })).rejects.toThrow(/must not be empty/);
+});
+
+test('the last moment of 9999 stays in that year', async () => {
+	const { notBefore } = await given.look(
+		await given.add({ notBefore: '9999-12-31T23:59:59.999Z' }),
+	);
+	expect(notBefore).toMatch(/^9999-12-31T23:59:59/);
+});
+
 test('a long search can be taken in steps', async () => {
 	await given.queue.create(Array.from({ length: 2000 }, (_, value) => ({ value })));
 	const search = { where: { conditions: [{ field: 'value', value: 1999 }] }, maxScanned: 1000 };
