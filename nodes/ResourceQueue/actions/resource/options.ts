@@ -62,6 +62,7 @@ export const lockUntilOption: INodeProperties = {
 	type: 'dateTime',
 	default: '',
 	description: 'Without a date, a lock is lifted when this execution ends',
+	hint: 'A day begins at 00:00. To include all of it, pick the day after.',
 };
 
 /** For operations that store a resource, where a date alone means both locks. */
