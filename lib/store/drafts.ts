@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import { QueueError } from '../model/errors';
 import { encodeJson } from '../model/json';
 import { formatCount, formatMiB, LIMITS } from '../model/limits';
@@ -18,9 +19,12 @@ export interface Draft {
 	extra?: { tags?: string[]; [field: string]: unknown };
 }
 
+// Checking is a large share of a bulk create, and the compiled form does it in a fraction of the time.
+const compiledSchema = z.compile(newResourceSchema);
+
 export function draftResource(input: NewResource, caller: Caller): Draft {
 	const { value, reference, priority, tags, group, notBefore, dueBy, expiresAt, locks, files } =
-		parse(newResourceSchema, input);
+		parse(compiledSchema, input);
 	const draft: Draft = {
 		value: encodeJson(value, 'value'),
 		reference: reference ? escapeText(reference) : undefined,
