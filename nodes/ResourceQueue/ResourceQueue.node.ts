@@ -6,7 +6,7 @@ import {
 	type INodeTypeDescription,
 } from 'n8n-workflow';
 import { testRedis } from '../shared/credential-test';
-import { searchQueues } from '../shared/queue-locator';
+import { queueLocatorMethods } from '../shared/queue-locator';
 import { outputs, properties, route } from './router';
 
 export class ResourceQueue implements INodeType {
@@ -29,7 +29,7 @@ export class ResourceQueue implements INodeType {
 		properties,
 	};
 
-	methods = { credentialTest: { testRedis }, listSearch: { searchQueues } };
+	methods = { credentialTest: { testRedis }, ...queueLocatorMethods };
 
 	async execute(this: IExecuteFunctions): Promise<INodeExecutionData[][]> {
 		return route(this);

@@ -8,7 +8,7 @@ import {
 	type ITriggerResponse,
 } from 'n8n-workflow';
 import { testRedis } from '../shared/credential-test';
-import { searchQueues } from '../shared/queue-locator';
+import { queueLocatorMethods } from '../shared/queue-locator';
 import { activateTrigger } from './activation';
 import { beginExecution } from './begin';
 import { properties } from './fields';
@@ -41,7 +41,7 @@ export class ResourceQueueTrigger implements INodeType {
 		properties,
 	};
 
-	methods = { credentialTest: { testRedis }, listSearch: { searchQueues } };
+	methods = { credentialTest: { testRedis }, ...queueLocatorMethods };
 
 	async trigger(this: ITriggerFunctions): Promise<ITriggerResponse> {
 		return { closeFunction: await activateTrigger(this) };

@@ -3,7 +3,7 @@ import { messageOf, QueueError } from '../../lib/model/errors';
 import { withLabels } from './field-labels';
 
 const WAYS_TO_A_QUEUE =
-	'Use the console, the action "Create queue", or the option "Create Queue If Missing" of "Create resource".';
+	'Type its name in the node\'s Queue list, or use the console, the action "Create queue", or the option "Create Queue If Missing" of "Create resource".';
 
 const fixOf = ({ code, fix }: QueueError): string =>
 	code === 'queueNotFound' ? `${fix} ${WAYS_TO_A_QUEUE}` : fix;

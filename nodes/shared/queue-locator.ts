@@ -1,9 +1,14 @@
-import type { ILoadOptionsFunctions, INodeListSearchResult, INodeProperties } from 'n8n-workflow';
+import type {
+	IDataObject,
+	ILoadOptionsFunctions,
+	INodeListSearchResult,
+	INodeProperties,
+} from 'n8n-workflow';
 import { isRecord } from '../../lib/model/json';
 import { acquireClientFor } from './clients';
 import { invalidInput, toNodeError } from './errors';
 
-/** A node that shows this must also have `methods.listSearch: { searchQueues }`. */
+/** A node that shows this must also have `queueLocatorMethods`. */
 export function queueLocator(overrides: Partial<INodeProperties> = {}): INodeProperties {
 	return {
 		displayName: 'Queue',
@@ -17,7 +22,15 @@ export function queueLocator(overrides: Partial<INodeProperties> = {}): INodePro
 				name: 'list',
 				type: 'list',
 				placeholder: 'Select a queue...',
-				typeOptions: { searchListMethod: 'searchQueues', searchable: true },
+				typeOptions: {
+					searchListMethod: 'searchQueues',
+					searchable: true,
+					allowNewResource: {
+						label: 'Create a queue with the name typed above',
+						method: 'createQueue',
+						defaultName: '',
+					},
+				},
 			},
 			{ displayName: 'By Name', name: 'name', type: 'string', placeholder: 'e.g. Invoices' },
 		],
@@ -38,7 +51,7 @@ export function queueNameOf(locator: unknown): string {
 	throw invalidInput('No queue is chosen', 'Pick a queue from the list, or enter its name.');
 }
 
-export async function searchQueues(
+async function searchQueues(
 	this: ILoadOptionsFunctions,
 	filter = '',
 ): Promise<INodeListSearchResult> {
@@ -56,3 +69,21 @@ export async function searchQueues(
 		throw toNodeError(this.getNode(), error);
 	}
 }
+
+/** The editor selects the name that this returns, and does nothing on false. */
+async function createQueue(
+	this: ILoadOptionsFunctions,
+	payload: IDataObject | string | undefined,
+): Promise<string | false> {
+	const name = chosenQueue(isRecord(payload) ? payload.name : payload);
+	if (!name) return false;
+	try {
+		const { client, release } = await acquireClientFor(this);
+		const editor = client.as({ type: 'program', name: 'n8n editor' });
+		return (await editor.createQueue(name).finally(release)).name;
+	} catch (error) {
+		throw toNodeError(this.getNode(), error);
+	}
+}
+
+export const queueLocatorMethods = { listSearch: { searchQueues }, actionHandler: { createQueue } };

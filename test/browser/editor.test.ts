@@ -10,6 +10,7 @@ import { shrink } from '../../scripts/screenshot/shrink';
 import { launchBrowser, newPage, openEditor, screenshot } from '../support/browser';
 import { startN8n, type TestN8n } from '../support/n8n';
 import { startRedis, type TestRedis } from '../support/redis';
+import { waitFor } from '../support/wait';
 import { example } from '../support/workflow';
 import { Editor } from './editor';
 import { PASSWORD, queueView, row, sees, signIn } from './world';
@@ -95,7 +96,11 @@ test('a producer is built by clicking, and its error says how to make the queue'
 	await editor.part('node-execute-button').click();
 	await sees(editor.part('output-panel'), 'the option "Create Queue If Missing"');
 
-	await editor.addOption('Add option', 'Create Queue If Missing');
+	await editor.select(editor.part('rlc-mode-selector'), 'From list');
+	await editor.part('rlc-input').click();
+	await editor.part('rlc-search').fill('Parcels');
+	await editor.part('rlc-item-add-resource').click();
+	await waitFor(async () => (await editor.part('rlc-input').inputValue()) === 'Parcels');
 	await editor.part('node-execute-button').click();
 	await sees(editor.part('output-panel'), 'A-1001');
 	await picture('create-resource', editor.part('ndv'), 640);

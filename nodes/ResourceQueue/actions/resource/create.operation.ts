@@ -131,7 +131,7 @@ export const create: Operation = {
 	description: 'Add each input item to a queue',
 	properties: [
 		queueLocator({
-			hint: 'For a new queue, choose By Name and add the option Create Queue If Missing',
+			hint: 'For a new queue, open the list and type its name',
 		}),
 		...newResourceFields,
 		optionsField([
