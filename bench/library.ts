@@ -96,7 +96,6 @@ export async function benchLibrary(): Promise<void> {
 		shape: Shape,
 		target?: Target,
 	): Promise<void> => {
-		if (!label.includes(process.env.BENCH_ONLY ?? '')) return;
 		const items = resources(count, shape);
 		const [our, their] = await alternate(
 			...contenders.map((contender) => async () => {

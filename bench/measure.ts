@@ -1,4 +1,4 @@
-export const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 5);
+export const ROUNDS = 5;
 
 export function median(samples: number[]): number {
 	return samples.toSorted((first, second) => first - second)[Math.floor(samples.length / 2)];

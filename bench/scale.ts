@@ -8,7 +8,7 @@ import { figure, ratioRow, row, table, verdict } from './report';
 import { resources } from './workloads';
 
 const SMALL = 10_000;
-const LARGE = Number(process.env.BENCH_RESOURCES ?? 1_000_000);
+const LARGE = 1_000_000;
 const AHEAD = 100_000;
 const FLAT = { atMost: 1.5 };
 const CALLS = 300;
@@ -160,14 +160,6 @@ export async function benchScale(): Promise<void> {
 		const log = (await redis.slowlog('GET', -1)) as Array<[number, number, number, string[]]>;
 		const longest =
 			log.reduce((most, [, , microseconds]) => Math.max(most, microseconds), 0) / 1000;
-		if (process.env.SLOW)
-			console.log(
-				log
-					.sort((a, b) => b[2] - a[2])
-					.slice(0, 12)
-					.map((entry) => `${entry[2]} ${entry[3][0]} ${entry[3][7]}`)
-					.join('\n'),
-			);
 		table("Redis's slow log, over all of the above", ['Work', 'Milliseconds', 'Target']);
 		row(
 			'Longest script',

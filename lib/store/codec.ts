@@ -179,7 +179,9 @@ export function decodeRecord(id: string, queue: string, record: string, now: num
 
 function findTaker(history: string, fallback: StoredActor): StoredActor {
 	const events = history.split('\n').slice(1).map(readEvent);
-	return events.findLast(([, event]) => event === 'taken' || event === 'started')?.[2] ?? fallback;
+	const taking = events.findLast(([, event]) => event === 'taken' || event === 'started');
+	// The take may have dropped out of a long history, in which only the taker modifies.
+	return (taking ?? events.findLast(([, event]) => event === 'modified'))?.[2] ?? fallback;
 }
 
 function deadline(createdAt: number, dueBy: number | undefined, now: number): Resource['deadline'] {

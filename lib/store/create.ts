@@ -7,7 +7,7 @@ import type { QueueDefinition } from './catalog';
 import { draftResource, packDrafts, type Draft } from './drafts';
 import { explainRefusal } from './refusals';
 import type { Store } from './store';
-import { BYTES_PER_WEIGHT, MAX_WEIGHT, type Blob } from './transport';
+import { BYTES_PER_WEIGHT, type Blob } from './transport';
 
 /** From lua/includes/add-items.lua. */
 export type Added = [
@@ -29,6 +29,9 @@ export function readAdded([queueId, firstArrival, count, duplicates = []]: Added
 	}
 	return outcomes;
 }
+
+/** Small enough that a page stays short even when Redis grows its tables during it. */
+const PAGE_WEIGHT = 250;
 
 type Entry = Draft | QueueError;
 type Outcome = Created | QueueError;
@@ -147,7 +150,7 @@ function paginate(entries: Entry[]): Page[] {
 	let bytes = 0;
 	for (const entry of entries) {
 		let page = pages[pages.length - 1];
-		if (page.weight + bytes / BYTES_PER_WEIGHT >= MAX_WEIGHT) {
+		if (page.weight + bytes / BYTES_PER_WEIGHT >= PAGE_WEIGHT) {
 			pages.push((page = { start: page.end, end: page.end, weight: 0 }));
 			bytes = 0;
 		}

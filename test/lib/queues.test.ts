@@ -264,6 +264,14 @@ test("the audit log has every change to a queue, and a person's changes to resou
 	expect(await given.client.readAudit({ before: log[1].id })).toEqual([log[0]]);
 });
 
+test("a person's long list is one entry in the audit log", async () => {
+	await given.person().create(Array.from({ length: 2000 }, (_, value) => ({ value })));
+	expect(await given.client.readAudit()).toMatchObject([
+		{ action: 'resources.create', details: { count: 2000, firstId: 'Q1-1', lastId: 'Q1-2000' } },
+		{ action: 'queue.create' },
+	]);
+});
+
 test('data in a newer format is refused', async () => {
 	await given.redis.hset(given.client.store.keys.catalog, 'format', 2);
 	await expect(given.add()).rejects.toEqual(refused('newerFormat', 'Update'));

@@ -251,6 +251,15 @@ describe('the history', () => {
 		]);
 	});
 
+	test('still names the holder once the take has dropped out of it', async () => {
+		const resource = await given.add();
+		const run = await given.run();
+		await run.getNext(WORK);
+		for (let round = 0; round < 60; round++) await run.modify(resource, { value: round });
+		const { locks } = await given.person().edit(resource.id, { priority: 1 });
+		expect(locks.write?.owner.name).toBe('Robot');
+	});
+
 	test('links to the execution that a run is bound to after taking', async () => {
 		const resource = await given.add();
 		const run = await given.run();
