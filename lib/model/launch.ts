@@ -49,7 +49,6 @@ export const timeZoneSchema = boundedText(64).refine(
 
 /** A window whose `to` is before its `from` ends on the next day. `days` are those it opens on. */
 const windowSchema = z.strictObject({ days: someDays, from: clockSchema, to: clockSchema });
-export type WorkingWindow = z.output<typeof windowSchema>;
 
 export const QUEUE_TESTS = ['anyHasWork', 'allHaveWork', 'allDrained'] as const;
 const queueTestSchema = z.strictObject({

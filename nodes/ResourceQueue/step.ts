@@ -67,10 +67,6 @@ export class Step {
 		return this.parameter('options', index, {});
 	}
 
-	hasExpression(name: string): boolean {
-		return holdsExpression(this.raw[name]);
-	}
-
 	queueName(index: number): string {
 		return queueNameOf(this.parameter('queue', index));
 	}

@@ -126,6 +126,7 @@ describe('the invoice example', () => {
 		[`${head}\n1,2,"1,234",5`, 'in row 2 is not a clear number'],
 		[`${head}\n1,2,2,55,5`, 'Row 2 has more cells'],
 		[`${head}\n1,2,3,5\n,2,3,`, 'Row 3 has no invoice number'],
+		[`${head}\n1,2,3,5\nTotal,2,3,`, 'Row 3 is a total'],
 	])('refuses %j with the cause, and loads nothing', async (file, cause) => {
 		await client.createQueue('Invoices');
 		await invoices().clear();

@@ -91,6 +91,16 @@ test('a business decision fails the one resource held, and is an ordinary failur
 	expect([await state(first), await state(second)]).toEqual(['new 2', 'new 2']);
 });
 
+test('a business decision finds the one resource held among a thousand that were looked up', async () => {
+	await given.queue.create(Array.from({ length: 1001 }, (_, value) => ({ value })));
+	const run = await given.run();
+	const [held] = await run.getNext(WORK);
+	await run.getMany(WORK, { locks: {} });
+	await run.end({ outcome: 'rejected' });
+	expect(await state(held)).toBe('failed 3');
+	expect(await given.queue.counts()).toMatchObject({ failed: 1, new: 1000 });
+});
+
 test('what the run closed itself is left alone', async () => {
 	const [done, retried] = [await given.add(), await given.add()];
 	const run = await given.run();

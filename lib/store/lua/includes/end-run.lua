@@ -34,19 +34,6 @@ local function claimOf(r, runId)
 	return not isInHands(r) and 'touched' or nil
 end
 
--- The one resource that a business decision can be about.
-local function findSole(records, runId)
-	local held, touched = {}, {}
-	for _, r in ipairs(records) do
-		local claim = claimOf(r, runId)
-		if claim then
-			table.insert(claim == 'touched' and touched or held, r.id)
-		end
-	end
-	local candidates = #held > 0 and held or touched
-	return #candidates == 1 and candidates[1] or nil
-end
-
 local function settle(r, run)
 	local ending, actor, claim = run.ending, run.actor, claimOf(r, run.id)
 	local outcome, reason = ending.outcome, ending.reason or REASONS[ending.outcome]
@@ -96,6 +83,30 @@ local function loadAcrossQueues(ids)
 	return records
 end
 
+-- Looks through a page of the run's resources for the one that a business decision can be about.
+-- `held` and `touched` are each an ID, or false once there is a second.
+local function seekSole(run)
+	local search = run.ending.search
+	local page = call('SSCAN', heldKey(run.id), search.cursor, 'COUNT', END_PAGE)
+	for _, r in ipairs(loadAcrossQueues(page[2])) do
+		local claim = claimOf(r, run.id)
+		if claim then
+			local kind = claim == 'touched' and 'touched' or 'held'
+			search[kind] = (search[kind] == nil or search[kind] == r.id) and r.id
+		end
+	end
+	effort, search.cursor = effort + #page[2] / 2, page[1]
+	if search.cursor == '0' then
+		run.ending.sole, run.ending.search = search.held or (search.held == nil and search.touched) or nil, nil
+	end
+end
+
+local function leaveEnding(run)
+	call('ZADD', keys.leases, '0', run.id)
+	saveRun(run)
+	return false
+end
+
 local function removeRun(run)
 	call('HDEL', keys.runs, run.id)
 	call('ZREM', keys.leases, run.id)
@@ -115,11 +126,16 @@ end
 local function endRun(run, outcome, reason)
 	outcome = outcomeFor(run, outcome)
 	commit()
+	run.ending = run.ending or { outcome = outcome, reason = reason, search = outcome == 'rejected' and { cursor = '0' } or nil }
+	if run.ending.search then
+		seekSole(run)
+		if run.ending.search then
+			return leaveEnding(run)
+		end
+	end
+
 	local ids = call('SRANDMEMBER', heldKey(run.id), END_PAGE)
 	local records, whole = loadAcrossQueues(ids), #ids < END_PAGE
-	run.ending = run.ending
-		or { outcome = outcome, reason = reason, sole = whole and outcome == 'rejected' and findSole(records, run.id) or nil }
-
 	local unsettled = {}
 	for position, r in ipairs(records) do
 		if position > 1 and isTired() then
@@ -140,7 +156,5 @@ local function endRun(run, outcome, reason)
 		end
 	end
 	flush(removals)
-	call('ZADD', keys.leases, '0', run.id)
-	saveRun(run)
-	return false
+	return leaveEnding(run)
 end

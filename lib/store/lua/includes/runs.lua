@@ -1,6 +1,6 @@
 -- A run is stored as JSON: the fields of RunInfo in lib/model/run.ts, and
 --   untracked    its counts and last activity are not kept
---   ending       { outcome, reason, sole }, from when its end begins; see end-run.lua
+--   ending       { outcome, reason, search, sole }, from when its end begins; see end-run.lua
 --   graceUntil   the lease that it was last given after an outage
 --@include serve
 
