@@ -12,8 +12,9 @@ import type { AuditEntry } from '../model/resource';
 import { startRunSchema, type RunInfo, type StartRunInput } from '../model/run';
 import { readAudit, recordAudit } from '../store/audit';
 import { callerOf, type Caller } from '../store/caller';
+import { forgetRepeatable } from '../store/create';
 import { createQueue, keepHouse, listQueueNames, listQueues } from '../store/queues';
-import { findRun, listRuns, newRunId, startRun } from '../store/runs';
+import { findRun, listRuns, newRunId, startRun, type NewRun } from '../store/runs';
 import { Store } from '../store/store';
 import { Queue, type StartWorker } from './queue';
 import { Run } from './run';
@@ -108,6 +109,11 @@ export class Client {
 		return recordAudit(this.store, this.caller, action, details);
 	}
 
+	/** Frees the receipt of a repeatable Create that will not be repeated. */
+	forgetRepeatable(key: string): Promise<void> {
+		return forgetRepeatable(this.store, key);
+	}
+
 	/** Does what has come due in every queue. Each operation does the same for its own queue. */
 	keepHouse(): Promise<void> {
 		return keepHouse(this.store);
@@ -119,10 +125,7 @@ export class Client {
 		await this.store.close();
 	}
 
-	private async beginRun(
-		settings: { leaseMs: number; test: boolean; alias?: string; untracked?: true },
-		renew: boolean,
-	): Promise<Run> {
+	private async beginRun(settings: Omit<NewRun, 'id' | 'actor'>, renew: boolean): Promise<Run> {
 		const run = this.joinRun(newRunId());
 		await startRun(this.store, { ...settings, id: run.id, actor: this.actor });
 		if (renew) run.keepAlive(settings.leaseMs);

@@ -33,13 +33,13 @@ import {
 	type ResourceRef,
 } from '../model/resource';
 import { applyToMatches, deleteResource, type BulkAction, type BulkProgress } from '../store/bulk';
-import { reveal, type Caller } from '../store/caller';
+import { revealToPeek, type Caller } from '../store/caller';
 import { changeResource, editResource, type Edit } from '../store/change';
-import { checkResources, createResources } from '../store/create';
+import { checkResources, createResources, type Repeatable } from '../store/create';
 import { peek, type PeekPage } from '../store/get';
 import { deleteQueue, describeQueue, updateQueue } from '../store/queues';
 import { readFiles, readHistory, readResources, waitForResult } from '../store/read';
-import { countMatches } from '../store/scan';
+import { countMatches, type Tally } from '../store/scan';
 import { readStatistics } from '../store/statistics';
 import type { Store } from '../store/store';
 import { refOf } from './refs';
@@ -102,15 +102,23 @@ export class Queue {
 	}
 
 	/** If any entry is invalid, it throws an error with that entry's `index`, and adds nothing. */
-	create(resources: NewResource[]): Promise<Created[]> {
-		return createResources(this.store, this.caller, this.name, resources, false) as Promise<
-			Created[]
-		>;
+	create(resources: NewResource[], repeatable?: Repeatable): Promise<Created[]> {
+		return createResources(
+			this.store,
+			this.caller,
+			this.name,
+			resources,
+			false,
+			repeatable,
+		) as Promise<Created[]>;
 	}
 
 	/** Adds the valid entries. An invalid one's error takes its place in the result. */
-	createEach(resources: NewResource[]): Promise<Array<Created | QueueError>> {
-		return createResources(this.store, this.caller, this.name, resources, true);
+	createEach(
+		resources: NewResource[],
+		repeatable?: Repeatable,
+	): Promise<Array<Created | QueueError>> {
+		return createResources(this.store, this.caller, this.name, resources, true, repeatable);
 	}
 
 	/** Throws if `create` would refuse an entry, and adds nothing. */
@@ -137,6 +145,11 @@ export class Queue {
 
 	/** Counts matches of any status. */
 	async count(where: WhereInput = {}): Promise<number> {
+		return (await this.tally(where)).count;
+	}
+
+	/** Like `count`, and also says how many resources the conditions could not judge. */
+	async tally(where: WhereInput = {}): Promise<Tally> {
 		return countMatches(this.store, this.caller, {
 			queue: this.name,
 			where: parse(whereSchema, where),
@@ -152,7 +165,7 @@ export class Queue {
 	/** Reads a resource of any status, and changes nothing. */
 	async peekById(id: string): Promise<Resource | null> {
 		const [stored] = await readResources(this.store, this.name, [this.ref(id).id], true);
-		return stored ? reveal(this.caller, stored) : null;
+		return stored ? revealToPeek(this.caller, stored) : null;
 	}
 
 	async history(id: string): Promise<HistoryEntry[]> {

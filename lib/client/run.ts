@@ -22,14 +22,21 @@ import {
 } from '../model/operations';
 import { parse } from '../model/parse';
 import type { Resource, ResourceRef } from '../model/resource';
-import { endRunSchema, type EndRunInput, type Parking, type RunInfo } from '../model/run';
+import {
+	endRunSchema,
+	type EndRunInput,
+	type Hold,
+	type Parking,
+	type RunInfo,
+} from '../model/run';
 import { runCaller, type Caller } from '../store/caller';
 import { changeResource, modifyResource } from '../store/change';
 import { closeResource, type Closed } from '../store/close';
 import { decodeActor } from '../store/codec';
-import { getById, getMany } from '../store/get';
+import { getById, getMany, type Found } from '../store/get';
+import { readResources } from '../store/read';
 import { explainRefusal } from '../store/refusals';
-import { endRun, findRun, updateRun } from '../store/runs';
+import { endRun, findRun, retake, updateRun } from '../store/runs';
 import type { Store } from '../store/store';
 import { takeResources, type Taken } from '../store/take';
 import type { Queue } from './queue';
@@ -101,7 +108,17 @@ export class Run {
 
 	/** Gets and locks matches. To look without changing anything, use `queue(name).peek()`. */
 	async getMany(queueName: string, options: GetManyInput = {}): Promise<Resource[]> {
+		return (await this.search(queueName, options)).resources;
+	}
+
+	/** Like `getMany`, and also says how many resources the conditions could not judge. */
+	async search(queueName: string, options: GetManyInput = {}): Promise<Found> {
 		return getMany(this.store, this.caller, queueName, parse(getManySchema, options));
+	}
+
+	/** Takes over what an ended run had in hand, also if it has failed since. All, or it throws. */
+	retake(previousRunId: string, holds: Array<ResourceRef & Hold>): Promise<void> {
+		return retake(this.store, this.caller, previousRunId, holds);
 	}
 
 	async modify(resource: ResourceRef, changes: ModifyInput): Promise<Resource> {
@@ -119,23 +136,27 @@ export class Run {
 	}
 
 	async complete(resource: ResourceRef, options: CompleteInput = {}): Promise<Closed> {
-		const { result, handOff, ...wait } = parse(completeSchema, options);
+		const { result, replaceResult, handOff, handOffScope, ...wait } = parse(
+			completeSchema,
+			options,
+		);
 		const encoded = result === undefined ? undefined : encodeJson(result, 'result');
 		return closeResource(
 			this.store,
 			this.caller,
 			refOf(resource),
-			{ as: 'completed', result: encoded, handOff },
+			{ as: 'completed', result: encoded, replaceResult, handOff, handOffScope },
 			wait,
 		);
 	}
 
 	async fail(resource: ResourceRef, options: FailInput = {}): Promise<Closed> {
-		const { reason, retry, handOff, ...wait } = parse(failSchema, options);
+		const { reason, retry, handOff, handOffScope, ...wait } = parse(failSchema, options);
 		const closing = {
 			as: retry ? 'retry' : 'failed',
 			reason: reason || NO_REASON,
 			handOff,
+			handOffScope,
 		} as const;
 		return closeResource(this.store, this.caller, refOf(resource), closing, wait);
 	}
@@ -165,9 +186,39 @@ export class Run {
 
 	/** Names the execution behind a run that was started before that execution existed. */
 	async bind(actor: Actor, alias?: string): Promise<RunInfo> {
-		const info = await updateRun(this.store, this.id, { actor, alias });
+		return (await this.begin(actor, [], alias)).info;
+	}
+
+	/** `bind`, and those of the resources taken for the run that it still has, as they are now. */
+	async begin(
+		actor: Actor,
+		taken: Resource[],
+		alias?: string,
+	): Promise<{ info: RunInfo; resources: Resource[] }> {
+		const { info, versions } = await updateRun(this.store, this.id, { actor, alias });
 		this.caller = runCaller(this.id, actor);
-		return info;
+		if (taken.every(({ id, version }) => versions[id] === version))
+			return { info, resources: taken };
+		const ids = taken.map(({ id }) => id);
+		const stored = await readResources(this.store, taken[0].queue, ids, true);
+		const resources = stored.map(({ resource }) => resource);
+		return { info, resources: resources.filter(({ takenBy }) => takenBy === this.id) };
+	}
+
+	/** Makes `signal` abort as soon as the run ends, until the returned function is called. */
+	watch(): () => void {
+		const abortIfEnded = (info: RunInfo | null): unknown => info ?? this.lost.abort();
+		return this.store.signals.listen(
+			[this.id],
+			() => void this.info().then(abortIfEnded, () => undefined),
+		);
+	}
+
+	/** If this process has missed its renewals, finds out whether the lease has held. */
+	async confirmLease(): Promise<void> {
+		const { leases, link } = this.store;
+		if (!leases.isInDoubt(this.id) || link.redis.status !== 'ready') return;
+		await leases.renew([this.id]).catch(() => undefined);
 	}
 
 	/** Renews the lease from this process until the run ends or is parked. */
@@ -194,14 +245,15 @@ export class Run {
 
 	/** Ends any parking, and renews the lease from this process from now on. */
 	async resume(): Promise<RunInfo> {
-		const info = await updateRun(this.store, this.id, { parked: null });
+		const { info } = await updateRun(this.store, this.id, { parked: null });
 		this.keepAlive(info.leaseMs);
 		return info;
 	}
 
-	/** From now on Get Next hands this run nothing. */
-	requestStop(reason: string): Promise<RunInfo> {
-		return updateRun(this.store, this.id, { stopReason: reason.slice(0, 500).toWellFormed() });
+	/** From now on Get Next hands this run nothing, unless it resumes from parking after `until`. */
+	async requestStop(reason: string, until?: number): Promise<RunInfo> {
+		const stopReason = reason.slice(0, 500).toWellFormed();
+		return (await updateRun(this.store, this.id, { stopReason, stopUntil: until })).info;
 	}
 
 	/**
@@ -209,8 +261,7 @@ export class Run {
 	 * throws, but the outcome is still delivered when Redis returns, unless the client is closed.
 	 */
 	async end(options: EndRunInput = {}): Promise<boolean> {
-		const { outcome, reason } = parse(endRunSchema, options);
-		const ended = endRun(this.store, this.id, outcome, reason);
+		const ended = endRun(this.store, this.id, parse(endRunSchema, options));
 		return this.store.link.unlessAway(ended.finally(() => this.stopRenewing()));
 	}
 }

@@ -17,12 +17,8 @@ const ENDINGS: Record<RunOutcome, string> = {
 	abandoned: 'Its execution never began, so no attempt was spent',
 };
 
-function summarise({ outcome, stopReason, executionStopped, haltError }: EndedRun): string {
-	const ending = ENDINGS[outcome];
-	if (outcome !== 'revoked') return `${ending}${stopReason ? ', after a soft stop' : ''}.`;
-	if (executionStopped) return `${ending}, and n8n stopped the execution.`;
-	if (haltError) return `${ending}, but n8n did not stop the execution (${haltError}).`;
-	return `${ending}, and the execution was left to end by itself.`;
+function summarise({ outcome, stopReason }: EndedRun): string {
+	return `${ENDINGS[outcome]}${stopReason && outcome !== 'revoked' && outcome !== 'abandoned' ? ', after a soft stop' : ''}.`;
 }
 
 function toRecord(run: EndedRun): RunRecord {
@@ -41,7 +37,6 @@ function toRecord(run: EndedRun): RunRecord {
 		outcome,
 		reason: run.reason ?? run.stopReason ?? null,
 		stop: outcome === 'revoked' ? 'hard' : run.stopReason ? 'soft' : null,
-		executionStopped: run.executionStopped ?? null,
 		summary: summarise(run),
 		taken,
 		completed,

@@ -33,7 +33,7 @@ export class Looker {
 	/** Returns whether there was reason to start a run. */
 	async look(subscriptions: Subscription[]): Promise<boolean> {
 		for (const subscription of subscriptions) subscription.beginLook();
-		const { snapshot, now, halts } = await this.read(subscriptions.map((each) => each.condition));
+		const { snapshot, now } = await this.read(subscriptions.map((each) => each.condition));
 		const own = subscriptions.map((subscription, index) => {
 			const facts = snapshot.conditions[index];
 			// It is running here, even if its registration has lapsed.
@@ -44,9 +44,7 @@ export class Looker {
 		// The order settles who gets what is left of a shared rate limit.
 		const applied = own
 			.sort((a, b) => a.since - b.since)
-			.map(({ subscription, facts }) =>
-				subscription.apply(facts, verdicts.get(facts.id)!, halts.get(facts.id)!, now),
-			);
+			.map(({ subscription, facts }) => subscription.apply(facts, verdicts.get(facts.id)!, now));
 		for (const outcome of await Promise.allSettled(applied))
 			if (outcome.status === 'rejected') throw outcome.reason;
 		return own.some(({ facts }) => verdicts.get(facts.id)!.starts.length > 0);

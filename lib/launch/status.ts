@@ -8,6 +8,7 @@ import { readRegistry, testedQueues } from '../store/launch/registry';
 import { readSnapshot, type Reading } from '../store/launch/snapshot';
 import type { Store } from '../store/store';
 import { decide } from './decision/decide';
+import { waitsOutWindow } from './decision/stops';
 import type { Verdict } from './decision/verdict';
 
 /** Run Now is refused in these states, because it would wait for an unknown time. */
@@ -28,7 +29,11 @@ function toLiveRun(run: LaunchedRun, graceMs: number): LiveRun {
 		startedAt: isoTime(launch.begunAt ?? run.startedAt),
 		activeAt: isoTime(run.activeAt),
 		stop: stop
-			? { reason: stop.reason, at: isoTime(stop.at), hardStopAt: isoTime(stop.at + graceMs) }
+			? {
+					reason: stop.reason,
+					at: isoTime(stop.at),
+					hardStopAt: waitsOutWindow(run) ? null : isoTime(stop.at + graceMs),
+				}
 			: null,
 		taken,
 		completed,

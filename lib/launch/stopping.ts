@@ -14,16 +14,19 @@ import { requireCondition } from './status';
 type StopOptions = z.output<typeof stopSchema>;
 
 /** False if the run had ended. */
-export async function applyStop(client: Client, { runId, hard, reason }: Stop): Promise<boolean> {
+export async function applyStop(
+	client: Client,
+	{ runId, hard, reason, until, overdue }: Stop,
+): Promise<boolean> {
 	const run = client.joinRun(runId);
 	try {
 		// Before a hard stop too, so that a run which has not begun is not taken for a failed start.
-		await run.requestStop(reason);
+		await run.requestStop(reason, until);
 	} catch (error) {
 		if (hasCode(error, 'runEnded')) return false;
 		throw error;
 	}
-	return hard ? run.end({ outcome: 'revoked', reason }) : true;
+	return hard ? run.end({ outcome: 'revoked', reason, overdue }) : true;
 }
 
 async function stopAll(

@@ -1,13 +1,9 @@
 import type { Client } from '../client/client';
-import { messageOf } from '../model/errors';
-import { shortened } from '../model/fields';
 import { nameKey, type ConditionFacts } from '../model/launch-snapshot';
 import type { LaunchCondition, LaunchState } from '../model/launch-status';
-import { decodeActor } from '../store/codec';
 import { topics } from '../store/keys';
-import { noteHalt, remember, startLaunchedRun, type Started } from '../store/launch/apply';
+import { remember, startLaunchedRun, type Started } from '../store/launch/apply';
 import { launchTopics, testedQueues, type Registration } from '../store/launch/registry';
-import type { Halt } from '../store/launch/snapshot';
 import type { Verdict } from './decision/verdict';
 import { QueuedRuns } from './queued-runs';
 import { applyStop } from './stopping';
@@ -27,7 +23,6 @@ export class Subscription implements Registration {
 	readonly firstLook = new Promise<void>((resolve) => (this.endLook = resolve));
 	readonly queuedRuns: QueuedRuns;
 	private readonly unlisten: Array<() => void>;
-	private readonly halting = new Set<string>();
 	private state: LaunchState | undefined;
 	private settled = false;
 	private lookedAt = 0;
@@ -73,7 +68,7 @@ export class Subscription implements Registration {
 		this.lookedAt = performance.now();
 	}
 
-	async apply(facts: ConditionFacts, verdict: Verdict, halts: Halt[], now: number): Promise<void> {
+	async apply(facts: ConditionFacts, verdict: Verdict, now: number): Promise<void> {
 		if (this.closed) return;
 		const { state, sentence, stops } = verdict;
 		if (state !== this.state) this.trigger.onState?.(state, sentence);
@@ -81,7 +76,6 @@ export class Subscription implements Registration {
 		// With every slot in use, more work changes nothing until a run ends.
 		this.settled = state === 'atCapacity' && !facts.settings.finishBy;
 		this.fruitlessLooks = verdict.starts.length > 0 ? 0 : this.fruitlessLooks + 1;
-		for (const halt of halts) void this.halt(halt);
 
 		if (Object.keys(verdict.remember).length > 0)
 			await remember(this.client.store, facts, verdict.remember);
@@ -105,9 +99,8 @@ export class Subscription implements Registration {
 	}
 
 	private async start(facts: ConditionFacts, verdict: Verdict, now: number): Promise<number> {
-		const site = this.trigger.halt && this.trigger.site;
 		const starts = verdict.starts.slice(0, MAX_STARTS_PER_LOOK).map(async (start, position) => {
-			const request = { ...start, position, site, remember: verdict.rememberOnStart };
+			const request = { ...start, position, remember: verdict.rememberOnStart };
 			const started = await startLaunchedRun(this.client.store, facts, request);
 			if (started) await this.handOver(started, now);
 			return started;
@@ -124,18 +117,5 @@ export class Subscription implements Registration {
 			resolve(this.trigger.start({ ...started, startedAt })),
 		);
 		this.queuedRuns.add(started.runId, execution);
-	}
-
-	private async halt(halt: Halt): Promise<void> {
-		const { trigger } = this;
-		if (!trigger.halt || halt.site !== trigger.site || this.halting.has(halt.runId)) return;
-		this.halting.add(halt.runId);
-		const failure = await trigger.halt(decodeActor(halt.actor).executionId ?? '').then(
-			() => undefined,
-			(error) => shortened(300).parse(messageOf(error)),
-		);
-		await noteHalt(this.client.store, this.condition.id, halt, failure).catch(trigger.onError);
-		// A look that began before the note was written still lists it.
-		setTimeout(() => this.halting.delete(halt.runId), 10_000).unref();
 	}
 }

@@ -23,8 +23,6 @@ export interface Trigger {
 	strict?: boolean;
 	/** Hands a run over. If the promise settles before the run is bound, the run is given up. */
 	start(launch: Launch): Promise<unknown>;
-	/** Stops the execution of a run that was revoked. */
-	halt?(executionId: string): Promise<void>;
 	onState?(state: LaunchState, sentence: string): void;
 	/** Hears of what the launcher rides out. */
 	onError(error: unknown): void;

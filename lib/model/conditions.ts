@@ -1,6 +1,14 @@
 import { z } from 'zod';
-import { boundedText, momentSchema, prioritySchema, referenceSchema, tagsSchema } from './fields';
+import {
+	boundedText,
+	momentSchema,
+	prioritySchema,
+	referenceSchema,
+	tagsSchema,
+	timeZoneSchema,
+} from './fields';
 import { LIMITS } from './limits';
+import { comparerTo } from './ordering';
 import { statusSchema } from './resource';
 
 export const COMPARISONS = ['eq', 'neq', 'gt', 'gte', 'lt', 'lte'] as const;
@@ -11,6 +19,9 @@ export const VALUE_OPERATORS = [
 	'isEmpty',
 	'isNotEmpty',
 ] as const;
+
+export const isOrdering = (operator: string): operator is 'gt' | 'gte' | 'lt' | 'lte' =>
+	operator.startsWith('gt') || operator.startsWith('lt');
 
 function oneOf<const Names extends readonly [string, ...string[]]>(
 	names: Names,
@@ -72,6 +83,10 @@ export const conditionSchema = z.discriminatedUnion(
 				path: ['value'],
 				error: 'must be given',
 			})
+			.refine(({ operator, value }) => !isOrdering(operator) || comparerTo(value, 'UTC'), {
+				path: ['value'],
+				error: 'must be a number such as 1200.50, or a date such as 2030-01-31',
+			})
 			// An empty expression would otherwise match everything, also in a Delete.
 			.refine(({ operator, value }) => value !== '' || !/contains|startsWith/.test(operator), {
 				path: ['value'],
@@ -90,6 +105,8 @@ export const whereSchema = z.strictObject({
 		.array(conditionSchema, 'must be a list of conditions')
 		.max(LIMITS.conditions, `must hold at most ${LIMITS.conditions} conditions`)
 		.default([]),
+	/** For dates in values that have no zone. */
+	timeZone: timeZoneSchema.optional(),
 });
 export type Where = z.output<typeof whereSchema>;
 export type WhereInput = z.input<typeof whereSchema>;

@@ -1,5 +1,15 @@
 import { QueueError, quote } from './errors';
 
+/** Year-first text in ISO's spelling, or undefined for any other text. */
+export function isoSpelling(text: string): string | undefined {
+	const iso = text
+		.trim()
+		.replace(/^(\d{4})[/.](\d\d)[/.]/, '$1-$2-')
+		.replace(/^(\S+) +(?=\d)/, '$1T')
+		.replace(/(?<! ) +(?=[+Z-])/, '');
+	return /^\d{4}-\d\d-\d\d/.test(iso) ? iso : undefined;
+}
+
 /**
  * Reads a date as people and n8n's date fields write it. One with no zone is read in `zone`.
  * Forms such as 01/02/2030 mean different days in different countries, so they are refused.
@@ -11,9 +21,8 @@ export async function readDate(input: unknown, zone: string): Promise<Date> {
 	if (typeof time === 'number' && Number.isFinite(time)) return new Date(time);
 
 	const text = String(time).trim();
-	const iso = text.replace(/^(\d{4})[/.](\d\d)[/.]/, '$1-$2-').replace(/^(\S+) +(?=\d)/, '$1T');
-	const date = DateTime.fromISO(iso.replace(/ +(?=[+Z-])/, ''), { zone });
-	if (date.isValid && /^\d{4}-\d\d-\d\d/.test(iso)) return date.toJSDate();
+	const date = DateTime.fromISO(isoSpelling(text) ?? '', { zone });
+	if (date.isValid) return date.toJSDate();
 	if (date.invalidReason === 'unsupported zone') {
 		throw new QueueError(
 			'invalidInput',

@@ -93,3 +93,17 @@ export const momentSchema = z
 	.transform((time) => (time < 1e14 ? time : time - (time % 10)))
 	.refine((time) => time >= 0 && time < LAST_MOMENT, 'must be a date from 1970 to 9999');
 export type Moment = z.input<typeof momentSchema>;
+
+function isTimeZone(timeZone: string): boolean {
+	try {
+		new Intl.DateTimeFormat('en', { timeZone });
+		return true;
+	} catch {
+		return false;
+	}
+}
+
+export const timeZoneSchema = boundedText(64).refine(
+	isTimeZone,
+	'must be a time zone, such as Europe/Berlin',
+);

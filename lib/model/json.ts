@@ -74,21 +74,3 @@ function notJson(subject: Subject, what: string): QueueError {
 export function isRecord(input: unknown): input is Record<string, unknown> {
 	return typeof input === 'object' && input !== null && !Array.isArray(input);
 }
-
-/** Follows a dotted path such as `customer.name` or `lines[0].price` through own fields. */
-export function valueAt(root: unknown, path: string): unknown {
-	if (path === '') return root;
-	// Spreadsheet headers often contain dots themselves.
-	if (isRecord(root) && Object.hasOwn(root, path)) return root[path];
-	let current = root;
-	for (const key of path
-		.replace(/\[(\d+)\]/g, '.$1')
-		.replace(/^\./, '')
-		.split('.')) {
-		if (typeof current !== 'object' || current === null || !Object.hasOwn(current, key)) {
-			return undefined;
-		}
-		current = (current as Record<string, unknown>)[key];
-	}
-	return current;
-}

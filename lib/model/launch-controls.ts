@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Actor } from './actor';
-import { boundedText, momentSchema, shortened, wholeNumber } from './fields';
-import { launchNameSchema, timeZoneSchema, weekdaysSchema } from './launch';
+import { boundedText, momentSchema, shortened, wholeNumber, timeZoneSchema } from './fields';
+import { launchNameSchema, weekdaysSchema } from './launch';
 
 export const poolSchema = z.strictObject({
 	name: launchNameSchema,

@@ -1,3 +1,4 @@
+import type { LaunchMode } from './launch';
 import type { Blackout } from './launch-controls';
 import type { LaunchCondition } from './launch-status';
 import type { RunInfo } from './run';
@@ -43,6 +44,13 @@ export interface Memory {
 	failures?: number;
 	failedTrials?: number;
 	failedAt?: number;
+	/** Up to the fifth, only failures of different resources count. These are their IDs. */
+	failedIds?: string;
+	outageSince?: number;
+	/** Of the work that has succeeded, the latest to begin: when, in which run and at what rank. */
+	provenAt?: number;
+	provenRun?: string;
+	provenRank?: number;
 	/** The end of the last successful or stopped run. */
 	restingSince?: number;
 	/** Signal mode: the queues at the last start, and how many starts in a row changed nothing. */
@@ -60,6 +68,10 @@ export interface RunLaunch {
 	workflow: string;
 	pool?: string;
 	group?: string;
+	mode?: LaunchMode;
+	outageMs?: number;
+	/** Started during a suspected outage. */
+	trial?: boolean;
 	/** Started by Run Now. */
 	forced?: boolean;
 	/** Started for a drain or a set time. */
@@ -68,8 +80,6 @@ export interface RunLaunch {
 	timed?: boolean;
 	/** In signal mode, the rate limit that its Get Next keeps to. */
 	rate?: object;
-	/** Names the n8n instance that can stop its execution. */
-	site?: string;
 	/** When its execution adopted it. */
 	begunAt?: number;
 }

@@ -42,7 +42,8 @@ export interface LiveRun {
 	state: 'queued' | 'running' | 'parked';
 	startedAt: string;
 	activeAt: string;
-	stop: { reason: string; at: string; hardStopAt: string } | null;
+	/** `hardStopAt` is null while a run waits out the end of its window, parked. */
+	stop: { reason: string; at: string; hardStopAt: string | null } | null;
 	taken: number;
 	completed: number;
 	failed: number;
@@ -92,8 +93,6 @@ export interface RunRecord {
 	reason: string | null;
 	/** `soft`: it was asked to stop and ended by itself. `hard`: it was revoked. */
 	stop: 'soft' | 'hard' | null;
-	/** After a hard stop with an n8n API credential: whether n8n stopped the execution. */
-	executionStopped: boolean | null;
 	/** How it ended, in one sentence. */
 	summary: string;
 	taken: number;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { tagFilterSchema } from './conditions';
-import { boundedText, wholeNumber } from './fields';
+import { boundedText, timeZoneSchema, wholeNumber } from './fields';
 import { DEFAULTS, LIMITS } from './limits';
 import { queueNameSchema } from './queue';
 
@@ -32,20 +32,6 @@ const clockSchema = z
 	.string(CLOCK_RULE)
 	.overwrite(tidyClock)
 	.regex(/^(([01]\d|2[0-3]):[0-5]\d|24:00)$/, CLOCK_RULE);
-
-function isTimeZone(timeZone: string): boolean {
-	try {
-		new Intl.DateTimeFormat('en', { timeZone });
-		return true;
-	} catch {
-		return false;
-	}
-}
-
-export const timeZoneSchema = boundedText(64).refine(
-	isTimeZone,
-	'must be a time zone, such as Europe/Berlin',
-);
 
 /** A window whose `to` is before its `from` ends on the next day. `days` are those it opens on. */
 const windowSchema = z.strictObject({ days: someDays, from: clockSchema, to: clockSchema });
@@ -113,6 +99,8 @@ export const launchSettingsSchema = z.strictObject({
 	/** From the soft stop to the hard stop. */
 	graceMs: wholeNumber(0, DAY_MS).default(300_000),
 	hungAfterMs: period.optional(),
+	/** For this long, the failures of an outage cost no attempt. */
+	outageMs: wholeNumber(0, 7 * DAY_MS).default(3_600_000),
 	finishBy: clockSchema.optional(),
 	leaseMs: wholeNumber(1000, DAY_MS).default(DEFAULTS.leaseMs),
 });

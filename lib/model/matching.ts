@@ -1,15 +1,58 @@
-import type { COMPARISONS, Condition, Where } from './conditions';
-import { valueAt } from './json';
+import { isOrdering, type COMPARISONS, type Condition, type Where } from './conditions';
+import { valueFieldReader } from './field-path';
+import { asNumber, comparerTo } from './ordering';
 import type { Resource } from './resource';
 
 type ValueCondition = Extract<Condition, { field: 'value' }>;
 
-export function matches(resource: Resource, { match, conditions }: Where): boolean {
-	const test = (condition: Condition): boolean => holds(resource, condition);
-	return match === 'any' && conditions.length > 0 ? conditions.some(test) : conditions.every(test);
+/** How many resources a search could not judge. Each is left out when it is 0. */
+export interface Unjudged {
+	/** Someone's read lock withholds the value. */
+	withheld?: number;
+	/** Greater or less met a field that is missing, or is no number or date like the one given. */
+	notCompared?: number;
 }
 
-function holds(resource: Resource, condition: Condition): boolean {
+export function addUnjudged(total: Unjudged, { withheld, notCompared }: Unjudged): void {
+	if (withheld) total.withheld = (total.withheld ?? 0) + withheld;
+	if (notCompared) total.notCompared = (total.notCompared ?? 0) + notCompared;
+}
+
+/** Yes, no, or why it cannot be said. */
+export type Match = boolean | keyof Unjudged;
+export type Matcher = (resource: Resource) => Match;
+
+export function matcherOf({ match, conditions, timeZone = 'UTC' }: Where): Matcher {
+	const matchers = conditions.map((condition): Matcher =>
+		condition.field === 'value'
+			? valueMatcher(condition, timeZone)
+			: (resource) => holds(resource, condition),
+	);
+	// One yes settles "any", and one no settles "all".
+	const decisive = match === 'any' && conditions.length > 0;
+	return (resource) => {
+		let result: Match = !decisive;
+		for (const matcher of matchers) {
+			const answer = matcher(resource);
+			if (answer === decisive) return answer;
+			if (typeof answer === 'string') result = answer;
+		}
+		return result;
+	};
+}
+
+/** The paths of the conditions that a resource meets by not having the field at all. */
+export function pathsMetByAbsence({ conditions }: Where): string[] {
+	return conditions.flatMap((condition) =>
+		condition.field === 'value' &&
+		!isOrdering(condition.operator) &&
+		valueHolds(undefined, condition)
+			? [condition.path]
+			: [],
+	);
+}
+
+function holds(resource: Resource, condition: Exclude<Condition, ValueCondition>): boolean {
 	switch (condition.field) {
 		case 'status':
 			return (resource.status === condition.value) === (condition.operator === 'is');
@@ -34,12 +77,20 @@ function holds(resource: Resource, condition: Condition): boolean {
 			const difference = Date.parse(resource[condition.field]) - condition.value;
 			return condition.operator === 'before' ? difference < 0 : difference > 0;
 		}
-		case 'value':
-			// A match would give away what the read lock hides.
-			return (
-				!resource.valueHidden && valueHolds(valueAt(resource.value, condition.path), condition)
-			);
 	}
+}
+
+function valueMatcher(condition: ValueCondition, timeZone: string): Matcher {
+	const { path, operator, value: wanted } = condition;
+	const read = valueFieldReader(path);
+	const compare = comparerTo(wanted, timeZone);
+	return ({ value, valueHidden }) => {
+		// A match would give away what the read lock hides.
+		if (valueHidden) return 'withheld';
+		if (!isOrdering(operator)) return valueHolds(read(value), condition);
+		const difference = compare!(read(value));
+		return Number.isNaN(difference) ? 'notCompared' : satisfies(difference, operator);
+	};
 }
 
 function textHolds(
@@ -53,14 +104,13 @@ function textHolds(
 		: text.toLowerCase().includes(wanted.toLowerCase());
 }
 
-function valueHolds(found: unknown, { operator, value: wanted }: ValueCondition): boolean {
+/** For every operator but greater and less. */
+function valueHolds(found: unknown, condition: ValueCondition): boolean {
+	const { operator, value: wanted } = condition;
 	switch (operator) {
 		case 'isEmpty':
 		case 'isNotEmpty':
 			return isEmpty(found) === (operator === 'isEmpty');
-		case 'eq':
-		case 'neq':
-			return isSame(found, wanted) === (operator === 'eq');
 		case 'contains':
 		case 'startsWith':
 			if (typeof found !== 'object') {
@@ -68,12 +118,10 @@ function valueHolds(found: unknown, { operator, value: wanted }: ValueCondition)
 			}
 			return (
 				operator === 'contains' &&
-				Object.values(found ?? {}).some((part) =>
-					valueHolds(part, { field: 'value', path: '', operator, value: wanted }),
-				)
+				Object.values(found ?? {}).some((part) => valueHolds(part, condition))
 			);
 		default:
-			return satisfies(order(found, wanted), operator);
+			return isSame(found, wanted) === (operator === 'eq');
 	}
 }
 
@@ -94,27 +142,7 @@ function isSame(found: unknown, wanted: unknown): boolean {
 	return (found ?? null) === wanted;
 }
 
-function asNumber(input: unknown): number {
-	if (typeof input === 'number') return input;
-	return typeof input === 'string' && /^\s*[+-]?(\d+(\.\d*)?|\.\d+)\s*$/.test(input)
-		? Number(input)
-		: NaN;
-}
-
-const ZONED_DATE = /^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)$/;
-
-/** Below, at or above zero; NaN when the two cannot be put in order. */
-function order(found: unknown, wanted: unknown): number {
-	const [left, right] = [asNumber(found), asNumber(wanted)];
-	if (!Number.isNaN(left) || !Number.isNaN(right)) return left - right;
-	if (typeof found !== 'string' || typeof wanted !== 'string' || found === '') return NaN;
-	if (ZONED_DATE.test(found) && ZONED_DATE.test(wanted))
-		return Date.parse(found) - Date.parse(wanted);
-	return Number(found > wanted) - Number(found < wanted);
-}
-
 function satisfies(difference: number, operator: (typeof COMPARISONS)[number]): boolean {
 	if (difference === 0) return operator === 'eq' || operator === 'gte' || operator === 'lte';
-	if (Number.isNaN(difference)) return false;
 	return operator === 'neq' || operator.startsWith(difference > 0 ? 'gt' : 'lt');
 }

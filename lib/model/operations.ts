@@ -91,9 +91,15 @@ const handOff = z
 	.array(z.strictObject({ queue: queueNameSchema, resources: z.array(z.custom<NewResource>()) }))
 	.default([]);
 
+/** A repeated close makes the same hand-off again only in another scope, such as a loop's next pass. */
+const handOffScope = z.string().default('');
+
 export const completeSchema = z.strictObject({
 	result: z.unknown().optional(),
+	/** Otherwise a repeated Complete stores its result only if there is none yet. */
+	replaceResult: z.boolean().optional(),
 	handOff,
+	handOffScope,
 	...lockWait,
 });
 
@@ -102,6 +108,7 @@ export const failSchema = z.strictObject({
 	retry: z.boolean('must be true or false').default(false),
 	/** Created only if this failure is final. */
 	handOff,
+	handOffScope,
 	...lockWait,
 });
 
@@ -151,4 +158,6 @@ export interface NothingReady {
 	paused: boolean;
 	/** The run has been asked to stop, so it is handed nothing more. */
 	stopping: boolean;
+	/** A resource from a failed batch must be worked alone, so the run must close what it has first. */
+	alone?: true;
 }

@@ -27,6 +27,10 @@ export const startRunSchema = z.strictObject({
 	leaseMs: wholeNumber(100, 86_400_000).default(DEFAULTS.leaseMs),
 	/** An editor test: when it ends, everything goes back untouched. */
 	test: z.boolean().default(false),
+	/** Runs an n8n execution, which ends when a person takes all its resources away. */
+	inExecution: z.boolean().optional(),
+	/** An error workflow: its own failure costs nothing for what it has only got or modified. */
+	errorHandler: z.boolean().optional(),
 	/** A second name by which `findRun` finds it, such as an execution's. */
 	alias: z.string().optional(),
 	/** False leaves it to the caller to call `renew()` in time. */
@@ -34,9 +38,19 @@ export const startRunSchema = z.strictObject({
 });
 export type StartRunInput = z.input<typeof startRunSchema>;
 
+const unclosedSchema = z.strictObject({ reason: reasonSchema, retry: z.boolean().optional() });
+
 export const endRunSchema = z.strictObject({
 	outcome: z.enum(RUN_OUTCOMES, `must be one of ${RUN_OUTCOMES.join(', ')}`).default('succeeded'),
 	reason: reasonSchema.optional(),
+	/** After a success: fail what a trigger took and the run left open, in place of completing it. */
+	unclosed: unclosedSchema
+		.extend({ byId: z.record(z.string(), unclosedSchema).default({}) })
+		.optional(),
+	/** After a failure: the taken resources whose fault it is not known to be. */
+	spared: z.record(z.string(), z.literal(true)).optional(),
+	/** A hard stop because the run took too long, which may be an outage's doing. */
+	overdue: z.boolean().optional(),
 });
 export type EndRunInput = z.input<typeof endRunSchema>;
 
@@ -47,7 +61,12 @@ export interface Parking {
 	freeSlot?: boolean;
 	/** Whatever the one who parks it needs later, to find out how it ended. */
 	note?: string;
+	/** Its own execution has succeeded, and it ends when these have, which it did not wait for. */
+	awaits?: string[];
 }
+
+/** How a run has a resource in hand. */
+export type Hold = { taken: 'trigger' | 'getNext' } | { locks: { read?: true; write?: true } };
 
 export interface RunInfo {
 	id: string;
@@ -59,8 +78,8 @@ export interface RunInfo {
 	/** Its last queue operation. Renewing the lease does not count. */
 	activeAt: number;
 	parked?: Parking;
-	/** Set once it has been asked to stop. */
-	stop?: { reason: string; at: number };
+	/** Set once it has been asked to stop. `liftsAt` marks a window's end, and is the next opening. */
+	stop?: { reason: string; at: number; liftsAt?: number };
 	taken: number;
 	completed: number;
 	failed: number;

@@ -1,8 +1,10 @@
 import type { Where } from '../model/conditions';
-import { hasCode } from '../model/errors';
-import { matches } from '../model/matching';
+import { hasCode, QueueError, quote } from '../model/errors';
+import { valueFieldReader } from '../model/field-path';
+import { isRecord } from '../model/json';
+import { addUnjudged, matcherOf, pathsMetByAbsence, type Unjudged } from '../model/matching';
 import { STATUSES, type ResourceRef } from '../model/resource';
-import { isHiddenFrom, reveal, type Caller } from './caller';
+import { isHiddenFrom, revealToPeek, type Caller } from './caller';
 import type { Stored } from './codec';
 import { readResources } from './read';
 import { scan } from './scan';
@@ -11,7 +13,7 @@ import { listOf } from './transport';
 
 export type BulkAction = 'delete' | 'clear' | 'requeue' | 'release';
 
-export interface BulkProgress {
+export interface BulkProgress extends Unjudged {
 	done: number;
 	/** Matched, but in a live run's hands, locked, or kept out by a reused reference. */
 	skipped: number;
@@ -44,6 +46,44 @@ export async function deleteResource(
 	return result.deleted;
 }
 
+/** With a misspelt field, "does not equal" and "is empty" would match the whole queue. */
+async function assertFieldsExist(
+	store: Store,
+	caller: Caller,
+	queue: string,
+	{ where, signal }: BulkOptions,
+): Promise<void> {
+	let missing = pathsMetByAbsence(where).map((path) => ({ path, read: valueFieldReader(path) }));
+	if (missing.length === 0) return;
+	const everything = { match: 'all' as const, conditions: [] };
+	const search = {
+		queue,
+		where: everything,
+		statuses: STATUSES,
+		withValues: true,
+		expected: 16,
+		signal,
+	};
+	let example: unknown;
+	for await (const { found } of scan(store, caller, search)) {
+		const values = found
+			.map((stored) => revealToPeek(caller, stored))
+			.filter(({ valueHidden }) => !valueHidden)
+			.map(({ value }) => value);
+		missing = missing.filter(({ read }) => values.every((value) => read(value) === undefined));
+		if (missing.length === 0) return;
+		if (example === undefined) [example] = values;
+	}
+	// With no value to look at, nothing can match either.
+	if (example === undefined) return;
+	const names = isRecord(example) ? Object.keys(example).slice(0, 12).map(quote).join(', ') : '';
+	throw new QueueError(
+		'invalidInput',
+		`No resource in the queue ${quote(queue)} has the field ${quote(missing[0].path)}, so the condition would match them all`,
+		`Correct the field's name. The first value has ${names || 'no fields'}.`,
+	);
+}
+
 /** Does one thing to every match, a page at a time. A match that changes meanwhile is judged again. */
 export async function applyToMatches(
 	store: Store,
@@ -53,13 +93,16 @@ export async function applyToMatches(
 	options: BulkOptions,
 ): Promise<BulkProgress> {
 	const { where, signal, maxScanned = Infinity } = options;
+	// A later step may find that the first has deleted all that had the field.
+	if (options.after === undefined) await assertFieldsExist(store, caller, queue, options);
 	const deadline = performance.now() + options.waitMs;
 	const progress: BulkProgress = { done: 0, skipped: 0, scanned: 0, cursor: null };
 	const needsValues = where.conditions.some(({ field }) => field === 'value');
+	const matcher = matcherOf(where);
 	const visible = (stored: Stored): boolean => action === 'clear' || !isHiddenFrom(caller, stored);
 	const stillMatching = async (ids: string[]): Promise<Stored[]> =>
 		(await readResources(store, queue, ids, needsValues)).filter(
-			(stored) => visible(stored) && matches(reveal(caller, stored), where),
+			(stored) => visible(stored) && matcher(revealToPeek(caller, stored)) === true,
 		);
 
 	/** Resolves to the IDs that must be judged again. */
@@ -102,6 +145,7 @@ export async function applyToMatches(
 			});
 			pending = await stillMatching([...again, ...(await Promise.all(waits)).flat()]);
 		}
+		addUnjudged(progress, page);
 		progress.scanned += page.scanned;
 		progress.cursor = page.cursor?.toString() ?? null;
 		if (progress.scanned >= maxScanned) break;

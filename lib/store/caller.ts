@@ -39,3 +39,8 @@ export function reveal(caller: Caller, stored: Stored): Resource {
 		? { ...stored.resource, value: null, files: [], valueHidden: true }
 		: stored.resource;
 }
+
+/** Reports must be whole, so a peek sees the values of taken resources too. */
+export function revealToPeek(caller: Caller, stored: Stored): Resource {
+	return stored.isReadLockNamed ? reveal(caller, stored) : stored.resource;
+}

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import type { Created, Resource, ResourceRef } from '../model/resource';
 import { reveal, type Caller } from './caller';
 import { decodeOnly } from './read';
@@ -15,29 +16,48 @@ export interface Closing {
 
 export interface Closed {
 	resource: Resource;
-	/** It had been closed this way before, so nothing changed. */
+	/** It had been closed this way before, so its status did not change. */
 	repeated: boolean;
 	/** The resources handed off, in the order given. */
 	handedOff: Created[];
+}
+
+/** A queue's settings may change between a close and its repetition. */
+const withoutRevision = (key: string, value: unknown): unknown =>
+	key === 'revision' ? undefined : value;
+
+function digestOf(parts: Blob[]): string {
+	const hash = createHash('sha256');
+	for (const part of parts) hash.update(part).update('\0');
+	return hash.digest('base64url').slice(0, 10);
 }
 
 export async function closeResource(
 	store: Store,
 	caller: Caller,
 	ref: ResourceRef,
-	closing: Closing & { result?: string; handOff?: HandOff },
+	closing: Closing & {
+		result?: string;
+		replaceResult?: boolean;
+		handOff?: HandOff;
+		handOffScope?: string;
+	},
 	wait: Wait,
 ): Promise<Closed> {
-	const { result, handOff = [], ...how } = closing;
+	const { result, handOff = [], handOffScope, ...how } = closing;
 	const close = (): Promise<QueueReply<{ repeated?: boolean; added?: Added[] }>> =>
 		store.callWhenUnlocked('close', ref, wait, async () => {
 			const blobs: Blob[] = [];
+			const targets = await packHandOff(store, caller, handOff, blobs);
+			const handOffKey =
+				targets && digestOf([JSON.stringify([handOffScope, targets], withoutRevision), ...blobs]);
 			const body = {
 				...caller,
 				...how,
 				id: ref.id,
 				result: result === undefined ? undefined : blobs.push(result),
-				handOff: await packHandOff(store, caller, handOff, blobs),
+				handOff: targets,
+				handOffKey,
 			};
 			return { body, blobs, weight: 2 + blobs.length, patient: true };
 		});

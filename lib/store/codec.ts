@@ -52,6 +52,8 @@ export interface Stored {
 	/** When it was taken or finished. It tells one take from the next. */
 	since: string;
 	readLockOwner: string | undefined;
+	/** The read lock was asked for by name, and does not merely come with a take. */
+	isReadLockNamed: boolean;
 }
 
 export function encodeActor({ type, name, workflowId, executionId, instanceUrl }: Actor): string {
@@ -174,6 +176,7 @@ export function decodeRecord(id: string, queue: string, record: string, now: num
 		rank,
 		since,
 		readLockOwner: extra.read?.owner ?? resource.locks.read?.runId ?? undefined,
+		isReadLockNamed: extra.read !== undefined,
 	};
 }
 

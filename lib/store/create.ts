@@ -14,18 +14,19 @@ export type Added = [
 	queueId: string,
 	firstArrival: number,
 	count: number,
-	duplicates?: Array<[position: number, id: string]>,
+	duplicates?: Array<[position: number, id: string, addedByEarlierTry?: true]>,
 ];
 
 export function readAdded([queueId, firstArrival, count, duplicates = []]: Added): Created[] {
 	const outcomes: Created[] = [];
 	let [arrival, seen] = [firstArrival, 0];
 	while (outcomes.length < count + duplicates.length) {
-		const isDuplicate = duplicates[seen]?.[0] === outcomes.length + 1;
-		outcomes.push({
-			id: isDuplicate ? duplicates[seen++][1] : `${queueId}-${arrival++}`,
-			created: !isDuplicate,
-		});
+		const duplicate = duplicates[seen]?.[0] === outcomes.length + 1 && duplicates[seen++];
+		outcomes.push(
+			duplicate
+				? { id: duplicate[1], created: duplicate[2] ?? false }
+				: { id: `${queueId}-${arrival++}`, created: true },
+		);
 	}
 	return outcomes;
 }
@@ -35,6 +36,13 @@ const PAGE_WEIGHT = 250;
 
 type Entry = Draft | QueueError;
 type Outcome = Created | QueueError;
+
+/** Makes a Create safe to repeat, for a week: under one key, each position is added once. */
+export interface Repeatable {
+	key: string;
+	/** In step with the resources. */
+	positions: number[];
+}
 
 interface Page {
 	start: number;
@@ -52,6 +60,7 @@ export async function createResources(
 	queueName: string,
 	inputs: NewResource[],
 	skipInvalid: boolean,
+	repeatable?: Repeatable,
 ): Promise<Outcome[]> {
 	if (!Array.isArray(inputs)) {
 		throw new QueueError(
@@ -81,9 +90,20 @@ export async function createResources(
 				checkedFor = queue;
 			}
 			sent = entries.slice(start, end);
+			if (repeatable) {
+				sent.forEach((entry, offset) => {
+					if (isDraft(entry))
+						entry.repeatField = `${queue.id} ${repeatable.positions[start + offset]}`;
+				});
+			}
 			const blobs: Blob[] = [];
 			const items = packDrafts(sent.filter(isDraft), blobs);
-			return { body: { ...caller, items, list }, blobs, weight, alone: listId !== undefined };
+			return {
+				body: { ...caller, items, list, repeatKey: repeatable?.key },
+				blobs,
+				weight,
+				alone: listId !== undefined,
+			};
 		});
 		if (reply.refusal?.code === 'early') return ahead!.then(() => send(page));
 		if (reply.refusal) throw explainRefusal(reply.refusal, reply.queue.name);
@@ -110,6 +130,10 @@ export async function createResources(
 		current = next;
 	}
 	return outcomes;
+}
+
+export async function forgetRepeatable(store: Store, key: string): Promise<void> {
+	await store.call('drop-receipts', { receipts: [key] });
 }
 
 /** Throws what `createResources` would throw for these entries, and stores nothing. */

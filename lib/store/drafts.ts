@@ -16,6 +16,8 @@ export interface Draft {
 	reference?: string;
 	priority?: number;
 	locks?: LockChanges;
+	/** Its name in the receipt of a repeatable Create. */
+	repeatField?: string;
 	extra?: { tags?: string[]; [field: string]: unknown };
 }
 
@@ -79,6 +81,7 @@ export function packDrafts(drafts: Draft[], blobs: Blob[]): object {
 		valuesAfter,
 		references: drafts.map(({ reference }) => reference ?? false),
 		priorities: drafts.map(({ priority }) => priority ?? false),
+		repeatFields: drafts[0]?.repeatField && drafts.map(({ repeatField }) => repeatField),
 		rare: rare.some(Boolean) ? rare : undefined,
 	};
 }

@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import type { Where } from '../model/conditions';
+import { addUnjudged, type Unjudged } from '../model/matching';
 import type { getManySchema, peekSchema } from '../model/operations';
 import {
 	isOpen,
@@ -9,7 +10,7 @@ import {
 	type Resource,
 	type ResourceRef,
 } from '../model/resource';
-import { isHiddenFrom, reveal, type Caller } from './caller';
+import { isHiddenFrom, reveal, revealToPeek, type Caller } from './caller';
 import { decodeShown } from './codec';
 import { scan } from './scan';
 import type { Store, Wait } from './store';
@@ -29,14 +30,19 @@ export async function getById(
 	return stored ? reveal(caller, stored) : null;
 }
 
+export interface Found extends Unjudged {
+	resources: Resource[];
+}
+
 /** Finds matches outside Redis, then has a script lock those that have not changed since. */
 export async function getMany(
 	store: Store,
 	caller: Caller,
 	queue: string,
 	{ where, limit = Infinity, locks, signal }: z.output<typeof getManySchema>,
-): Promise<Resource[]> {
+): Promise<Found> {
 	const resources: Resource[] = [];
+	const found: Found = { resources };
 	let after: number | undefined;
 	search: for (;;) {
 		const expected = Math.max(limit - resources.length, 16);
@@ -49,7 +55,12 @@ export async function getMany(
 			signal,
 		})) {
 			const visible = page.found.filter((stored) => !isHiddenFrom(caller, stored));
-			if (visible.length === 0) continue;
+			// A read lock hides a resource from this search altogether, so nothing is withheld.
+			const unjudged = { notCompared: page.notCompared };
+			if (visible.length === 0) {
+				addUnjudged(found, unjudged);
+				continue;
+			}
 			const candidates = visible.map(({ resource }) => ({
 				id: resource.id,
 				version: resource.version,
@@ -66,17 +77,18 @@ export async function getMany(
 			}));
 			for (const stored of decodeShown(reply, reply.queue.name))
 				resources.push(reveal(caller, stored));
-			if (resources.length >= limit) return resources;
-			if (reply.result.stoppedAt === undefined) continue;
-			after = visible[reply.result.stoppedAt - 1].rank - 1;
-			continue search;
+			if (reply.result.stoppedAt !== undefined) {
+				after = visible[reply.result.stoppedAt - 1].rank - 1;
+				continue search;
+			}
+			addUnjudged(found, unjudged);
+			if (resources.length >= limit) break;
 		}
-		return resources;
+		return found;
 	}
 }
 
-export interface PeekPage {
-	resources: Resource[];
+export interface PeekPage extends Found {
 	/** Pass it as `after` to go on; null when there is no more. */
 	cursor: string | null;
 	scanned: number;
@@ -97,6 +109,7 @@ export async function peek(
 	const statuses = (options.includeFinished ?? namesFinished(where)) ? STATUSES : OPEN_STATUSES;
 	const after = options.after === undefined ? undefined : Number(options.after);
 	const resources: Resource[] = [];
+	const unjudged: Unjudged = {};
 	let scanned = 0;
 
 	for await (const page of scan(store, caller, {
@@ -112,12 +125,15 @@ export async function peek(
 	})) {
 		scanned += page.scanned;
 		const wanted = page.found.slice(0, limit - resources.length);
-		for (const stored of wanted) resources.push(reveal(caller, stored));
+		const shown = wanted.map((stored) => revealToPeek(caller, stored));
+		resources.push(...shown);
+		addUnjudged(unjudged, page);
+		addUnjudged(unjudged, { withheld: shown.filter(({ valueHidden }) => valueHidden).length });
 		const cursor = wanted.length < page.found.length ? wanted.at(-1)?.rank : page.cursor;
 		// A cursor cannot say how much of the offset is still to be passed over.
 		const paused = scanned >= maxScanned && (offset === 0 || resources.length > 0);
 		if (resources.length >= limit || paused)
-			return { resources, cursor: cursor?.toString() ?? null, scanned };
+			return { resources, cursor: cursor?.toString() ?? null, scanned, ...unjudged };
 	}
-	return { resources, cursor: null, scanned };
+	return { resources, cursor: null, scanned, ...unjudged };
 }

@@ -3,6 +3,8 @@ import { listOf, type Transport } from './transport';
 interface Lease {
 	leaseMs: number;
 	onLost: () => void;
+	/** When the last renewal that Redis confirmed was sent, by `performance.now()`. */
+	renewedAt: number;
 }
 
 /** Keeps all the runs of one client alive, with one call. */
@@ -19,7 +21,7 @@ export class Leases {
 	}
 
 	keep(runId: string, leaseMs: number, onLost: () => void): void {
-		this.leases.set(runId, { leaseMs, onLost });
+		this.leases.set(runId, { leaseMs, onLost, renewedAt: performance.now() });
 		// Two renewals in a row may fail before the lease is lost.
 		const intervalMs = leaseMs / 3;
 		if (intervalMs >= this.intervalMs) return;
@@ -28,6 +30,12 @@ export class Leases {
 		clearInterval(this.timer);
 		this.intervalMs = intervalMs;
 		this.timer = setInterval(() => void this.renewAll(), intervalMs).unref();
+	}
+
+	/** Whether a renewal is overdue, as after this process was frozen. */
+	isInDoubt(runId: string): boolean {
+		const lease = this.leases.get(runId);
+		return lease !== undefined && performance.now() - lease.renewedAt > lease.leaseMs * 0.9;
 	}
 
 	drop(runId: string): void {
@@ -44,20 +52,26 @@ export class Leases {
 
 	/** Returns the runs that have ended or lost their lease. */
 	async renew(runIds: string[], patient = false): Promise<string[]> {
+		const sentAt = performance.now();
 		const { result } = await this.transport.call<string[]>('renew', { runIds }, { patient });
-		return listOf(result);
+		const lost = listOf(result);
+		for (const runId of lost) {
+			const lease = this.leases.get(runId);
+			this.drop(runId);
+			lease?.onLost();
+		}
+		for (const runId of runIds) {
+			const lease = this.leases.get(runId);
+			if (lease) lease.renewedAt = sentAt;
+		}
+		return lost;
 	}
 
 	private async renewAll(): Promise<void> {
 		if (this.renewing) return;
 		this.renewing = true;
 		// Patient, so that the renewal is the first thing that Redis hears when it comes back.
-		const lost = await this.renew([...this.leases.keys()], true).catch(() => []);
+		await this.renew([...this.leases.keys()], true).catch(() => []);
 		this.renewing = false;
-		for (const runId of lost) {
-			const lease = this.leases.get(runId);
-			this.drop(runId);
-			lease?.onLost();
-		}
 	}
 }

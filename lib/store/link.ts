@@ -18,7 +18,7 @@ const RETRY_MS = 25;
 export class Link {
 	readonly redis: RedisConnection;
 	readonly where: string;
-	private readonly address: ConnectOptions;
+	readonly address: ConnectOptions;
 	private lastError: unknown;
 	private downSince: number | undefined = performance.now();
 	private hasConnected = false;

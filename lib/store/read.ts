@@ -6,7 +6,7 @@ import {
 	type ResourceFile,
 	type ResourceRef,
 } from '../model/resource';
-import { reveal, type Caller } from './caller';
+import { revealToPeek, type Caller } from './caller';
 import { decodeHistory, decodeShown, type Stored } from './codec';
 import { topics } from './keys';
 import { explainRefusal } from './refusals';
@@ -65,7 +65,7 @@ export async function readFiles(
 	caller: Caller,
 	ref: ResourceRef,
 ): Promise<ResourceFile[]> {
-	const { files } = reveal(caller, await readResource(store, ref, false));
+	const { files } = revealToPeek(caller, await readResource(store, ref, false));
 	if (files.length === 0) return [];
 	const key = store.keys.files((await store.catalog.resolve(ref.queue)).id);
 	// Files never change, so they need no script.

@@ -37,6 +37,24 @@ export function explainRefusal(facts: RefusalFacts, queueName = ''): QueueError 
 				`${resource} is locked by ${describeHolder(facts)}`,
 				'Try again later, allow a longer wait, or release it in the console.',
 			);
+		case 'notOwnLock':
+			return new QueueError(
+				'locked',
+				`${resource} is locked by ${describeHolder(facts)}, and only the run that set a lock can lift it`,
+				'Wait until the lock lifts, or release it in the console.',
+			);
+		case 'paused':
+			return new QueueError(
+				'conflict',
+				`${resource} cannot be taken, because the queue is paused`,
+				'Resume the queue first.',
+			);
+		case 'outOfTurn':
+			return new QueueError(
+				'conflict',
+				`${resource} cannot be taken, because another of its group goes first`,
+				'Let the queue hand it out in its turn.',
+			);
 		case 'revoked':
 			return new QueueError(
 				facts.code,

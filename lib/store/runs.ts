@@ -1,6 +1,9 @@
 import { randomBytes } from 'node:crypto';
+import type { z } from 'zod';
 import type { Actor } from '../model/actor';
-import type { Parking, RunInfo, RunOutcome } from '../model/run';
+import type { ResourceRef } from '../model/resource';
+import type { endRunSchema, Hold, Parking, RunInfo } from '../model/run';
+import type { Caller } from './caller';
 import { decodeActor, encodeActor } from './codec';
 import type { Store } from './store';
 import { listOf } from './transport';
@@ -13,6 +16,8 @@ export interface NewRun {
 	leaseMs: number;
 	test: boolean;
 	alias?: string;
+	inExecution?: boolean;
+	errorHandler?: boolean;
 	/** Keeps no counts and no time of last activity, which saves a write on every call. */
 	untracked?: true;
 }
@@ -23,6 +28,7 @@ export interface RunChanges {
 	/** null ends the parking and starts a fresh lease. */
 	parked?: Parking | null;
 	stopReason?: string;
+	stopUntil?: number;
 }
 
 export function decodeRun(stored: string): RunInfo {
@@ -34,22 +40,39 @@ export async function startRun(store: Store, run: NewRun): Promise<void> {
 	await store.call('start-run', { start: { ...run, actor: encodeActor(run.actor) } });
 }
 
-/** Throws `runEnded` if the run is gone. */
+/** Throws `runEnded` if the run is gone. `versions` is of what it has taken, if an actor is given. */
 export async function updateRun(
 	store: Store,
 	id: string,
 	changes: RunChanges,
 	patient = false,
-): Promise<RunInfo> {
-	const { actor, alias, parked, stopReason } = changes;
+): Promise<{ info: RunInfo; versions: Record<string, number> }> {
+	const { actor, parked, ...rest } = changes;
 	const request = {
 		run: id,
 		newActor: actor && encodeActor(actor),
-		alias,
 		parked: parked === null ? false : parked,
-		stopReason,
+		...rest,
 	};
-	return decodeRun((await store.call<string>('update-run', request, { patient })).result);
+	type Result = { run: string; versions?: Record<string, number> };
+	const { result } = await store.call<Result>('update-run', request, { patient });
+	return { info: decodeRun(result.run), versions: result.versions ?? {} };
+}
+
+/** Checks all of them first, so that a refusal puts no failed resource back. */
+export async function retake(
+	store: Store,
+	caller: Caller,
+	previousRun: string,
+	holds: Array<ResourceRef & Hold>,
+): Promise<void> {
+	for (const checkOnly of [true, false]) {
+		const calls = holds.map(({ queue, ...hold }) => {
+			const body = { ...caller, ...hold, previousRun, checkOnly };
+			return store.callQueue('retake', queue, () => ({ body, weight: 5 }));
+		});
+		await Promise.all(calls);
+	}
 }
 
 export async function findRun(
@@ -79,10 +102,9 @@ export async function listRuns(store: Store, parkedOnly: boolean): Promise<RunIn
 export async function endRun(
 	store: Store,
 	id: string,
-	outcome: RunOutcome,
-	reason?: string,
+	ending: z.output<typeof endRunSchema>,
 ): Promise<boolean> {
-	const request = { id, outcome, reason: reason || undefined };
+	const request = { id, ending: { ...ending, reason: ending.reason || undefined } };
 	const page = async (): Promise<{ wasLive: boolean; more: boolean }> =>
 		(
 			await store.call<{ wasLive: boolean; more: boolean }>('end-run', request, {

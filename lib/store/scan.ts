@@ -1,7 +1,7 @@
 import type { Where } from '../model/conditions';
-import { matches } from '../model/matching';
+import { addUnjudged, matcherOf, type Unjudged } from '../model/matching';
 import type { Status } from '../model/resource';
-import { reveal, type Caller } from './caller';
+import { revealToPeek, type Caller } from './caller';
 import { decodeShown, type Stored } from './codec';
 import { planSearch, type Plan, type Source } from './plan';
 import { readResources } from './read';
@@ -35,14 +35,19 @@ export interface Page {
 	cursor: number | undefined;
 }
 
+export type Tally = { count: number } & Unjudged;
+
 /** The matches in queue order, page by page, so that no script runs for long. */
-export async function* scan(store: Store, caller: Caller, search: Search): AsyncGenerator<Page> {
+export async function* scan(
+	store: Store,
+	caller: Caller,
+	search: Search,
+): AsyncGenerator<Page & Unjudged> {
 	const { where, statuses } = search;
 	const plan = planSearch(where, statuses);
 	const needsValues = where.conditions.some(({ field }) => field === 'value');
 	const withValues = needsValues || (plan.exact && search.withValues === true);
-	const accept = (stored: Stored): boolean =>
-		statuses.includes(stored.resource.status) && matches(reveal(caller, stored), where);
+	const matcher = matcherOf(where);
 
 	const index = await chooseIndex(store, search.queue, plan);
 	const offset = plan.exact ? search.offset : 0;
@@ -53,23 +58,33 @@ export async function* scan(store: Store, caller: Caller, search: Search): Async
 
 	let toSkip = plan.exact ? 0 : (search.offset ?? 0);
 	for await (const page of pages) {
+		const unjudged: Unjudged = {};
+		const accept = (stored: Stored): boolean => {
+			const match =
+				statuses.includes(stored.resource.status) && matcher(revealToPeek(caller, stored));
+			if (typeof match === 'string') addUnjudged(unjudged, { [match]: 1 });
+			return match === true;
+		};
 		let found = page.found.filter(accept);
 		[found, toSkip] = [found.slice(toSkip), Math.max(0, toSkip - found.length)];
 		if (search.withValues && !withValues) {
 			const foundIds = found.map(({ resource }) => resource.id);
 			found = (await readResources(store, search.queue, foundIds, true)).filter(accept);
 		}
-		yield { ...page, found };
+		yield { ...page, ...unjudged, found };
 		assertNotCancelled(search.signal);
 	}
 }
 
-export async function countMatches(store: Store, caller: Caller, search: Search): Promise<number> {
+export async function countMatches(store: Store, caller: Caller, search: Search): Promise<Tally> {
 	const plan = planSearch(search.where, search.statuses);
-	if (plan.exact) return (await measure(store, search.queue, plan.choices, [])).sizes[0];
-	let count = 0;
-	for await (const page of scan(store, caller, search)) count += page.found.length;
-	return count;
+	if (plan.exact) return { count: (await measure(store, search.queue, plan.choices, [])).sizes[0] };
+	const tally: Tally = { count: 0 };
+	for await (const page of scan(store, caller, search)) {
+		tally.count += page.found.length;
+		addUnjudged(tally, page);
+	}
+	return tally;
 }
 
 interface Sizes {

@@ -35,6 +35,7 @@ export interface TakeResult {
 		recheckAt?: number;
 		paused?: boolean;
 		stopping?: boolean;
+		alone?: true;
 	};
 }
 
@@ -85,12 +86,19 @@ export async function takeResources(
 				recheckAt = Infinity,
 				paused = false,
 				stopping = false,
+				alone,
 			} = shortfall;
 			const leftMs = deadline - performance.now();
 			if (leftMs <= 0 || stopping) {
 				return {
 					resources,
-					nothing: { delayed, nextDueAt: optionalTime(nextDueAt), paused, stopping },
+					nothing: {
+						delayed,
+						nextDueAt: optionalTime(nextDueAt),
+						paused,
+						stopping,
+						...(alone && { alone }),
+					},
 				};
 			}
 			await watch.next(Math.min(leftMs, recheckAt - reply.now), signal);

@@ -6,8 +6,11 @@ import {
 	type INodeTypeDescription,
 } from 'n8n-workflow';
 import { testRedis } from '../shared/credential-test';
+import { followExecutions } from '../shared/n8n/follow';
 import { queueLocatorMethods } from '../shared/queue-locator';
 import { outputs, properties, route } from './router';
+
+followExecutions();
 
 export class ResourceQueue implements INodeType {
 	description: INodeTypeDescription = {

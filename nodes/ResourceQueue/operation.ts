@@ -1,4 +1,5 @@
 import type { INodeProperties } from 'n8n-workflow';
+import type { Role } from '../shared/n8n/origin';
 import type { Answer, Step } from './step';
 
 export interface Operation {
@@ -10,6 +11,8 @@ export interface Operation {
 	description: string;
 	/** Its fields. The router shows them only for this operation. */
 	properties: INodeProperties[];
+	/** If it outputs resources: what they are to the nodes that follow. */
+	gives?: Role;
 	/** Gives the node a second output, for `{ notFound }` answers. */
 	canFindNothing?: true;
 	/** Gives the node two outputs of these names. `{ second }` answers go to the second. */

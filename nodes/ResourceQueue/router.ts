@@ -1,9 +1,10 @@
 import type { IExecuteFunctions, INodeExecutionData, INodeProperties } from 'n8n-workflow';
 import { quote } from '../../lib/model/errors';
-import { acquireClientFor } from '../shared/clients';
+import { acquireClientFor, placeOf } from '../shared/clients';
 import { explain, invalidInput, toNodeError } from '../shared/errors';
-import { actorOf } from '../shared/execution';
-import { glanceAtParkedRuns } from '../shared/execution-parking';
+import { addNotes } from '../shared/n8n/pairing';
+import { actorOf } from '../shared/n8n/run';
+import { glanceAtParkedRuns } from '../shared/n8n/parking';
 import { dropDown } from './drop-down';
 import type { Operation, Subject } from './operation';
 import { Step, type Answer } from './step';
@@ -79,7 +80,10 @@ async function answersOf(context: IExecuteFunctions, operation: Operation): Prom
 		const { client, release } = await acquireClientFor(context);
 		try {
 			glanceAtParkedRuns(context, client);
-			return await operation.execute(new Step(context, client.as(actorOf(context))));
+			const step = new Step(context, client.as(actorOf(context)));
+			if (operation.gives && !step.isTool)
+				addNotes(context.getExecuteData(), { role: operation.gives, place: placeOf(client) });
+			return step.keep(await operation.execute(step));
 		} finally {
 			release();
 		}

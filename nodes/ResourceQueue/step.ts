@@ -1,10 +1,18 @@
 import { setMaxListeners } from 'node:events';
-import type { IDataObject, IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
+import type {
+	IDataObject,
+	IExecuteData,
+	IExecuteFunctions,
+	INodeExecutionData,
+} from 'n8n-workflow';
 import type { Client, Queue, Run } from '../../lib';
 import { readDate } from '../../lib/model/dates';
 import type { QueueError } from '../../lib/model/errors';
 import { invalidInput } from '../shared/errors';
-import { existingRunOf, runOf } from '../shared/execution';
+import { executionData, workflowOf } from '../shared/n8n/internals';
+import { lineageOf } from '../shared/n8n/lineage';
+import { NOWHERE, type Origin } from '../shared/n8n/origin';
+import { existingRunOf, runOf } from '../shared/n8n/run';
 import { queueNameOf } from '../shared/queue-locator';
 import { isBlank } from './inputs';
 
@@ -14,6 +22,12 @@ export type Answer =
 	| { notFound: IDataObject }
 	| { second: INodeExecutionData }
 	| { error: unknown };
+
+/** The answer of an item that has been neither done nor refused. */
+export const NOT_DONE: Answer = [];
+
+/** Retry On Fail runs a node again for all its items. These are the answers of those that were done. */
+const earlierTries = new WeakMap<IExecuteData, Map<number, Answer>>();
 
 /** How many items are under way at once. */
 const WAVE = 1000;
@@ -30,6 +44,9 @@ export class Step {
 	readonly items: INodeExecutionData[];
 	/** Aborts when the execution is stopped, or when an item's failure has failed the node. */
 	readonly signal: AbortSignal;
+	/** An AI Agent calls it, with input from the model. */
+	readonly isTool: boolean;
+	private readonly done: Map<number, Answer> | undefined;
 	private readonly failed = new AbortController();
 	private readonly raw: Record<string, unknown>;
 	private readonly constants = new Map<string, unknown>();
@@ -43,6 +60,8 @@ export class Step {
 	) {
 		this.items = context.getInputData();
 		this.raw = context.getNode().parameters;
+		this.isTool = context.getNode().type.endsWith('Tool');
+		this.done = this.isTool ? undefined : earlierTries.get(context.getExecuteData());
 		const cancelled = context.getExecutionCancelSignal();
 		this.signal = AbortSignal.any([this.failed.signal, ...(cancelled ? [cancelled] : [])]);
 		setMaxListeners(0, this.signal);
@@ -69,6 +88,26 @@ export class Step {
 
 	queueName(index: number): string {
 		return queueNameOf(this.parameter('queue', index));
+	}
+
+	/** The resources that an input item comes from. */
+	origin(index: number): Origin {
+		const lineage = lineageOf(executionData(this.context), workflowOf(this.context));
+		const source = this.isTool ? undefined : this.context.getExecuteData().source?.main?.[0];
+		return lineage.withOwnId(
+			source ? lineage.originAt({ source, item: index }) : NOWHERE,
+			this.items[index].json,
+		);
+	}
+
+	/** Notes which items are done, in case n8n runs the node again. */
+	keep(answers: Answer[]): Answer[] {
+		if (this.isTool || !this.context.getNode().retryOnFail) return answers;
+		const done = [...answers.entries()].filter(
+			([, answer]) => answer !== NOT_DONE && !('error' in answer),
+		);
+		earlierTries.set(this.context.getExecuteData(), new Map([...(this.done ?? []), ...done]));
+		return answers;
 	}
 
 	/** This execution's run, started if there is none yet. */
@@ -110,14 +149,14 @@ export class Step {
 		let failure: { index: number; error: unknown } | undefined;
 		const attempt = async (index: number): Promise<Answer> => {
 			try {
-				const answer = await work(index);
+				const answer = this.done?.get(index) ?? (await work(index));
 				return 'json' in answer ? [answer as INodeExecutionData] : answer;
 			} catch (error) {
 				if (this.context.continueOnFail()) return { error };
 				failure ??= { index, error };
 				this.failed.abort();
 				// Items that were only cut short by this failure are not its cause.
-				return failure.index === index ? { error } : [];
+				return failure.index === index ? { error } : NOT_DONE;
 			}
 		};
 		for (let start = 0; start < this.items.length && !failure; start += WAVE) {

@@ -8,10 +8,13 @@ import {
 	type ITriggerResponse,
 } from 'n8n-workflow';
 import { testRedis } from '../shared/credential-test';
+import { followExecutions } from '../shared/n8n/follow';
 import { queueLocatorMethods } from '../shared/queue-locator';
 import { activateTrigger } from './activation';
 import { beginExecution } from './begin';
 import { properties } from './fields';
+
+followExecutions();
 
 export class ResourceQueueTrigger implements INodeType {
 	description: INodeTypeDescription = {
@@ -29,15 +32,7 @@ export class ResourceQueueTrigger implements INodeType {
 		defaults: { name: 'Resource Queue Trigger' },
 		inputs: [],
 		outputs: [NodeConnectionTypes.Main],
-		credentials: [
-			{ name: 'resourceQueueRedisApi', required: true, testedBy: 'testRedis' },
-			{
-				// eslint-disable-next-line @n8n/community-nodes/no-credential-reuse, @n8n/community-nodes/valid-credential-references -- n8n's own, chosen by the user, and sent only to the address in it
-				name: 'n8nApi',
-				required: true,
-				displayOptions: { show: { '/stopping.stopExecution': [true] } },
-			},
-		],
+		credentials: [{ name: 'resourceQueueRedisApi', required: true, testedBy: 'testRedis' }],
 		properties,
 	};
 

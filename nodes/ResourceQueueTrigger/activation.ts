@@ -7,9 +7,8 @@ import { messageOf, QueueError, quote } from '../../lib/model/errors';
 import { acquireClient } from '../shared/clients';
 import { REDIS_CREDENTIAL } from '../shared/connection';
 import { explain, toNodeError } from '../shared/errors';
-import { watchWhileAnyIsParked } from '../shared/execution-parking';
+import { watchWhileAnyIsParked } from '../shared/n8n/parking';
 import { activeClients, LAUNCH_FIELD } from './begin';
-import { halterOf } from './n8n-api';
 import { settingsOf } from './settings';
 
 const RETRY_MS = 2000;
@@ -28,7 +27,7 @@ function warningsOf(context: ITriggerFunctions): (message: string) => void {
 	};
 }
 
-async function triggerOf(context: ITriggerFunctions, strict: boolean): Promise<Trigger> {
+function triggerOf(context: ITriggerFunctions, strict: boolean): Trigger {
 	const { id: workflowId, name } = context.getWorkflow();
 	const node = context.getNode();
 	const instanceUrl = context.getInstanceBaseUrl();
@@ -46,7 +45,6 @@ async function triggerOf(context: ITriggerFunctions, strict: boolean): Promise<T
 			context.emit([[{ json: { [LAUNCH_FIELD]: { ...launch, site } } }]], undefined, done);
 			return done.promise;
 		},
-		halt: await halterOf(context),
 		onState: (state, sentence) => NEEDS_ATTENTION.includes(state) && warn(sentence),
 		onError: (error) => warn(messageOf(error)),
 	};
@@ -95,7 +93,7 @@ function keepTrying(attempt: () => Promise<Close>, onError: Trigger['onError']):
 export async function activateTrigger(context: ITriggerFunctions): Promise<Close> {
 	const attended = !['init', 'leadershipChange'].includes(context.getActivationMode());
 	try {
-		const trigger = await triggerOf(context, attended);
+		const trigger = triggerOf(context, attended);
 		const redis = await context.getCredentials(REDIS_CREDENTIAL);
 		const attempt = (): Promise<Close> => open(context, redis, trigger);
 		return attended ? await attempt() : keepTrying(attempt, trigger.onError);

@@ -1,12 +1,16 @@
 import type { IDataObject, IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
-import type { Client } from '../../lib';
+import type { Client, Resource, Run } from '../../lib';
 import type { Launch } from '../../lib/launch/trigger';
 import { hasCode } from '../../lib/model/errors';
 import type { LaunchSettingsInput } from '../../lib/model/launch';
-import { acquireClientFor, retainClient, type ClientLease } from '../shared/clients';
+import { acquireClientFor, placeOf, retainClient, type ClientLease } from '../shared/clients';
 import { toNodeError } from '../shared/errors';
-import { adoptRun, hintAtTestRun, runOf } from '../shared/execution';
 import { toItems } from '../shared/items';
+import { findClosers, graphOf } from '../shared/n8n/closers';
+import { workflowOf } from '../shared/n8n/internals';
+import { noteHeld, rememberedRunOf, type Completion } from '../shared/n8n/memory';
+import { addNotes } from '../shared/n8n/pairing';
+import { abandon, adoptRun, cancelExecution, hintAtTestRun, runOf } from '../shared/n8n/run';
 import { settingsOf } from './settings';
 
 /** The field of the emitted item in which a launch travels to its execution. */
@@ -16,6 +20,7 @@ export const LAUNCH_FIELD = 'resourceQueueLaunch';
 export const activeClients = new Map<string, Client>();
 
 interface Options {
+	completion?: Completion;
 	freeSlotWhenParked?: boolean;
 	files?: boolean;
 	simplify?: boolean;
@@ -34,15 +39,35 @@ function startItem({ mode, queues = [] }: LaunchSettingsInput, time: number): IN
 	return { json, pairedItem: { item: 0 } };
 }
 
+function handOver(
+	context: IExecuteFunctions,
+	client: Client,
+	run: Run,
+	resources: Resource[],
+): Promise<INodeExecutionData[]> {
+	noteHeld(context, client, resources, 'trigger');
+	addNotes(context.getExecuteData(), { role: 'taken', place: placeOf(client) });
+	const { files, simplify } = optionsOf(context);
+	return toItems(context, run, resources, { files, simplify });
+}
+
 async function adopt(
 	context: IExecuteFunctions,
 	client: Client,
-	{ runId, resources, startedAt }: Launch,
+	launch: Launch,
 ): Promise<INodeExecutionData[]> {
-	const { freeSlotWhenParked, ...itemOptions } = optionsOf(context);
-	const run = await adoptRun(context, client, runId, { freeSlotWhenParked });
-	if (resources.length === 0) return [startItem(settingsIn(context), startedAt)];
-	return toItems(context, run, resources, itemOptions);
+	const { freeSlotWhenParked, completion = 'auto' } = optionsOf(context);
+	const { run, resources } = await adoptRun(context, client, launch, { freeSlotWhenParked });
+	if (launch.resources.length === 0) return [startItem(settingsIn(context), launch.startedAt)];
+	if (resources.length === 0) {
+		await abandon(run);
+		cancelExecution(context);
+		return [];
+	}
+	const graph = graphOf(workflowOf(context));
+	const closers = await findClosers(graph, context.getNode().name, [resources[0].queue]);
+	rememberedRunOf(context, client)!.trigger = { completion, closers };
+	return handOver(context, client, run, resources);
 }
 
 /** An editor test borrows what a real run would get, whatever the hour or the caps. */
@@ -58,7 +83,7 @@ async function tryOut(context: IExecuteFunctions, client: Client): Promise<INode
 		const resources = await run.getNext(queue, { tags, count: mode === 'batch' ? batchSize : 1 });
 		if (resources.length === 0) continue;
 		hintAtTestRun(context);
-		return toItems(context, run, resources, optionsOf(context));
+		return handOver(context, client, run, resources);
 	}
 	context.addExecutionHints({
 		message: 'Nothing is ready in the queue. Add a resource, then test again.',
@@ -83,7 +108,8 @@ export async function beginExecution(context: IExecuteFunctions): Promise<INodeE
 		);
 	} catch (error) {
 		// The run was given up while n8n kept the execution waiting, and its work has gone to another.
-		if (launch && hasCode(error, 'runEnded')) return [];
-		throw toNodeError(context.getNode(), error);
+		if (!launch || !hasCode(error, 'runEnded')) throw toNodeError(context.getNode(), error);
+		cancelExecution(context);
+		return [];
 	}
 }

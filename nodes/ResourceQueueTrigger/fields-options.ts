@@ -24,6 +24,22 @@ export const options: INodeProperties = {
 	default: {},
 	options: [
 		{
+			displayName: 'Complete When the Run Succeeds',
+			name: 'completion',
+			type: 'options',
+			default: 'auto',
+			options: [
+				{
+					name: 'Unless a Complete Node Follows',
+					value: 'auto',
+					description: 'With a Complete node, a resource that does not reach it fails',
+				},
+				{ name: 'Always', value: 'always', description: 'Also if its item was dropped on the way' },
+				{ name: 'Never', value: 'never', description: 'A resource that nothing closes fails' },
+			],
+			displayOptions: withResources,
+		},
+		{
 			displayName: 'Free the Slot While Waiting',
 			name: 'freeSlotWhenParked',
 			type: 'boolean',
@@ -54,6 +70,15 @@ export const options: INodeProperties = {
 				'Queue',
 			),
 			displayOptions: withQueue,
+		},
+		{
+			displayName: 'Ride Out an Outage For (Minutes)',
+			name: 'outageMinutes',
+			type: 'number',
+			typeOptions: { minValue: 0, maxValue: 10_080 },
+			default: 60,
+			description:
+				'After five resources in a row have failed, further failures cost no attempt for this long',
 		},
 		{ ...simplifyOption, displayOptions: withResources },
 	],

@@ -91,7 +91,7 @@ export const stopping: INodeProperties = {
 			type: 'number',
 			typeOptions: { minValue: 0 },
 			default: 5,
-			description: 'How long a run that is asked to stop keeps its resources and its slot',
+			description: 'How long a run that is asked to stop has, before its execution is cancelled',
 		},
 		{
 			displayName: 'Run Time Limit (Minutes)',
@@ -106,13 +106,5 @@ export const stopping: INodeProperties = {
 			name: 'stopWhen',
 			description: 'While this holds, nothing starts and runs are asked to stop',
 		}),
-		{
-			displayName: 'Stop the Execution Too',
-			name: 'stopExecution',
-			type: 'boolean',
-			default: true,
-			description:
-				'Whether a hard stop also stops the execution in n8n. This needs an n8n API credential.',
-		},
 	],
 };

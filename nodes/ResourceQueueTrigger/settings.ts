@@ -92,6 +92,7 @@ export function settingsOf(
 		times: entriesOf(read('times')) as LaunchSettingsInput['times'],
 		everyMs: minutes(read('everyMinutes'), 'Interval') || undefined,
 		leaseMs: millisecondsOf(options.leaseSeconds, 'Lease'),
+		outageMs: millisecondsOf(options.outageMinutes, 'Ride Out an Outage For', 60, 10_080),
 		...scheduleOf(group('schedule'), workflowZone),
 		...coordinationOf(group('coordination')),
 		...stoppingOf(group('stopping')),

@@ -1,7 +1,8 @@
+import { createHash } from 'node:crypto';
 import type { ICredentialDataDecryptedObject } from 'n8n-workflow';
 import type { Client } from '../../lib';
 import { connectOptionsOf, REDIS_CREDENTIAL } from './connection';
-import { assertRecentN8n } from './n8n-version';
+import { assertRecentN8n } from './n8n/version';
 
 const IDLE_MS = 60_000;
 
@@ -13,6 +14,7 @@ export interface ClientLease {
 
 interface Shared {
 	key: string;
+	place?: string;
 	connecting: Promise<Client>;
 	users: number;
 	idleTimer?: NodeJS.Timeout;
@@ -26,6 +28,15 @@ export async function connectWith(credential: ICredentialDataDecryptedObject): P
 	assertRecentN8n();
 	const { connect } = await import('../../lib/client/client');
 	return connect({ ...connectOptionsOf(credential), name: 'n8n' });
+}
+
+/** Names an acquired client's Redis and namespace, whichever credential leads there. */
+export function placeOf({ store }: Client): string {
+	const { where, address } = store.link;
+	return (byStore.get(store)!.place ??= createHash('sha256')
+		.update(JSON.stringify([where, address.sentinel?.name, address.database, store.keys.prefix]))
+		.digest('base64url')
+		.slice(0, 10));
 }
 
 /** The connection that this process shares among all users of the same settings. */

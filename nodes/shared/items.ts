@@ -4,8 +4,7 @@ import type {
 	IExecuteFunctions,
 	INodeExecutionData,
 } from 'n8n-workflow';
-import type { Queue, Resource } from '../../lib';
-import { noteHeld } from './execution-memory';
+import type { Queue, Resource, Unjudged } from '../../lib';
 
 export interface ItemOptions {
 	/** The input item that the resources answer. */
@@ -30,6 +29,38 @@ const SIMPLE_FIELDS = [
 	'valueHidden',
 ] as const;
 
+/** The fields that Simplify leaves out, and those that our nodes put beside a resource's. */
+const OTHER_FIELDS: Record<
+	Exclude<keyof Resource, (typeof SIMPLE_FIELDS)[number]> | 'found' | 'created' | keyof Unjudged,
+	true
+> = {
+	attemptsLeft: true,
+	group: true,
+	locks: true,
+	notBefore: true,
+	dueBy: true,
+	expiresAt: true,
+	deadline: true,
+	parentId: true,
+	files: true,
+	progress: true,
+	author: true,
+	createdAt: true,
+	editor: true,
+	updatedAt: true,
+	version: true,
+	found: true,
+	created: true,
+	withheld: true,
+	notCompared: true,
+};
+
+export const isResourceField = (name: string): boolean =>
+	Object.hasOwn(OTHER_FIELDS, name) || (SIMPLE_FIELDS as readonly string[]).includes(name);
+
+export const showsResource = (json: IDataObject): boolean =>
+	['id', 'queue', 'value', 'attempt', 'takenBy'].every((name) => name in json);
+
 export function resourceJson(resource: Resource, simplify = false): IDataObject {
 	if (!simplify) return { ...resource } as unknown as IDataObject;
 	const shown = SIMPLE_FIELDS.filter((field) => field in resource);
@@ -46,7 +77,6 @@ export async function toItems(
 	resources: Resource[],
 	{ itemIndex = 0, files = true, simplify }: ItemOptions = {},
 ): Promise<INodeExecutionData[]> {
-	noteHeld(context, resources);
 	const items: INodeExecutionData[] = [];
 	// One resource at a time, so that only its files are in memory.
 	for (const resource of resources) {

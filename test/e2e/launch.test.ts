@@ -148,49 +148,23 @@ test('one bad resource in a batch of 100 fails, and the others complete on their
 	expect(history.at(-1)).toMatchObject({ taken: 100, outcome: 'failed', failed: 0 });
 });
 
-describe('a run that ignores Should Stop', () => {
+test('a run that ignores Should Stop is revoked, and its execution is cancelled', async () => {
+	const queue = await queueOf('Stubborn', 1);
+	await queue.update({ maxAttempts: 1 });
 	const stopping = { runLimitMinutes: 1 / 60, graceMinutes: 0.5 / 60 };
-	const stubborn = (name: string, trigger: build.WorkflowNode) =>
-		named(name, chain([trigger, witness.call(`as=${name}`), queueAction('complete')]));
-
-	test('is revoked, and its late Complete is refused', async () => {
-		const queue = await queueOf('Stubborn', 1);
-		await queue.update({ maxAttempts: 1 });
-		const id = await n8n.publish(stubborn('Stubborn', queueTrigger('Stubborn', { stopping })), [
-			credential,
-		]);
-		const held = await witness.holding('Stubborn');
-		expect(await waitFor(() => lastRunOf('Stubborn'))).toMatchObject({
-			stop: 'hard',
-			executionStopped: null,
-		});
-		held.end('{}');
-		const [execution] = await n8n.waitForExecutions(id, 1);
-		const { error } = (await n8n.getExecution(execution.id)).data.resultData;
-		expect(error?.message).toMatch(/can no longer change/);
-		expect(await queue.counts()).toMatchObject({ completed: 0, failed: 1 });
+	const nodes = [
+		queueTrigger('Stubborn', { stopping }),
+		witness.call('as=Stubborn'),
+		queueAction('complete'),
+	];
+	const id = await n8n.publish(named('Stubborn', chain(nodes)), [credential]);
+	const [execution] = await n8n.waitForExecutions(id, 1);
+	expect(execution.status).toBe('canceled');
+	expect(await lastRunOf('Stubborn')).toMatchObject({
+		stop: 'hard',
+		link: expect.stringContaining(`/workflow/${id}/executions/${execution.id}`),
 	});
-
-	test("is stopped through n8n's API when the credential is there", async () => {
-		const queue = await queueOf('Halted', 1);
-		await queue.update({ maxAttempts: 1 });
-		const api = { apiKey: await n8n.createApiKey(), baseUrl: `${n8n.url}/api/v1` };
-		const { id: apiId, name } = await n8n.createCredential('n8nApi', api);
-		const trigger = queueTrigger(
-			'Halted',
-			{ stopping: { ...stopping, stopExecution: true } },
-			{ credentials: { n8nApi: { id: apiId, name } } },
-		);
-		const id = await n8n.publish(stubborn('Halted', trigger), [credential]);
-		const [execution] = await n8n.waitForExecutions(id, 1);
-		expect(execution.status).toBe('canceled');
-		await waitFor(async () => (await lastRunOf('Halted')).executionStopped !== null);
-		expect(await lastRunOf('Halted')).toMatchObject({
-			summary: expect.stringContaining('n8n stopped the execution'),
-			link: expect.stringContaining(`/workflow/${id}/executions/${execution.id}`),
-		});
-		expect(await queue.counts()).toMatchObject({ completed: 0, failed: 1 });
-	});
+	expect(await queue.counts()).toMatchObject({ completed: 0, failed: 1 });
 });
 
 test('Should Stop in a sub-workflow answers for its caller, and progress shows meanwhile', async () => {

@@ -25,8 +25,8 @@ export const BREAKAGES = {
 	},
 	'a retry hands off too': {
 		file: 'close.lua',
-		from: /if not isOpen\(r\) then(?=\s+for )/,
-		to: 'if true then',
+		from: /not isOpen\(r\) and (?=handOffOnce)/,
+		to: '',
 		faults: { killProcess: 4 },
 		timing: {},
 		roles: ['producer', 'stepper'],

@@ -170,22 +170,6 @@ describe('gates', () => {
 		await world.reaches(trigger, 'cooldown');
 	});
 
-	test('five system failures back starts off until a run succeeds', async () => {
-		await world.queue('Work', 20, { maxAttempts: null });
-		let outage = true;
-		const work = ({ run }: Execution) => run.end({ outcome: outage ? 'failed' : 'succeeded' });
-		const trigger = await world.trigger('A', { queues }, { work });
-		const [fifth, sixth] = [await trigger.nth(5), await trigger.nth(6)];
-		await waitFor(async () =>
-			/^6 runs in a row failed/.test((await world.status(trigger)).sentence),
-		);
-		outage = false;
-		const seventh = await trigger.nth(7);
-		expect(sixth.startedAt - fifth.startedAt).toBeGreaterThanOrEqual(1000);
-		expect(seventh.startedAt - sixth.startedAt).toBeGreaterThanOrEqual(2000);
-		await completed('Work', 20);
-	});
-
 	test('business decisions are no system failures', async () => {
 		await world.queue('Work', 12);
 		const states: string[] = [];
@@ -223,29 +207,54 @@ describe('stopping', () => {
 
 	test("a person's stop turns hard after the grace period, and frees resource and slot", async () => {
 		await world.queue('Work', 1);
-		const halt = jest.fn().mockRejectedValue(new Error('Forbidden'));
-		const trigger = await world.trigger('A', { queues, graceMs: 200 }, { halt });
+		const trigger = await world.trigger('A', { queues, graceMs: 200 });
 		const { run, resources } = await trigger.nth(1);
 		expect(await world.launches.stopCondition(trigger.conditionId)).toBe(1);
 		expect((await trigger.nth(2)).resources).toMatchObject([{ id: resources[0].id, attempt: 2 }]);
 		await expect(run.complete(resources[0])).rejects.toMatchObject({ code: 'runEnded' });
-		await waitFor(async () => (await lastRun()).executionStopped === false);
-		expect((await lastRun()).summary).toMatch(
-			/^Hard stop.*did not stop the execution \(Forbidden\)/,
-		);
-		expect(halt.mock.calls).toEqual([[run.id]]);
+		expect((await lastRun()).summary).toMatch(/^Hard stop/);
 	});
 
-	test('only the host that runs an execution is told to stop it', async () => {
+	test('whoever watches a run hears of its hard stop, on any host', async () => {
 		await world.queue('Work', 1, { maxAttempts: 1 });
-		const [own, foreign] = [jest.fn().mockResolvedValue(undefined), jest.fn()];
-		const trigger = await world.trigger('A', { queues }, { halt: own });
-		const { runId } = await trigger.nth(1);
-		await world.trigger('A', { queues }, { halt: foreign, host: await world.host() });
+		const { runId } = await (await world.trigger('A', { queues })).nth(1);
+		const elsewhere = (await world.host()).joinRun(runId);
+		elsewhere.watch();
 		expect(await world.launches.stopRun(runId, { hard: true })).toBe(true);
-		await waitFor(async () => (await lastRun()).executionStopped);
-		expect([own.mock.calls.length, foreign.mock.calls.length]).toEqual([1, 0]);
+		expect(await waitFor(() => elsewhere.signal.aborted, woken)).toBe(true);
 		expect(await world.launches.stopRun(runId)).toBe(false);
+	});
+
+	test('a run ends when a person has taken all its resources away, and not before', async () => {
+		await world.queue('Work', 2);
+		const trigger = await world.trigger('A', { queues, mode: 'batch' });
+		const { run, resources } = await trigger.nth(1);
+		await run.park();
+		const person = world.client.asPerson('Operator').queue('Work');
+		await person.release(resources[0].id);
+		expect(await run.info()).not.toBeNull();
+		await person.releaseWhere({});
+		expect(await lastRun()).toMatchObject({
+			stop: 'hard',
+			reason: expect.stringContaining('"Operator"'),
+		});
+		expect((await trigger.nth(2)).resources).toMatchObject([{ attempt: 1 }, { attempt: 1 }]);
+	});
+
+	test.each([
+		['has its grace period anew', 3_600_000, expect.objectContaining({ reason: 'Closed' })],
+		['goes on if a window has opened since', -1, undefined],
+	])('a run that was parked at the end of its window %s', async (_, opensInMs, stop) => {
+		await world.queue('Work', 1);
+		const trigger = await world.trigger('A', { queues });
+		const { run } = await trigger.nth(1);
+		const asked = await run.requestStop('Closed', Date.now() + opensInMs);
+		await run.park();
+		expect((await world.status(trigger)).runs[0].stop).toMatchObject({ hardStopAt: null });
+		await sleep(5);
+		const resumed = await run.resume();
+		expect(resumed.stop).toEqual(stop);
+		expect(resumed.stop?.at).not.toBe(asked.stop!.at);
 	});
 
 	test('progress reports keep a run from counting as hung, and lease renewals do not', async () => {

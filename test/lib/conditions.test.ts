@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { QueueError } from '../../lib';
 import { whereSchema } from '../../lib/model/conditions';
 import { readDate } from '../../lib/model/dates';
-import { matches } from '../../lib/model/matching';
+import { matcherOf } from '../../lib/model/matching';
 import { parse } from '../../lib/model/parse';
 import { inAYear, useQueues, values, WORK } from './setup';
 
@@ -137,8 +137,8 @@ test('the indexes, paging and counts agree with a plain filter', async () => {
 	});
 	await fc.assert(
 		fc.asyncProperty(query, fc.nat(600), fc.boolean(), async (where, offset, reverse) => {
-			const matching = everything.filter((resource) =>
-				matches(resource, parse(whereSchema, where)),
+			const matching = everything.filter(
+				(resource) => matcherOf(parse(whereSchema, where))(resource) === true,
 			);
 			const expected = (reverse ? matching.toReversed() : matching).slice(
 				offset % (matching.length + 2),
@@ -265,7 +265,7 @@ test('any input either reads as conditions or gets a clear error', async () => {
 			(input) => {
 				let outcome;
 				try {
-					outcome = matches(resource, parse(whereSchema, input));
+					outcome = matcherOf(parse(whereSchema, input))(resource) === true;
 				} catch (error) {
 					outcome = error;
 				}

@@ -176,7 +176,9 @@ test('files reach another client byte for byte, are not loaded by listing, and g
 
 	const run = await given.run();
 	await run.getNext(WORK);
-	expect(await elsewhere.files(resource.id)).toEqual([]);
+	expect((await elsewhere.files(resource.id)).length).toBe(3);
+	await run.modify(resource, { locks: { read: inAYear() } });
+	expect((await elsewhere.files(resource.id)).length).toBe(0);
 	await run.queue(WORK).delete(resource.id);
 	expect((await given.keys()).filter((key) => key.endsWith(':files'))).toEqual([]);
 });

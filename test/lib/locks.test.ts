@@ -161,7 +161,7 @@ test("unlock removes only the caller's locks, and giving back costs nothing", as
 	const resource = await given.add();
 	const [owner, other] = [await given.run(), await given.run()];
 	await owner.getNext(WORK);
-	expect((await other.unlock(resource)).locks.read?.runId).toBe(owner.id);
+	await expect(other.unlock(resource)).rejects.toEqual(refused('locked', 'program "Robot"'));
 	expect(await owner.unlock(resource, { lock: 'read' })).toMatchObject({
 		status: 'inProgress',
 		locks: { read: null, write: { runId: owner.id } },

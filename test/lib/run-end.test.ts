@@ -123,9 +123,10 @@ test('a run that holds thousands in several queues settles them all', async () =
 	}
 	await run.end({ outcome: 'failed' });
 	for (const queue of [given.queue, second]) {
-		expect(new Set((await queue.peek()).resources.map(({ attemptsLeft }) => attemptsLeft))).toEqual(
-			new Set([2]),
-		);
+		const { resources } = await queue.peek();
+		expect(
+			new Set(resources.map(({ status, attemptsLeft }) => `${status} ${attemptsLeft}`)),
+		).toEqual(new Set(['new 3']));
 	}
 	expect(await given.client.listRuns()).toEqual([]);
 });

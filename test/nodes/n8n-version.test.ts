@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { assertRecentN8n, readN8nVersion } from '../../nodes/shared/n8n-version';
+import { assertRecentN8n, readN8nVersion } from '../../nodes/shared/n8n/version';
 import { n8nModules } from '../../scripts/lib/paths';
 import pinned from '../../scripts/n8n/package.json';
 

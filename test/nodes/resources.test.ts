@@ -434,11 +434,12 @@ describe('the current resource', () => {
 		expect((await stored()).map((each) => each?.status)).toEqual(['completed', 'new', 'new']);
 	});
 
-	it('is what the execution holds, on a branch that did not come from it', async () => {
+	it('is none on a branch that did not come from it, whatever the execution holds', async () => {
 		const { getNext, stored } = await queueWith([{}]);
 		const start = noOp();
-		await engine.run(connect(chain([start, getNext()]), start, complete));
-		expect(await stored()).toMatchObject([{ status: 'completed' }]);
+		const { error } = await engine.run(connect(chain([start, getNext()]), start, complete));
+		expect(error?.message).toContain('no current resource');
+		expect(await stored()).toMatchObject([{ status: 'new' }]);
 	});
 
 	it('is missed with advice when there is none', async () => {

@@ -1,7 +1,7 @@
 import type { IRunExecutionData } from 'n8n-workflow';
 import { acquireClient, closeClients } from '../../nodes/shared/clients';
 import { connectOptionsOf } from '../../nodes/shared/connection';
-import { outcomeOfRecord } from '../../nodes/shared/execution-outcome';
+import { outcomeOfRecord } from '../../nodes/shared/n8n/outcome';
 import { freePort, startRedis } from '../support/redis';
 import { waitFor } from '../support/wait';
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { boundedText, wholeNumber } from '../../model/fields';
-import { timeZoneSchema } from '../../model/launch';
+import { timeZoneSchema } from '../../model/fields';
 
 export const FORMATS = ['csv', 'xlsx', 'json', 'jsonl'] as const;
 export type Format = (typeof FORMATS)[number];

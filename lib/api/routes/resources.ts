@@ -19,6 +19,10 @@ import {
 
 const { where, offset, after, reverse } = peekSchema.shape;
 const cursor = z.string().nullable().describe('Pass it as `after` to go on. null is the end.');
+const notCompared = z
+	.int()
+	.optional()
+	.describe('How many had no number or date in a field that was compared with greater or less.');
 const maxScanned = (usual: number): z.ZodDefault<z.ZodInt> =>
 	wholeNumber(1, 1_000_000)
 		.default(usual)
@@ -88,7 +92,7 @@ export const resourceRoutes = {
 			reverse,
 			maxScanned: maxScanned(20_000),
 		}),
-		output: z.object({ resources: z.array(resourceSchema), cursor, scanned: z.int() }),
+		output: z.object({ resources: z.array(resourceSchema), cursor, scanned: z.int(), notCompared }),
 		handle: ({ queue, ...search }, { person, signal }) =>
 			person.queue(queue).peek({ ...search, includeFinished: true, signal }),
 	}),
@@ -97,10 +101,8 @@ export const resourceRoutes = {
 		summary: 'Count the matches, of any status',
 		needs: 'read',
 		input: inQueue.extend({ where }),
-		output: z.object({ count: z.int() }),
-		handle: async (input, { person }) => ({
-			count: await person.queue(input.queue).count(input.where),
-		}),
+		output: z.object({ count: z.int(), notCompared }),
+		handle: (input, { person }) => person.queue(input.queue).tally(input.where),
 	}),
 
 	'resources/get': route({
@@ -160,7 +162,7 @@ export const resourceRoutes = {
 			after,
 			maxScanned: maxScanned(5000),
 		}),
-		output: z.object({ done: z.int(), skipped: z.int(), scanned: z.int(), cursor }),
+		output: z.object({ done: z.int(), skipped: z.int(), scanned: z.int(), cursor, notCompared }),
 		handle: ({ queue, action, where, ...step }, { person, signal }) =>
 			person.queue(queue)[`${action}Where`](where, { ...step, waitMs: 0, signal }),
 	}),

@@ -92,6 +92,7 @@ export const workRoutes = {
 					nextDueAt: time.nullable(),
 					paused: z.boolean(),
 					stopping: z.boolean(),
+					alone: z.literal(true).optional().describe('Close what the run has taken to get more.'),
 				})
 				.optional(),
 		}),
@@ -179,7 +180,7 @@ export const workRoutes = {
 	}),
 
 	'work/end': route({
-		summary: 'End a run. Whatever it has left open spends an attempt',
+		summary: 'End a run. What it has left open goes back, or spends an attempt',
 		needs: 'work',
 		input: ofRun.extend({
 			outcome: z

@@ -48,7 +48,9 @@ const RUN_COLUMNS: Array<Column<LiveRun>> = [
 		label: 'State',
 		kind: 'prose',
 		cell: ({ state, stop }) =>
-			stop ? `Asked to stop; cut off at ${formatMoment(stop.hardStopAt)}` : RUN_STATES[state],
+			stop?.hardStopAt
+				? `Asked to stop; cut off at ${formatMoment(stop.hardStopAt)}`
+				: RUN_STATES[state],
 	},
 	{ id: 'started', label: 'Started', cell: ({ startedAt }) => <Time at={startedAt} /> },
 	{ id: 'active', label: 'Last activity', cell: ({ activeAt }) => <Time at={activeAt} /> },

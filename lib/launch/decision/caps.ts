@@ -3,7 +3,7 @@ import type { ConditionFacts } from '../../model/launch-snapshot';
 import { describeTime } from './calendar';
 import { counted, type Obstacle, type Start } from './verdict';
 
-/** lua/includes/run-ended.lua counts to the same number. */
+/** lua/includes/outage.lua counts to the same number. */
 const FAILURES_BEFORE_BACK_OFF = 5;
 const FIRST_BACK_OFF_MS = 1000;
 const LONGEST_BACK_OFF_MS = 60_000;
@@ -30,9 +30,13 @@ function withBackOff({ memory, settings }: ConditionFacts, starts: Start[], now:
 	const doublings = failing ? failedTrials : fruitless - FAILURES_BEFORE_BACK_OFF;
 	const delayMs = Math.min(LONGEST_BACK_OFF_MS, FIRST_BACK_OFF_MS * 2 ** doublings);
 	const until = Math.max(failedAt, startedAt) + delayMs;
-	if (now >= until) return { starts: starts.slice(0, 1) };
+	if (now >= until) {
+		// The queues take turns, so that the bad data of one cannot hold up the others.
+		const byQueue = [...new Map(starts.map((start) => [start.queue, start])).values()];
+		return { starts: [{ ...byQueue.at(-1 - (failedTrials % byQueue.length))!, count: 1 }] };
+	}
 	const cause = failing
-		? `${counted(failures, 'run')} in a row failed`
+		? `${counted(failures, 'failure')} in a row look like an outage`
 		: `${counted(fruitless, 'run')} in a row took nothing with Get Next`;
 	const sentence = `${cause}, so it backs off until ${describeTime(until, settings.timeZone)}.`;
 	return refuse({ state: 'backingOff', sentence, until });

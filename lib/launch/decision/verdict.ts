@@ -20,6 +20,10 @@ export interface Stop {
 	runId: string;
 	hard: boolean;
 	reason: string;
+	/** For the end of a window: the next opening. */
+	until?: number;
+	/** The run has hung or passed its time limit. */
+	overdue?: boolean;
 }
 
 /** What to do for one condition. */

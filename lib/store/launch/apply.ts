@@ -10,7 +10,7 @@ import { endRun, newRunId } from '../runs';
 import type { Store } from '../store';
 import { encodeFilter } from '../take';
 import { listOf } from '../transport';
-import { encodeRate, type Halt } from './snapshot';
+import { encodeRate } from './snapshot';
 
 export interface Started {
 	runId: string;
@@ -23,7 +23,6 @@ interface StartRequest {
 	/** Which of the decision's starts this is, from 0. */
 	position: number;
 	remember: MemoryChanges;
-	site?: string;
 }
 
 const optionalKey = (name: string | undefined): string | undefined => name && nameKey(name);
@@ -32,7 +31,7 @@ const optionalKey = (name: string | undefined): string | undefined => name && na
 export async function startLaunchedRun(
 	store: Store,
 	facts: ConditionFacts,
-	{ queue, count, position, remember, site }: StartRequest,
+	{ queue, count, position, remember }: StartRequest,
 ): Promise<Started | null> {
 	const { settings, workflow, memory } = facts;
 	const forced = memory.runNow !== undefined;
@@ -45,7 +44,8 @@ export async function startLaunchedRun(
 		event: settings.mode === 'drained' || settings.mode === 'time' || undefined,
 		timed: (settings.runLimitMs ?? settings.hungAfterMs) !== undefined || undefined,
 		rate: settings.mode === 'signal' ? encodeRate(facts) : undefined,
-		site,
+		mode: settings.mode,
+		outageMs: settings.outageMs,
 	};
 	const runId = newRunId();
 	const request = {
@@ -76,7 +76,7 @@ export async function startLaunchedRun(
 		.map(({ resource }) => resource)
 		.filter(({ takenBy }) => takenBy === runId);
 	if (!queue || resources.length > 0) return { runId, resources };
-	await endRun(store, runId, 'abandoned');
+	await endRun(store, runId, { outcome: 'abandoned' });
 	return null;
 }
 
@@ -99,13 +99,4 @@ export async function keepQueued(
 ): Promise<string[]> {
 	const options = { patient: true, weight: runs.length };
 	return listOf((await store.call<string[]>('launch/keep-queued', { runs }, options)).result);
-}
-
-export async function noteHalt(
-	store: Store,
-	id: string,
-	{ runId, position }: Halt,
-	haltError: string | undefined,
-): Promise<void> {
-	await store.call('launch/note-halt', { id, runId, position, haltError });
 }

@@ -8,7 +8,7 @@ import type { About } from './registry';
 
 export type HistoryQuery = z.output<typeof runHistorySchema>;
 
-/** From lua/includes/run-ended.lua and lua/launch/note-halt.lua. */
+/** From lua/includes/run-ended.lua. */
 export interface EndedRun {
 	position: number;
 	conditionId: string;
@@ -19,8 +19,6 @@ export interface EndedRun {
 	outcome: RunOutcome;
 	reason?: string;
 	stopReason?: string;
-	executionStopped?: boolean;
-	haltError?: string;
 	taken: number;
 	completed: number;
 	failed: number;

@@ -14,22 +14,12 @@ import { encodeFilter } from '../take';
 import { listOf } from '../transport';
 import { testedQueues } from './registry';
 
-/** A hard-stopped run whose execution n8n has yet to be told to stop. */
-export interface Halt {
-	runId: string;
-	site: string;
-	actor: string;
-	position: number;
-}
-
 export interface Reading {
 	snapshot: Snapshot;
 	/** Redis's clock. */
 	now: number;
 	/** Of the registry. If it is not the one that the conditions came from, read again. */
 	revision: string;
-	/** By condition. */
-	halts: Map<string, Halt[]>;
 }
 
 interface Stored {
@@ -39,7 +29,6 @@ interface Stored {
 		Pick<ConditionFacts, 'hosts' | 'slotsUsed' | 'rate'> & {
 			memory: string[];
 			runs?: Array<string | false>;
-			halts: string[];
 		}
 	>;
 	reads: Array<Omit<QueueFacts, 'name'> & { building?: boolean }>;
@@ -49,7 +38,7 @@ interface Stored {
 	groups: string[][];
 }
 
-const TEXT_FIELDS = ['drainMark', 'lastSeen'];
+const TEXT_FIELDS = ['drainMark', 'lastSeen', 'failedIds', 'provenRun'];
 
 export function encodeRate({ id, settings: { rateLimit } }: LaunchCondition): object | undefined {
 	if (!rateLimit) return undefined;
@@ -144,11 +133,6 @@ export async function readSnapshot(
 	return {
 		now,
 		revision: result.revision,
-		halts: mapOf(
-			conditions.map(({ id }) => id),
-			stored,
-			({ halts }) => listOf(halts).map((text) => JSON.parse(text) as Halt),
-		),
 		snapshot: {
 			conditions: facts,
 			blackouts,

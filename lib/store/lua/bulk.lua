@@ -45,5 +45,6 @@ return serveQueue(function(request, queue)
 	elseif #done > 0 then
 		auditResources(request, queue, 'resources.' .. request.action, { ids = done })
 	end
+	endEmptiedRuns()
 	return outcomes
 end)

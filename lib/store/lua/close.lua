@@ -1,9 +1,11 @@
 #!lua flags=allow-oom
 -- Completes, fails or postpones one resource, and creates what it hands off in the same step.
--- In: id, as, reason, result, notBefore, handOff. Out: { added } or { repeated }.
+-- In: id, as, reason, result, replaceResult, notBefore, handOff, handOffKey. Out: { added, repeated }.
 -- Refuses: runEnded, resourceNotFound, revoked, resourceFinished, contradiction, locked.
 --@include add-items
 --@include close
+
+local MAX_HAND_OFF_KEYS = 100
 
 -- How the resource already stands closed, as far as this run is concerned.
 local function closedAs(r, run)
@@ -13,38 +15,48 @@ local function closedAs(r, run)
 	return r.x.retriedBy == run.id and 'failed' or nil
 end
 
+-- Makes the hand-off, unless the same one was made before.
+local function handOffOnce(r, request)
+	local made, added = r.x.handOffs or {}, {}
+	for _, key in ipairs(made) do
+		if key == request.handOffKey then
+			return added
+		end
+	end
+	edit(r)
+	r.x.handOffs = { request.handOffKey, unpack(made, 1, math.min(#made, MAX_HAND_OFF_KEYS - 1)) }
+	for position, target in ipairs(request.handOff) do
+		added[position] = addItems(openQueue(target.queue), target.items, request, r.id)
+	end
+	return added
+end
+
 return serveQueue(function(request, queue)
 	local run = callingRun(request)
 	local r = requireResource(queue, request)
-	local closed = closedAs(r, run)
-	if request.as == 'postponed' then
+	local closed = request.as ~= 'postponed' and closedAs(r, run)
+	if not closed then
 		requireOpen(r)
-	elseif closed then
-		local same = request.as == 'retry' and closed == 'failed' or request.as == r.status
-		if not same then
-			refuse('contradiction', { id = r.id, status = isOpen(r) and 'failed with a retry' or closed })
+		requireUnlocked(r, 'write', request)
+		if r.taker ~= '' and r.taker ~= run.id then
+			refuseLocked(r, 'write')
 		end
-		show(r, 'results')
-		return { repeated = true }
+	elseif not (request.as == 'retry' and closed == 'failed' or request.as == r.status) then
+		refuse('contradiction', { id = r.id, status = isOpen(r) and 'failed with a retry' or closed })
 	end
-	requireUnlocked(r, 'write', request)
-	if r.taker ~= '' and r.taker ~= run.id then
-		refuseLocked(r, 'write')
-	end
-	local handOff = request.handOff or {}
-	for _, target in ipairs(handOff) do
+	for _, target in ipairs(request.handOff or {}) do
 		requireRoom(requireQueue(target), target.items)
 	end
 
-	close(r, request, request.actor, run)
-	local added = {}
-	if not isOpen(r) then
-		for position, target in ipairs(handOff) do
-			added[position] = addItems(openQueue(target.queue), target.items, request, r.id)
+	if not closed then
+		close(r, request, request.actor, run)
+		if isOpen(r) and request.as == 'retry' then
+			r.x.retriedBy = run.id
 		end
-	elseif request.as == 'retry' then
-		r.x.retriedBy = run.id
+	elseif request.result and (request.replaceResult or call('HEXISTS', queue.keys.results, r.id) == 0) then
+		change(r, 'modified', request.actor, { fields = { 'result' } })
+		storeResult(r, request.result)
 	end
 	show(r, 'results')
-	return { added = added }
+	return { added = request.handOff and not isOpen(r) and handOffOnce(r, request) or nil, repeated = closed and true or nil }
 end)

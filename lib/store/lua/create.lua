@@ -1,5 +1,5 @@
 -- Adds resources. It has no allow-oom flag, so a full Redis refuses it.
--- In: items, and for a list of several pages, list { id, page, last, unconfirmed }.
+-- In: items, repeatKey, and for a list of several pages, list { id, page, last, unconfirmed }.
 -- Out: what add-items.lua returns. Refuses: runEnded, queueFull, early.
 --@resident
 --@include add-items

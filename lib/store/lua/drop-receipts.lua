@@ -1,5 +1,5 @@
 #!lua flags=allow-oom
--- In: receipts, the slots of a client that is closing.
+-- In: receipts, the slots of a client that is closing, or a Create's repeat key.
 --@safe-to-repeat
 --@include serve
 

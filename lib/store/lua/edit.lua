@@ -16,5 +16,6 @@ return serveQueue(function(request, queue)
 		fields = changedFields(request),
 		status = r.status ~= before and { from = before, to = r.status } or nil,
 	})
+	endEmptiedRuns()
 	show(r, 'results')
 end)

@@ -1,6 +1,6 @@
 #!lua flags=allow-oom
 -- Ends a run, or does the next page of that.
--- In: id, outcome, reason. Out: { wasLive, more }.
+-- In: id, ending. Out: { wasLive, more }.
 --@include end-run
 
 return serve(function(request)
@@ -9,5 +9,5 @@ return serve(function(request)
 		return { wasLive = false, more = false }
 	end
 	local wasLive = not run.ending
-	return { wasLive = wasLive, more = not endRun(run, request.outcome, request.reason) }
+	return { wasLive = wasLive, more = not endRun(run, request.ending) }
 end)

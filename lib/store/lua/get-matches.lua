@@ -17,7 +17,7 @@ return serveQueue(function(request, queue)
 	end
 	for position, r in ipairs(loadAll(queue, ids)) do
 		local available = r and isOpen(r) and not lockAgainstGet(r, request) and not (locking and r.x.blocked)
-			and not (r.x.revoked and r.x.revoked[request.run])
+			and not (r.x.revoked and r.x.revoked[request.run]) and r.x.tried ~= request.run
 		if available then
 			if tonumber(r.version) ~= request.candidates[position].version or (count > 0 and isTired()) then
 				return { stoppedAt = position }

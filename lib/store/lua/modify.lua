@@ -7,7 +7,7 @@
 --@include unlock
 
 return serveQueue(function(request, queue)
-	callingRun(request)
+	local run = callingRun(request)
 	local r, locks = requireResource(queue, request), request.locks or {}
 	requireOpen(r)
 	requireUnlocked(r, 'write', request)
@@ -27,6 +27,6 @@ return serveQueue(function(request, queue)
 			unwanted[#unwanted + 1] = kind
 		end
 	end
-	removeOwnLocks(r, unwanted, request.run)
+	removeOwnLocks(r, unwanted, run)
 	show(r, 'values')
 end)

@@ -1,6 +1,6 @@
 #!lua flags=allow-oom
 -- Registers a run and gives it its first lease.
--- In: start { id, actor, leaseMs, test, alias, untracked }.
+-- In: start, a NewRun of lib/store/runs.ts.
 --@include runs
 
 return serve(function(request)

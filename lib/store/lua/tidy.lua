@@ -30,7 +30,7 @@ local function endExpiredRuns(result)
 			run.graceUntil, result.graceMs = now + graceMs, math.max(result.graceMs, graceMs)
 			call('ZADD', keys.leases, run.graceUntil, run.id)
 			saveRun(run)
-		elseif isTired() or not endRun(run, 'died') then
+		elseif isTired() or not endRun(run, { outcome = 'died' }) then
 			result.urgent = true
 		end
 	end

@@ -1,23 +1,26 @@
 #!lua flags=allow-oom
--- Removes the run's own locks. Having none is no error.
--- In: id, lock ('read', 'write' or 'both'). Refuses: runEnded, resourceNotFound, revoked.
+-- Removes the run's own locks. It is an error if only someone else has those that are named.
+-- In: id, lock ('read', 'write' or 'both'). Refuses: runEnded, resourceNotFound, revoked, notOwnLock.
 --@include runs
 --@include unlock
 
 return serveQueue(function(request, queue)
-	callingRun(request)
-	local r, runId = requireResource(queue, request), request.run
-	local function owns(kind)
-		return lockOwner(r, kind) == runId
+	local run = callingRun(request)
+	local r, both = requireResource(queue, request), request.lock == 'both'
+	local kinds, own, foreign = both and LOCK_KINDS or { request.lock }, false, nil
+	for _, kind in ipairs(kinds) do
+		own = own or lockOwner(r, kind) == run.id
+		foreign = isLockedAgainst(r, kind, request) and kind or foreign
+	end
+	if foreign and not own then
+		refuse('notOwnLock', { id = r.id, kind = foreign, record = r.raw })
 	end
 
-	local both = request.lock == 'both'
-	local touched = r.x.touched and r.x.touched[runId]
-	if (both and (touched or owns('read') or owns('write'))) or (not both and owns(request.lock)) then
+	if own or (both and r.x.touched and r.x.touched[run.id]) then
 		change(r, 'unlocked', request.actor)
-		removeOwnLocks(r, both and LOCK_KINDS or { request.lock }, runId)
-		if not owns('read') and not owns('write') then
-			letGo(r, runId)
+		removeOwnLocks(r, kinds, run)
+		if lockOwner(r, 'read') ~= run.id and lockOwner(r, 'write') ~= run.id then
+			handBack(r, run)
 		end
 	end
 	show(r, 'values')

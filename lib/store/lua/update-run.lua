@@ -1,25 +1,35 @@
 #!lua flags=allow-oom
 -- Binds a run to its execution, parks or resumes it, or asks it to stop.
--- In: run, newActor, alias, parked (false resumes), stopReason. Out: the run. Refuses: runEnded.
+-- In: run, newActor, alias, parked (false resumes), stopReason, stopUntil. Refuses: runEnded.
+-- Out: { run, versions }; the second, after a binding, is of what the run has taken.
 --@include records
 --@include run-ended
 
 -- Gives the history of what the run has taken its link to the execution.
-local function noteStart(run)
+local function noteStart(run, isNew)
+	local versions = {}
 	for _, id in ipairs(call('SRANDMEMBER', heldKey(run.id), 1000)) do
 		local queue = openQueue(string.match(id, '^[^-]+'))
 		local r = queue and load(queue, id)
 		if r and r.taker == run.id then
-			change(r, 'started', run.actor)
+			versions[id] = tonumber(r.version)
+			if isNew then
+				change(r, 'started', run.actor)
+			end
 		end
 	end
+	return versions
 end
 
 return serve(function(request)
 	local run = liveRun(request.run) or refuse('runEnded')
-	if request.newActor and request.newActor ~= run.actor then
+	local versions
+	if request.newActor then
+		local isNew = request.newActor ~= run.actor
 		run.actor, run.activeAt = request.newActor, now
-		noteStart(run)
+		versions = noteStart(run, isNew)
+		-- Whoever renewed the lease until now may be gone. A parked run has none.
+		call('ZADD', keys.leases, 'XX', now + run.leaseMs, run.id)
 	end
 	if request.alias then
 		call('HDEL', keys.aliases, run.alias or request.alias)
@@ -34,12 +44,18 @@ return serve(function(request)
 		run.parked, run.activeAt = nil, now
 		call('ZADD', keys.leases, now + run.leaseMs, run.id)
 		call('SREM', keys.parked, run.id)
+		-- The grace after a window's end starts only now, and a new window lifts the stop.
+		if run.stop and run.stop.liftsAt then
+			run.stop.at = now
+			run.stop = now < run.stop.liftsAt and run.stop or nil
+			announce(run.launch)
+		end
 	end
-	if request.stopReason and not run.stop then
-		run.stop = { reason = request.stopReason, at = now }
+	if request.stopReason and (not run.stop or (run.parked and run.stop.liftsAt and not request.stopUntil)) then
+		run.stop = { reason = request.stopReason, at = now, liftsAt = request.stopUntil }
 		publish(run.id)
 	end
 	runChanged(run, request)
 	saveRun(run)
-	return cjson.encode(run)
+	return { run = cjson.encode(run), versions = versions }
 end)

@@ -25,9 +25,9 @@ local function takeWithinRate(queue, run, actor, take, rate)
 	if count < 1 then
 		return {}
 	end
-	local taken, more = takeReady(queue, run, actor, { count = count, filter = take.filter })
+	local taken, more, denied = takeReady(queue, run, actor, { count = count, filter = take.filter })
 	spendRate(rate, run, #taken)
-	return taken, more
+	return taken, more, denied
 end
 
 return serveQueue(function(request, queue)
@@ -42,7 +42,7 @@ return serveQueue(function(request, queue)
 	end
 
 	local rate = run.launch and run.launch.rate
-	local taken, more = (rate and takeWithinRate or takeReady)(queue, run, request.actor, take, rate)
+	local taken, more, denied = (rate and takeWithinRate or takeReady)(queue, run, request.actor, take, rate)
 	if more or #taken == take.count then
 		return { more = more }
 	end
@@ -55,7 +55,8 @@ return serveQueue(function(request, queue)
 			nextDueAt = nextDueAt,
 			recheckAt = earlier(nextRecheck(queue), rate and rateFreeAt(rate)),
 			paused = queue.state.paused,
-			stopping = run.stop and true,
+			stopping = (run.stop or denied == 'stopping') and true or nil,
+			alone = denied == 'alone' or nil,
 		},
 	}
 end)

@@ -43,6 +43,7 @@ export interface RawRecord {
 	tags?: string[];
 	group?: string;
 	blocked?: boolean;
+	tried?: string;
 	retrying?: boolean;
 	notBefore?: number;
 	dueBy?: number;
@@ -86,7 +87,11 @@ export function holdersOf({ taker, read, write }: RawRecord): string[] {
 }
 
 export function runsOf(record: RawRecord): string[] {
-	return [...holdersOf(record), ...Object.keys(record.touched ?? {})];
+	return [
+		...holdersOf(record),
+		...Object.keys(record.touched ?? {}),
+		...(record.tried ? [record.tried] : []),
+	];
 }
 
 export function groupMember({ group, arrival }: RawRecord): string {
@@ -95,8 +100,8 @@ export function groupMember({ group, arrival }: RawRecord): string {
 
 function placeOf(record: RawRecord): string {
 	if (!record.open) return record.status;
-	const { taker, read, write, notBefore, blocked } = record;
-	const ready = taker === '' && !read && !write && notBefore === undefined && !blocked;
+	const { taker, read, write, notBefore, blocked, tried } = record;
+	const ready = taker === '' && !read && !write && notBefore === undefined && !blocked && !tried;
 	if (record.status === 'new') return ready ? 'ready' : 'waiting';
 	return ready ? 'resumed' : 'active';
 }

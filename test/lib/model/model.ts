@@ -80,6 +80,8 @@ export class Model {
 				touched: new Set(),
 				revoked: new Set(),
 				retriedBy: null,
+				solo: false,
+				handOffs: new Set(),
 			});
 			return { id, created: true };
 		});
@@ -89,11 +91,13 @@ export class Model {
 		const has = (r) => (tag) => r.tags.includes(tag);
 		const fits = (r) =>
 			all.every(has(r)) && !none.some(has(r)) && (any.length === 0 || any.some(has(r)));
-		const taken = this.queues[queue].paused
-			? []
-			: this.inOrder(queue)
-					.filter((r) => this.isReady(r) && fits(r))
-					.slice(0, count);
+		const inHand = this.inOrder(queue).filter((r) => r.taker === run);
+		const ready = this.inOrder(queue).filter((r) => this.isReady(r) && fits(r));
+		// One from a failed batch is in no run's hands with another of its queue.
+		const firstSolo = ready.findIndex((r) => r.solo);
+		const room = firstSolo > 0 ? firstSolo : firstSolo < 0 ? count : inHand.length > 0 ? 0 : 1;
+		const isBarred = this.queues[queue].paused || inHand.some((r) => r.solo);
+		const taken = isBarred ? [] : ready.slice(0, Math.min(room, count));
 		for (const r of taken) {
 			Object.assign(r, {
 				status: 'inProgress',
@@ -163,10 +167,12 @@ export class Model {
 	unlock(run, r, lock) {
 		if (r.revoked.has(run)) refuse('revoked');
 		const owned = () => KINDS.filter((kind) => r.locks[kind]?.run === run);
+		const named = KINDS.filter((kind) => r.locks[kind] && (lock === 'both' || lock === kind));
+		if (named.length > 0 && named.every((kind) => lockedAgainst(r, kind, run))) refuse('locked');
 		if (lock !== 'both' && !owned().includes(lock)) return;
 		for (const kind of owned()) if (lock === 'both' || lock === kind) delete r.locks[kind];
 		if (owned().length > 0) return;
-		if (r.taker === run) r.status = 'new';
+		if (r.taker === run) Object.assign(r, { status: 'new', solo: false });
 		this.letGo(r, run);
 	}
 
@@ -178,7 +184,16 @@ export class Model {
 			delayed: false,
 			touched: new Set(),
 			retriedBy: null,
+			solo: false,
+			handOffs: new Set(),
 		});
+	}
+
+	handOff(r, children) {
+		const key = JSON.stringify(children);
+		if (isOpen(r) || r.handOffs.has(key)) return [];
+		r.handOffs.add(key);
+		return this.create('B', children, r.id);
 	}
 
 	spendAttempt(r, run) {
@@ -192,11 +207,12 @@ export class Model {
 		if (how === 'postpone' && !isOpen(r)) refuse('resourceFinished');
 		if (how !== 'postpone' && (!isOpen(r) || r.retriedBy === run)) {
 			return how === r.status || (how === 'retry' && r.status !== 'completed')
-				? []
+				? this.handOff(r, children)
 				: refuse('contradiction');
 		}
 		if (lockedAgainst(r, 'write', run) || (r.taker && r.taker !== run)) refuse('locked');
 		if (how === 'postpone') {
+			if (r.taker === run) r.solo = false;
 			this.letGo(r, run);
 			Object.assign(r, { status: 'new', delayed: true });
 		} else if (how === 'retry') {
@@ -205,7 +221,7 @@ export class Model {
 		} else {
 			this.finish(r, how);
 		}
-		return isOpen(r) ? [] : this.create('B', children, r.id);
+		return this.handOff(r, children);
 	}
 
 	reopen(r) {
@@ -251,8 +267,12 @@ export class Model {
 		);
 		const touched = this.resources.filter((r) => r.touched.has(run) && !inHands(r));
 		const candidates = held.length > 0 ? held : touched;
+		const taken = held.filter((r) => r.taker === run);
 		for (const r of [...held, ...touched]) {
-			if (outcome === 'rejected' && candidates.length === 1 && candidates[0] === r)
+			const company = taken.filter((other) => !r.solo || other.queue === r.queue);
+			if (outcome !== 'succeeded' && company.length > 1) {
+				if (r.taker === run) Object.assign(r, { status: 'new', solo: true });
+			} else if (outcome === 'rejected' && candidates.length === 1 && candidates[0] === r)
 				this.finish(r, 'failed');
 			else if (outcome !== 'succeeded' || r.taker === run) this.spendAttempt(r, run);
 		}

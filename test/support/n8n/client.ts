@@ -35,13 +35,6 @@ export class N8nTestClient extends N8nClient {
 		return this.createCredential(redisCredentialType, { host, port, ...fields });
 	}
 
-	/** A key for n8n's public API, with every scope. */
-	async createApiKey(): Promise<string> {
-		const scopes = await this.rest<string[]>('GET', '/api-keys/scopes');
-		const body = { label: crypto.randomUUID(), scopes, expiresAt: null };
-		return (await this.rest<{ rawApiKey: string }>('POST', '/api-keys', body)).rawApiKey;
-	}
-
 	/** Creates and activates a workflow, and returns its ID. */
 	async publish(workflow: Workflow, credentials: Credential[] = []): Promise<string> {
 		const id = await this.createWorkflow(workflow, credentials);

@@ -18,18 +18,21 @@ local function findBlockers(queue, references)
 end
 
 -- Returns what lib/store/create.ts needs to know each item's ID: the first new one, how many are
--- new, and the duplicates as pairs of position and ID.
+-- new, and the others as { position, ID, whether an earlier try of this request added it }.
 local function addItems(queue, items, request, parentId)
 	local references, priorities, rares = items.references, items.priorities, items.rare
 	local blockers, origin = findBlockers(queue, references), originOf(request.actor)
 	local before, asked, duplicates, claimed, claims = queue.state.arrivals, 0, nil, {}, {}
+	local repeatKey = items.repeatFields and prefix .. 'receipt:' .. request.repeatKey
+	local addedBefore, receipts = repeatKey and call('HMGET', repeatKey, unpack(items.repeatFields)), {}
 	for position = 1, #references do
 		local reference, rare = references[position], rares and rares[position]
 		asked = asked + (reference and 1 or 0)
-		local blocker = reference and (blockers[asked] or claimed[reference])
+		local own = addedBefore and addedBefore[position]
+		local blocker = own or reference and (blockers[asked] or claimed[reference])
 		if blocker then
 			duplicates = duplicates or {}
-			duplicates[#duplicates + 1] = { position, blocker }
+			duplicates[#duplicates + 1] = { position, blocker, own and true or nil }
 		else
 			local x = rare and rare.extra or {}
 			if parentId then
@@ -41,6 +44,9 @@ local function addItems(queue, items, request, parentId)
 				claimed[reference] = r.id
 				stage(claims, 'HSET', queue.keys.references, reference, r.id)
 			end
+			if repeatKey then
+				stage(receipts, 'HSET', repeatKey, items.repeatFields[position], r.id)
+			end
 			if rare and rare.locks then
 				for kind, wanted in pairs(rare.locks) do
 					if wanted then
@@ -51,5 +57,9 @@ local function addItems(queue, items, request, parentId)
 		end
 	end
 	flush(claims)
+	if repeatKey then
+		flush(receipts)
+		call('EXPIRE', repeatKey, '604800')
+	end
 	return { queue.id, before + 1, queue.state.arrivals - before, duplicates }
 end

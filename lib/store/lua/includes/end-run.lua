@@ -1,4 +1,5 @@
--- Settles what a run still has open when it ends.
+-- Settles what a run still has open when it ends. `run.ending` has the fields of endRunSchema in
+-- lib/model/run.ts, and what `survey` finds.
 --@include lifecycle
 --@include run-ended
 
@@ -34,35 +35,74 @@ local function claimOf(r, runId)
 	return not isInHands(r) and 'touched' or nil
 end
 
+-- Leaves the resource as it was before the run, or with `keepStatus` only lifts the run's locks.
+local function release(r, run, keepStatus)
+	local x, took = r.x, r.taker == run.id
+	local statusBefore = x.touched and x.touched[run.id]
+	local unlocked = hasLockOf(r, run.id)
+	edit(r)
+	for _, kind in ipairs(run.test and statusBefore and LOCK_KINDS or {}) do
+		if x[kind] and x[kind].owner == run.id then
+			x[kind], unlocked = nil, true
+		end
+	end
+	if took or unlocked then
+		change(r, took and 'givenBack' or 'unlocked', run.actor)
+	end
+	letGo(r, run.id)
+	if took then
+		r.status = statusBefore or 'new'
+	elseif not keepStatus and not x.touched and not isInHands(r) then
+		r.status = statusBefore or r.status
+	end
+end
+
+local function settleUnclosed(r, run)
+	local unclosed = run.ending.unclosed
+	local own = unclosed and (unclosed.byId[r.id] or unclosed)
+	if not r.x.auto then
+		failAttempt(r, run.actor, run, REASONS.succeeded)
+	elseif own and own.retry then
+		failBySystem(r, run.actor, run, own.reason)
+	else
+		finish(r, run.actor, run, own and own.reason)
+	end
+end
+
+-- Whether the run's failure may be another resource's fault. One that came alone for that reason
+-- takes the blame, or a workflow that always holds two would never fail either.
+local function isInDoubt(r, ending)
+	local several = ending.several or {}
+	if r.x.solo then
+		return several[r.queue.id]
+	end
+	return several.all or (ending.spared and ending.spared[r.id]) or (r.x.auto == 'batch' and ending.sole ~= r.id)
+end
+
 local function settle(r, run)
 	local ending, actor, claim = run.ending, run.actor, claimOf(r, run.id)
 	local outcome, reason = ending.outcome, ending.reason or REASONS[ending.outcome]
-	local free = run.test or outcome == 'abandoned'
 
-	if free and claim == 'took' then
-		giveBack(r, actor, run.id)
+	if run.test or outcome == 'abandoned' or (run.errorHandler and claim ~= 'took') then
+		release(r, run)
 	elseif outcome == 'succeeded' and claim == 'took' then
-		if r.x.auto then
-			finish(r, actor, run)
-		else
-			spendAttempt(r, actor, run, REASONS.succeeded)
-		end
-	elseif free or not claim or outcome == 'succeeded' or (outcome == 'unknown' and claim == 'touched') then
-		local statusBefore = free and claim and r.x.touched[run.id]
-		if hasLockOf(r, run.id) then
-			change(r, 'unlocked', actor)
-		else
-			edit(r)
-		end
-		letGo(r, run.id)
-		r.status = not r.x.touched and statusBefore or r.status
-	elseif outcome == 'unknown' or ending.sole == r.id then
+		settleUnclosed(r, run)
+	elseif not claim or outcome == 'succeeded' or (outcome == 'unknown' and claim == 'touched') then
+		release(r, run, true)
+	elseif outcome == 'unknown' then
 		finish(r, actor, run, reason)
-	elseif r.x.auto == 'batch' then
-		giveBack(r, actor, run.id, reason)
-		r.x.solo = true
+	elseif isInDoubt(r, ending) and claim == 'took' then
+		change(r, 'givenBack', actor, { reason = 'No attempt was spent, because another resource of the run may be at fault: ' .. reason })
+		letGo(r, run.id)
+		r.status, r.x.solo, run.judged = 'new', true, true
+	elseif isInDoubt(r, ending) then
+		release(r, run, true)
+	elseif ending.sole == r.id then
+		finish(r, actor, run, reason)
+	elseif isSystemFailure(ending) then
+		failBySystem(r, actor, run, reason)
 	else
-		spendAttempt(r, actor, run, reason)
+		failAttempt(r, actor, run, reason)
 	end
 end
 
@@ -83,21 +123,34 @@ local function loadAcrossQueues(ids)
 	return records
 end
 
--- Looks through a page of the run's resources for the one that a business decision can be about.
--- `held` and `touched` are each an ID, or false once there is a second.
-local function seekSole(run)
-	local search = run.ending.search
+-- Looks through a page of a failed run's resources. After the last, `ending.several` says whether it
+-- has taken more than one in `all` and by queue ID, and `ending.sole` is the one that a business
+-- decision is about.
+local function survey(run)
+	local ending, search = run.ending, run.ending.search
 	local page = call('SSCAN', heldKey(run.id), search.cursor, 'COUNT', END_PAGE)
+	-- A scan may repeat members, so each tally is an ID, or false once there is a second.
+	local function count(tallies, name, id)
+		tallies[name] = (tallies[name] == nil or tallies[name] == id) and id
+	end
+	search.taken = search.taken or {}
 	for _, r in ipairs(loadAcrossQueues(page[2])) do
 		local claim = claimOf(r, run.id)
 		if claim then
-			local kind = claim == 'touched' and 'touched' or 'held'
-			search[kind] = (search[kind] == nil or search[kind] == r.id) and r.id
+			count(search, claim == 'touched' and 'touched' or 'held', r.id)
+		end
+		if claim == 'took' then
+			count(search.taken, 'all', r.id)
+			count(search.taken, r.queue.id, r.id)
 		end
 	end
 	effort, search.cursor = effort + #page[2] / 2, page[1]
 	if search.cursor == '0' then
-		run.ending.sole, run.ending.search = search.held or (search.held == nil and search.touched) or nil, nil
+		ending.search, ending.several = nil, {}
+		for name, only in pairs(search.taken) do
+			ending.several[name] = not only or nil
+		end
+		ending.sole = ending.outcome == 'rejected' and (search.held or (search.held == nil and search.touched)) or nil
 	end
 end
 
@@ -123,12 +176,15 @@ end
 
 -- Does one page of the work, and returns true when the run is gone. Until then its lease counts
 -- as expired, so that the next operation carries on if the caller does not.
-local function endRun(run, outcome, reason)
-	outcome = outcomeFor(run, outcome)
+local function endRun(run, ending)
 	commit()
-	run.ending = run.ending or { outcome = outcome, reason = reason, search = outcome == 'rejected' and { cursor = '0' } or nil }
+	if not run.ending then
+		ending.outcome = outcomeFor(run, ending.outcome)
+		ending.search = ending.outcome ~= 'succeeded' and ending.outcome ~= 'abandoned' and { cursor = '0' } or nil
+		run.ending = ending
+	end
 	if run.ending.search then
-		seekSole(run)
+		survey(run)
 		if run.ending.search then
 			return leaveEnding(run)
 		end

@@ -66,6 +66,13 @@ local function indexRareFields(r, present, place)
 	for runId in pairs(x.touched or {}) do
 		fileHeld(present, runId, id)
 	end
+	if x.tried then
+		fileHeld(present, x.tried, id)
+	end
+	-- A run that held it alone may now take others.
+	if x.solo and r.taker ~= '' and not present then
+		queue.gained = true
+	end
 	if liftsAt then
 		fileTimer(present, queue, x.retrying and 'retrying' or 'deferred', liftsAt, id)
 	end
@@ -94,7 +101,7 @@ local function index(r, present)
 			file(present, queue.keys.finished, r.since, r.id)
 			state.timerAt = earlier(state.timerAt, purgeTime(queue, r.since))
 		end
-	elseif r.taker ~= '' or (rare and (x.read or x.write or x.notBefore or x.blocked)) then
+	elseif r.taker ~= '' or (rare and (x.read or x.write or x.notBefore or x.blocked or x.tried)) then
 		place = place == 'new' and 'waiting' or 'active'
 		if r.taker ~= '' then
 			fileHeld(present, r.taker, r.id)

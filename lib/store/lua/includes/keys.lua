@@ -10,6 +10,7 @@
 --   parked           set     the runs that have no lease because they wait
 --   held:<run>       set     the resources that the run's end must settle
 --   receipt:<slot>   string  the last reply to a client, in case it asks twice
+--   receipt:<key>    hash    the resources that a Create with this repeat key has added
 --   trash            hash    deleted queue ID -> how far the removal of its tag indexes has come
 --   audit            stream  who changed what
 --   accessKeys       hash    the hash of an API key's secret -> the key
@@ -29,7 +30,6 @@
 --   runs:<condition>                      zset    its live runs; see run-ended.lua for the scores
 --   history:<condition>                   zset    its ended runs, by `sequence`
 --   histories                             hash    condition -> its workflow and queues
---   halts:<condition>                     hash    revoked runs whose executions n8n should stop
 --   pool:<name>                           set     the runs that hold its slots
 --   group:<name>                          hash    workflow -> its live runs in the exclusion group
 --   workflow:<name>                       hash    `live`, and whether its runs succeeded

@@ -1,9 +1,11 @@
 -- The ways in which an attempt ends.
 --@include add
 --@include locks
---@include runs
+--@include outage
 
 local MAX_RETRY_DELAY_MS = 3600000
+-- A failure that costs nothing must not let a loop spin.
+local MIN_EXCUSED_DELAY_MS = 1000
 local EXPIRED = 'It expired before it was processed'
 
 -- What stays true of a resource once it is finished.
@@ -44,6 +46,9 @@ local function finish(r, actor, run, reason)
 	local queue, x, status = r.queue, r.x, reason and 'failed' or 'completed'
 	change(r, status, actor, reason and { reason = reason, attempt = tonumber(r.attempt) })
 	countAttempt(r, run, reason)
+	if run and not reason and outage.isEvidence(r, run) then
+		outage.noteSuccess(run, tonumber(r.since), tonumber(r.rank))
+	end
 	queue.state[status] = queue.state[status] + 1
 	r.status, r.taker, r.since = status, '', nowText
 	if next(x) then
@@ -70,28 +75,36 @@ local function retryDelay(r)
 	return math.floor(math.min(math.min(delay, MAX_RETRY_DELAY_MS) * jitter, MAX_RETRY_DELAY_MS))
 end
 
-local function spendAttempt(r, actor, run, reason)
+-- Ends an attempt that failed. It costs one of those left, unless it is `excused`.
+local function failAttempt(r, actor, run, reason, excused)
 	local x, left = r.x, tonumber(r.left)
-	if left and left <= 1 then
+	if left and left <= 1 and not excused then
 		finish(r, actor, run, reason)
 		r.left = '0'
 		return
 	end
-	change(r, 'attemptFailed', actor, { reason = reason, attempt = tonumber(r.attempt) })
+	if excused then
+		change(r, 'givenBack', actor, { reason = 'No attempt was spent, because this looks like an outage: ' .. reason })
+	else
+		change(r, 'attemptFailed', actor, { reason = reason, attempt = tonumber(r.attempt) })
+	end
 	countAttempt(r, run, reason)
 	letGo(r, run.id)
-	local delay = retryDelay(r)
+	local delay = math.max(retryDelay(r), excused and MIN_EXCUSED_DELAY_MS or 0)
 	if delay > 0 and now + delay > (x.notBefore or 0) then
 		x.notBefore, x.retrying = now + delay, true
 	end
-	r.status, r.attempt, r.left, x.reason = 'new', r.attempt + 1, left and left - 1 or '', reason
+	r.status, x.reason = 'new', reason
+	if not excused then
+		r.attempt, r.left = r.attempt + 1, left and left - 1 or ''
+	end
 	if x.expiresAt and x.expiresAt <= now and not isInHands(r) then
 		finish(r, actor, nil, EXPIRED)
 	end
 end
 
-local function giveBack(r, actor, runId, reason)
-	change(r, 'givenBack', actor, reason and { reason = reason })
-	letGo(r, runId)
-	r.status = 'new'
+-- An error, a timeout, a dead process or a Fail with a retry.
+local function failBySystem(r, actor, run, reason)
+	edit(r)
+	failAttempt(r, actor, run, reason, outage.excuses(r, run))
 end

@@ -80,11 +80,11 @@ local function touch(r, runId)
 	r.status = 'inProgress'
 end
 
--- Removes one run's entry from `touched` or `revoked`.
-local function forgetRun(x, field, runId)
-	if x[field] then
-		x[field][runId] = nil
-		x[field] = next(x[field]) and x[field] or nil
+-- Removes an entry from a table such as `touched`, and the table with its last entry.
+local function removeEntry(owner, field, key)
+	if owner[field] then
+		owner[field][key] = nil
+		owner[field] = next(owner[field]) and owner[field] or nil
 	end
 end
 
@@ -99,5 +99,22 @@ local function letGo(r, runId)
 			x[kind] = nil
 		end
 	end
-	forgetRun(x, 'touched', runId)
+	removeEntry(x, 'touched', runId)
+	if x.tried == runId then
+		x.tried = nil
+	end
+end
+
+-- A live run lets go. An editor test does not get the resource again, and restores it at its end.
+local function handBack(r, run)
+	local x = r.x
+	local statusBefore = run.test and x.touched and x.touched[run.id]
+	if r.taker == run.id and not run.test then
+		x.solo = nil
+	end
+	letGo(r, run.id)
+	if statusBefore then
+		x.touched, x.tried = x.touched or {}, run.id
+		x.touched[run.id] = statusBefore
+	end
 end

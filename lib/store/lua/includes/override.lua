@@ -1,7 +1,9 @@
 -- What a person can do and a run cannot.
+--@include end-run
 --@include fields
---@include lifecycle
 --@include reopen
+
+local deprivedRuns = {}
 
 -- Takes the resource from a run, whose later writes are then refused.
 local function revoke(r, runId, actor)
@@ -13,6 +15,30 @@ local function revoke(r, runId, actor)
 	r.x.revoked = next(revoked) and revoked or nil
 	r.status = r.taker == runId and 'new' or r.status
 	letGo(r, runId)
+	deprivedRuns[runId] = actor
+end
+
+local function holdsAny(run)
+	local ids = call('SRANDMEMBER', heldKey(run.id), END_PAGE)
+	for _, r in ipairs(loadAcrossQueues(ids)) do
+		if r.taker == run.id or hasLockOf(r, run.id) then
+			return true
+		end
+	end
+	return #ids == END_PAGE
+end
+
+-- An execution whose resources have all been taken away would only do their work a second time.
+local function endEmptiedRuns()
+	commit()
+	for runId, actor in pairs(deprivedRuns) do
+		local run = liveRun(runId)
+		deprivedRuns[runId] = nil
+		if run and (run.launch or run.inExecution) and not holdsAny(run) then
+			run.stop = { reason = 'Its resources were taken from it by "' .. cjson.decode(actor)[2] .. '".', at = now }
+			endRun(run, { outcome = 'revoked', reason = run.stop.reason })
+		end
+	end
 end
 
 local function revokeLock(r, kind, actor)
@@ -71,7 +97,7 @@ local function override(r, changes, request)
 		end
 	end
 	if changes.requeue then
-		r.x.notBefore, r.x.retrying = nil, nil
+		r.x.notBefore, r.x.retrying, r.x.tried = nil, nil, nil
 	end
 
 	local reason = changes.reason ~= '' and changes.reason or nil

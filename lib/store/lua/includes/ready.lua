@@ -102,6 +102,13 @@ local function readyRecords(queue, filter, count)
 	return loadAll(queue, (nextByRank({ { key = fresh }, { key = resumed } }, nil, count)))
 end
 
+-- Up to `count` ready records, from `position` (0 is the front, 1 the back) toward the front.
+local function readyRecordsAt(queue, filter, position, count)
+	local key = filter and filter.view and viewKey(queue, filter.view) or placeKey(queue, 'ready', filter and filter.tag)
+	local skipped = math.floor(call('ZCARD', key) * (1 - position))
+	return loadAll(queue, call('ZREVRANGE', key, skipped, skipped + count - 1))
+end
+
 -- How many are ready. The second result is true when asking again may find more.
 local function countReady(queue, filter)
 	if filter and filter.view then

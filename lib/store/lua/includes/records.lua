@@ -15,7 +15,10 @@
 --   read, write      { owner, actor, run, releaseAt }: a lock other than the taker's own
 --   freed            the lock that the taker has given up
 --   auto             'single' or 'batch': taken by a trigger, so completed when the run succeeds
---   solo             its batch failed, so it goes to a run of its own
+--   solo             it was one of several in a run that failed, so it is taken alone
+--   failure          { at, run }: its first system failure; see outage.lua
+--   tried            the editor test that has given it back; it is not ready until that test ends
+--   handOffs         the keys of its latest hand-offs, so that a repeated one is not made twice
 --   touched          run ID -> the status before that run read or modified it
 --   revoked          run ID -> { by, at }: a person took it from that run
 --   retriedBy        the run that last failed it with a retry

@@ -20,7 +20,7 @@ local function reopen(r)
 	elseif r.reference ~= '' then
 		call('HSET', queueKeys.references, r.reference, r.id)
 	end
-	r.status, r.attempt, x.reason, x.blocked = 'new', '1', nil, x.group and true
+	r.status, r.attempt, x.reason, x.handOffs, x.blocked = 'new', '1', nil, nil, x.group and true
 	refillAttempts(r)
 	-- Otherwise it would only expire again.
 	if x.expiresAt and x.expiresAt <= now then

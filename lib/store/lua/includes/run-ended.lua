@@ -1,11 +1,9 @@
 -- Keeps launch conditions in step with the runs that they started. Such a run has `launch`; see
 -- RunLaunch in lib/model/launch-snapshot.ts.
---@include runs
+--@include outage
 
 local MAX_RUN_HISTORY = 500
 local KEEP_UNUSED_MS = 90 * 86400000
--- lib/launch/decision/caps.ts counts to the same number.
-local FAILURES_BEFORE_BACK_OFF = 5
 
 -- A run's score among its condition's runs.
 local HOLDS_SLOT, STOPPING_WITHOUT_SLOT, SET_ASIDE = 0, 1, 2
@@ -74,23 +72,33 @@ local function freePlaces(run)
 	end
 end
 
+local function isSystemFailure(ending)
+	return ending.outcome == 'failed' or ending.outcome == 'timedOut' or ending.outcome == 'died' or ending.overdue
+end
+
+-- Resources report their own outcomes. This is for a run whose resources, if any, have not.
+local function noteHealth(run)
+	local launch, ending = run.launch, run.ending
+	-- An abandoned run has a reason when n8n failed to begin it.
+	local neverBegan = ending.outcome == 'abandoned' and ending.reason and not run.stop
+	if run.judged or run.completed > 0 then
+		return
+	elseif isSystemFailure(ending) or neverBegan then
+		outage.noteFailure(run, run.id)
+	elseif ending.outcome == 'succeeded' and run.failed == 0 and (run.taken > 0 or launch.mode ~= 'signal' or launch.trial) then
+		-- A run that took nothing ends the back-off, but shows no resource to be bad.
+		outage.noteSuccess(run, run.taken > 0 and run.startedAt or -1, 0)
+	elseif launch.trial and run.failed > 0 then
+		-- A business decision shows nothing about the outage, so the next trial need not wait.
+		call('HDEL', launchKey('memory', launch.condition), 'startedAt')
+	end
+end
+
 local function noteOutcome(run)
 	local memoryKey, outcome = launchKey('memory', run.launch.condition), run.ending.outcome
-	if outcome == 'succeeded' or outcome == 'rejected' then
-		call('HDEL', memoryKey, 'failures', 'failedTrials', 'failedAt')
-	end
+	noteHealth(run)
 	if outcome == 'succeeded' or outcome == 'stopped' or outcome == 'revoked' then
 		call('HSET', memoryKey, 'restingSince', nowText)
-	end
-	-- An abandoned run has a reason when n8n failed to begin it.
-	local neverBegan = outcome == 'abandoned' and run.ending.reason and not run.stop
-	if outcome == 'failed' or outcome == 'timedOut' or outcome == 'died' or neverBegan then
-		-- Runs that were under way before the back-off began do not lengthen it.
-		local failedAt = tonumber(call('HGET', memoryKey, 'failedAt')) or now
-		if call('HINCRBY', memoryKey, 'failures', 1) > FAILURES_BEFORE_BACK_OFF and run.startedAt > failedAt then
-			call('HINCRBY', memoryKey, 'failedTrials', 1)
-		end
-		call('HSET', memoryKey, 'failedAt', nowText)
 	end
 	if run.launch.event and not run.stop and (outcome == 'died' or outcome == 'abandoned') then
 		call('HSET', memoryKey, 'owed', '1')
@@ -108,11 +116,6 @@ local function recordRun(run)
 	}))
 	call('ZREMRANGEBYRANK', historyKey, 0, -MAX_RUN_HISTORY - 1)
 	call('PEXPIRE', historyKey, string.format('%d', KEEP_UNUSED_MS))
-	if ending.outcome == 'revoked' and launch.site then
-		local haltsKey = launchKey('halts', launch.condition)
-		call('HSET', haltsKey, run.id, cjson.encode({ runId = run.id, site = launch.site, actor = run.actor, position = position }))
-		call('EXPIRE', haltsKey, 86400)
-	end
 end
 
 -- Called once for each run, in the step that removes it. `run.ending` says how it ended.

@@ -1,6 +1,9 @@
 -- A run is stored as JSON: the fields of RunInfo in lib/model/run.ts, and
 --   untracked    its counts and last activity are not kept
---   ending       { outcome, reason, search, sole }, from when its end begins; see end-run.lua
+--   alone        queue ID -> the resource that it must hold alone; see take.lua
+--   judged       its failure is its resources' to report, now or when they come again alone
+--   failedInOutage   it has had a failure during a suspected outage; see outage.lua
+--   ending       from when its end begins; see end-run.lua
 --   graceUntil   the lease that it was last given after an outage
 --@include serve
 
@@ -55,7 +58,7 @@ local function tally(run, counter, count)
 	end
 end
 
--- `run` has id, actor, leaseMs and test, and may have alias and untracked.
+-- `run` has id, actor, leaseMs and test, and may have the flags of NewRun in lib/store/runs.ts.
 local function beginRun(run)
 	run.startedAt, run.activeAt, run.taken, run.completed, run.failed = now, now, 0, 0, 0
 	openRuns[run.id] = run

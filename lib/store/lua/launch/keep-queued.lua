@@ -11,7 +11,7 @@ return serve(function(request)
 		if not run or run.launch.begunAt then
 			done[#done + 1] = queued.id
 		elseif queued.giveUp and not isTired() then
-			endRun(run, 'abandoned', queued.giveUp)
+			endRun(run, { outcome = 'abandoned', reason = queued.giveUp })
 			done[#done + 1] = run.id
 		else
 			call('ZADD', keys.leases, now + run.leaseMs, run.id)

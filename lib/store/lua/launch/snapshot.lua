@@ -60,7 +60,6 @@ local function readCondition(condition)
 		memory = call('HGETALL', launchKey('memory', id)),
 		slotsUsed = call('ZCOUNT', runsKey, HOLDS_SLOT, HOLDS_SLOT),
 		runs = #runIds > 0 and call('HMGET', keys.runs, unpack(runIds)) or nil,
-		halts = call('HVALS', launchKey('halts', id)),
 		rate = condition.rate and { used = rateUsed(condition.rate), freeAt = rateFreeAt(condition.rate) },
 	}
 end

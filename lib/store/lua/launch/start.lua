@@ -38,6 +38,7 @@ return serve(function(request)
 		return { started = false }
 	end
 
+	launch.trial = outage.isSuspected(run) or nil
 	beginRun(run)
 	if take then
 		count = #takeReady(queue, run, run.actor, { count = count, filter = take.filter, auto = true })

@@ -1,6 +1,7 @@
 // What Complete and Fail share.
 import type { INodeProperties } from 'n8n-workflow';
 import type { Closed, NewResource } from '../../../../lib';
+import { executionData, runIndexOf } from '../../../shared/n8n/internals';
 import { queueLocator, queueNameOf } from '../../../shared/queue-locator';
 import type { Answer, Step } from '../../step';
 import { newResourceFields, newResourceOf, newResourceOptions } from './new-resource';
@@ -46,9 +47,13 @@ export function closeEach(
 	step: Step,
 	close: (
 		target: Target,
-		common: { handOff: HandOff } & ReturnType<typeof lockWaitOf>,
+		common: { handOff: HandOff; handOffScope: string } & ReturnType<typeof lockWaitOf>,
 	) => Promise<Closed>,
 ): Promise<Answer[]> {
+	const { context } = step;
+	// Two equal lines are two hand-offs, whether a loop or a sub-workflow for each brings them.
+	const call = executionData(context).parentExecution ? context.getExecutionId() : '';
+	const handOffScope = `${call} ${runIndexOf(context)}`;
 	const handedOff = new Set<number>();
 	return eachTarget(step, (target, index) =>
 		step.once(`close ${target.id}`, async () => {
@@ -56,9 +61,13 @@ export function closeEach(
 			const indexes = target.indexes.filter((each) => !handedOff.has(each));
 			for (const each of indexes) handedOff.add(each);
 			const handOff = await handOffOf(step, indexes);
-			const closed = await close(target, { handOff, ...lockWaitOf(step, index) });
+			const closed = await close(target, { handOff, handOffScope, ...lockWaitOf(step, index) });
 			const json = changed(step, index, closed.resource);
-			return handOff.length > 0 ? { ...json, handedOff: closed.handedOff } : json;
+			return {
+				...json,
+				...(closed.repeated && { repeated: true }),
+				...(handOff.length > 0 && { handedOff: closed.handedOff }),
+			};
 		}),
 	);
 }

@@ -1,5 +1,5 @@
 import type { IDisplayOptions, INodeProperties, INodePropertyOptions } from 'n8n-workflow';
-import type { ConditionInput } from '../../../../lib';
+import type { ConditionInput, Unjudged } from '../../../../lib';
 import { dropDown } from '../../drop-down';
 import { numberOf, tagsOf } from '../../inputs';
 import type { Step } from '../../step';
@@ -63,7 +63,8 @@ const row: INodeProperties[] = [
 		default: '',
 		requiresDataPath: 'single',
 		placeholder: 'e.g. customer.country',
-		description: 'A field inside the stored value. Leave empty for the whole value.',
+		description:
+			'A field inside the stored value, typed or dragged in. Leave empty for the whole value.',
 		displayOptions: { show: { field: ['value'] } },
 	},
 	operators('value', {
@@ -139,6 +140,10 @@ export function conditionFields(displayOptions?: IDisplayOptions): INodeProperti
 	];
 }
 
+/** An expression such as `$now` gives a date object. */
+const plainOf = (input: unknown): unknown =>
+	(input as Partial<Date> | null | undefined)?.toJSON?.() ?? input;
+
 async function conditionOf(step: Step, { field, ...given }: Row): Promise<object> {
 	const operator = given[`${field}Operator`];
 	switch (field) {
@@ -152,7 +157,7 @@ async function conditionOf(step: Step, { field, ...given }: Row): Promise<object
 		case 'updatedAt':
 			return { field, operator, value: await step.date(given.date, 'The date of a condition') };
 		case 'value':
-			return { field, operator, path: given.path, value: given.value };
+			return { field, operator, path: given.path, value: plainOf(given.value) };
 		default:
 			return { field, operator, value: given.value };
 	}
@@ -161,9 +166,23 @@ async function conditionOf(step: Step, { field, ...given }: Row): Promise<object
 export async function whereOf(
 	step: Step,
 	index: number,
-): Promise<{ match: 'all' | 'any'; conditions: ConditionInput[] }> {
+): Promise<{ match: 'all' | 'any'; conditions: ConditionInput[]; timeZone: string }> {
 	const match = step.parameter<'all' | 'any'>('match', index, 'all');
 	const { conditions = [] } = step.parameter<{ conditions?: Row[] }>('filters', index, {});
 	const read = await Promise.all(conditions.map((each) => conditionOf(step, each)));
-	return { match, conditions: read as ConditionInput[] };
+	return { match, conditions: read as ConditionInput[], timeZone: step.context.getTimezone() };
+}
+
+/** Warns in the editor of resources that the conditions could not judge, and gives their numbers. */
+export function reportUnjudged(step: Step, { withheld, notCompared }: Unjudged): Unjudged {
+	const warn = (message: string): void =>
+		step.once(message, () =>
+			step.context.addExecutionHints({ message, type: 'warning', location: 'outputPane' }),
+		);
+	if (withheld) warn("Someone's read lock withholds some values. `withheld` says how many.");
+	if (notCompared)
+		warn(
+			'Some resources have no number or date in the field that is compared. `notCompared` says how many.',
+		);
+	return { ...(withheld && { withheld }), ...(notCompared && { notCompared }) };
 }

@@ -1,6 +1,6 @@
 import { queueLocator } from '../../../shared/queue-locator';
 import type { Operation } from '../../operation';
-import { conditionFields, whereOf } from './conditions';
+import { conditionFields, reportUnjudged, whereOf } from './conditions';
 
 export const count: Operation = {
 	value: 'count',
@@ -14,8 +14,8 @@ export const count: Operation = {
 			const queue = await step.queue(index);
 			if (where.conditions.length > 0) {
 				const key = JSON.stringify([queue.name, where]);
-				const matches = await step.once(key, () => queue.count(where));
-				return { json: { queue: queue.name, count: matches } };
+				const tally = await step.once(key, () => queue.tally(where));
+				return { json: { queue: queue.name, count: tally.count, ...reportUnjudged(step, tally) } };
 			}
 			const { total, ...counts } = await step.once(queue.name, () => queue.counts());
 			return { json: { queue: queue.name, count: total, ...counts } };

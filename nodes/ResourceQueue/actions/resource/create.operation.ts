@@ -1,11 +1,14 @@
+import { randomUUID } from 'node:crypto';
 import type { INodeExecutionData } from 'n8n-workflow';
 import type { NewResource, Queue } from '../../../../lib';
 import { QueueError } from '../../../../lib/model/errors';
 import { resourceJson } from '../../../shared/items';
+import { runIndexOf } from '../../../shared/n8n/internals';
+import { memoryOf } from '../../../shared/n8n/memory';
 import { queueLocator } from '../../../shared/queue-locator';
 import { millisecondsOf } from '../../inputs';
 import type { Operation } from '../../operation';
-import type { Answer, Step } from '../../step';
+import { NOT_DONE, type Answer, type Step } from '../../step';
 import { newResourceFields, newResourceOf, newResourceOptions } from './new-resource';
 import { lockOptions, locksOf, optionsField } from './options';
 
@@ -46,11 +49,27 @@ async function queueOf(step: Step, entries: Entry[]): Promise<Queue> {
 	return (await owner).queue(name);
 }
 
+/**
+ * The key under which Redis notes what this pass of the node has added, if n8n may well run it again:
+ * by Retry On Fail, or by a retry of the execution after Wait for Result has timed out.
+ */
+function repeatKeyOf(step: Step): string | undefined {
+	const { context } = step;
+	const { name, retryOnFail, parameters } = context.getNode();
+	const waits = (parameters.options as Partial<Options> | undefined)?.waitForResult;
+	if (step.isTool || !(retryOnFail || waits)) return undefined;
+	const [keys, runIndex] = [(memoryOf(context).repeatKeys ??= {}), runIndexOf(context)];
+	if (keys[name]?.runIndex !== runIndex) keys[name] = { runIndex, key: randomUUID() };
+	return keys[name].key;
+}
+
 async function store(step: Step, entries: Entry[], answers: Answer[]): Promise<void> {
 	const [queue, resources] = [await queueOf(step, entries), resourcesOf(entries)];
+	const key = repeatKeyOf(step);
+	const repeatable = key ? { key, positions: entries.map(({ index }) => index) } : undefined;
 	const outcomes = step.context.continueOnFail()
-		? await queue.createEach(resources)
-		: await queue.create(resources);
+		? await queue.createEach(resources, repeatable)
+		: await queue.create(resources, repeatable);
 	outcomes.forEach((outcome, position) => {
 		const { index, resource } = entries[position];
 		const reference = String(resource.reference ?? '').trim() || null;
@@ -100,7 +119,7 @@ async function resultOf(
 }
 
 async function createAll(step: Step): Promise<Answer[]> {
-	const answers: Answer[] = step.items.map(() => []);
+	const answers: Answer[] = step.items.map(() => NOT_DONE);
 	const waits = new Map<number, number>();
 	let [entries, fileBytes]: [Entry[], number] = [[], 0];
 	for (let index = 0; index < step.items.length; index++) {
@@ -129,6 +148,7 @@ export const create: Operation = {
 	name: 'Create',
 	action: 'Create resource',
 	description: 'Add each input item to a queue',
+	gives: 'created',
 	properties: [
 		queueLocator({
 			hint: 'For a new queue, open the list and type its name',
@@ -155,5 +175,12 @@ export const create: Operation = {
 			},
 		]),
 	],
-	execute: createAll,
+	async execute(step) {
+		const answers = await createAll(step);
+		const key = repeatKeyOf(step);
+		// If this fails, the note expires by itself.
+		if (key && answers.every((answer) => Array.isArray(answer) && answer !== NOT_DONE))
+			await step.client.forgetRepeatable(key).catch(() => undefined);
+		return answers;
+	},
 };

@@ -1,76 +1,125 @@
-import type { IDataObject, INodeExecutionData, IRunExecutionData } from 'n8n-workflow';
 import type { ResourceRef } from '../../../../lib';
-import { quote } from '../../../../lib/model/errors';
+import { QueueError, quote } from '../../../../lib/model/errors';
+import { placeOf } from '../../../shared/clients';
 import { invalidInput } from '../../../shared/errors';
-import { executionData } from '../../../shared/execution-internals';
-import { heldIn, holdsIn, runsIn } from '../../../shared/execution-memory';
+import { executionData } from '../../../shared/n8n/internals';
+import { heldBy, runsIn, type CallerRun } from '../../../shared/n8n/memory';
+import {
+	nearest,
+	sightingIn,
+	type Layer,
+	type Origin,
+	type Role,
+	type Sighting,
+} from '../../../shared/n8n/origin';
 import { chosenQueue } from '../../../shared/queue-locator';
 import type { Step } from '../../step';
-import { Lineage, type Trace } from './lineage';
 
 const CLOSING = ['complete', 'fail', 'postpone'];
+const BY_ID = 'choose the resource by ID';
 
-function traceOf(step: Step, index: number, queue: string, callers: IRunExecutionData[]): Trace {
-	const data = executionData(step.context);
-	const inQueue = (ref: ResourceRef): boolean => !queue || ref.queue.toLowerCase() === queue;
-	const upstream = (kind: string, test: (json: IDataObject) => boolean): Trace => {
-		const accepts = (ref: ResourceRef, { json }: INodeExecutionData): boolean =>
-			inQueue(ref) && test(json);
-		const lineage = step.once(
-			`lineage ${kind} ${queue}`,
-			() => new Lineage(data.resultData.runData, accepts),
-		);
-		return lineage.trace(step.items[index], step.context.getExecuteData().source?.main?.[0], index);
-	};
-	const isTaken = ({ takenBy }: { takenBy?: unknown }): boolean =>
-		[data, ...callers].some((each) => runsIn(each).some(({ runId }) => runId === takenBy));
-
-	const got = upstream('got', (json) => !('created' in json));
-	// What a worker has only looked up on the way is not the work that it means to close.
-	if (CLOSING.includes(step.parameter('operation', index))) {
-		const taken = upstream('taken', isTaken);
-		const id = taken.found.length === 1 ? taken.found[0].id : undefined;
-		// Neither is one that it had closed or given back before it got another.
-		const isBehind =
-			id !== undefined &&
-			!got.found.some((ref) => ref.id === id) &&
-			!upstream(id, (json) => json.id === id).found.some(isTaken);
-		if (taken.found.length > 0 && !isBehind) return taken;
-		const isStillHeld = (json: IDataObject): boolean =>
-			isTaken(json) && [data, ...callers].some((each) => holdsIn(each, String(json.id)));
-		const earlier = isBehind ? upstream('still held', isStillHeld) : undefined;
-		if (earlier?.found.some((ref) => ref.id !== id)) return earlier;
+/** What the execution holds, or else its nearest caller that holds any. */
+function heldLayer(
+	step: Step,
+	callers: CallerRun[],
+	inQueue: (ref: ResourceRef) => boolean,
+): Layer[] {
+	for (const run of [
+		...runsIn(executionData(step.context)),
+		...callers.map((caller) => caller.run),
+	]) {
+		if (run.place !== placeOf(step.client)) continue;
+		const resources = heldBy(run)
+			.filter(inQueue)
+			.map(({ id, queue }): Sighting => ({ id, queue, role: 'got' }));
+		if (resources.length > 0) return [{ by: '', behind: [], resources, uncertain: true }];
 	}
-	if (got.found.length > 0) return got;
+	return [];
+}
 
-	// A tool's input comes from the model, and a sub-workflow may be handed only the value.
-	const held = step.once(`held ${queue}`, () =>
-		[data, ...callers].map((each) => heldIn(each).filter(inQueue)).find((refs) => refs.length > 0),
-	);
+function find(
+	step: Step,
+	origin: Origin,
+	queue: string,
+	callers: CallerRun[],
+): { found: Sighting[]; uncertain: boolean } {
+	const inQueue = (ref: ResourceRef): boolean => !queue || ref.queue.toLowerCase() === queue;
+	const among = (
+		layers: Layer[],
+		test: (sighting: Sighting) => boolean,
+	): ReturnType<typeof find> | undefined => {
+		const found = layers.flatMap(({ resources, uncertain }) =>
+			resources.filter(uncertain ? inQueue : test),
+		);
+		const uncertain = layers.some((layer) => layer.uncertain);
+		return found.length > 0
+			? { found: [...new Map(found.map((each) => [each.id, each])).values()], uncertain }
+			: undefined;
+	};
+	const as = (...roles: Role[]): ReturnType<typeof among> => {
+		const test = (sighting: Sighting): boolean =>
+			roles.includes(sighting.role) && inQueue(sighting);
+		return among(nearest(origin, test), test);
+	};
+
+	// What a worker has only looked up on the way is not the work that it means to close.
+	const onWay =
+		(CLOSING.includes(step.parameter('operation', 0)) ? as('taken') : undefined) ??
+		as('taken', 'got', 'closed');
+	if (onWay) return onWay;
+	const held = step.once(`held ${queue}`, () => heldLayer(step, callers, inQueue));
+	// A tool's input comes from the model, and a sub-workflow may be handed nothing of the resource.
+	const fallsBack =
+		(step.isTool || executionData(step.context).parentExecution) && !origin.blankFrom;
 	// What Create has added is the current resource only in a workflow that works on no other.
-	return held ? { found: held, merged: false } : upstream('created', (json) => 'created' in json);
+	const other = held.length === 0 ? as('created') : fallsBack ? among(held, inQueue) : undefined;
+	return other ?? { found: [], uncertain: false };
+}
+
+function assertSamePlace(step: Step, { id, from }: Sighting): void {
+	if (!from || from.place === placeOf(step.client)) return;
+	throw invalidInput(
+		`Resource ${id} comes from another Redis or namespace than this node's credential names`,
+		`Give this node the credential of the node ${quote(from.node)}.`,
+	);
+}
+
+/** An ID that was copied from the item must not be looked up in another namespace. */
+export function assertIdIsFromHere(step: Step, index: number, id: string): void {
+	const sightings = step.origin(index).layers.flatMap((layer) => sightingIn(layer, id) ?? []);
+	if (sightings.length > 0 && !sightings.some(({ from }) => from?.place === placeOf(step.client)))
+		assertSamePlace(step, sightings[0]);
 }
 
 /** The resource that an item belongs to, or all those that were merged into it. */
-export function currentResources(
-	step: Step,
-	index: number,
-	callers: IRunExecutionData[],
-): ResourceRef[] {
+export function currentResources(step: Step, index: number, callers: CallerRun[]): ResourceRef[] {
 	const queue = chosenQueue(step.parameter('queue', index));
-	const { found, merged } = traceOf(step, index, queue.toLowerCase(), callers);
+	const origin = step.origin(index);
+	if (origin.failure && step.parameter('operation', index) === 'complete') {
+		throw new QueueError(
+			'conflict',
+			`The node ${quote(origin.failure.node)} failed (${origin.failure.message}), and n8n sent its items on as a success`,
+			'The resource was not completed. Mend the error in that node.',
+		);
+	}
+	const { found, uncertain } = find(step, origin, queue.toLowerCase(), callers);
 	if (found.length === 0) {
 		throw invalidInput(
 			`There is no current resource${queue && ` of the queue ${quote(queue)}`}`,
-			'Put this node after the Resource Queue Trigger or a Get operation, or choose the resource by ID.',
+			origin.blankFrom
+				? `This item only says that the node ${quote(origin.blankFrom)} had nothing (Not Found, or Always Output Data). Do not send it here, or ${BY_ID}.`
+				: `Put this node after the Resource Queue Trigger or a Get operation, or ${BY_ID}.`,
 		);
 	}
 	const ofOneQueue = found.every((ref) => ref.queue === found[0].queue);
-	if (found.length === 1 || (merged && ofOneQueue)) return found;
-	throw invalidInput(
-		`This item could belong to any of ${found.length} resources`,
-		ofOneQueue
-			? 'Choose the resource by ID. If a Code node comes before this one, let it run once for each item.'
-			: 'Pick the queue of the one that you mean.',
-	);
+	if (found.length > 1 && (uncertain || !ofOneQueue)) {
+		throw invalidInput(
+			`This item could belong to any of ${found.length} resources`,
+			ofOneQueue
+				? `Keep the resource's "id" in the item, or ${BY_ID}. A Code node can also run once for each item.`
+				: 'Pick the queue of the one that you mean.',
+		);
+	}
+	for (const sighting of found) assertSamePlace(step, sighting);
+	return found.map(({ id, queue: name }) => ({ id, queue: name }));
 }

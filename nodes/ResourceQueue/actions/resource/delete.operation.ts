@@ -1,8 +1,8 @@
 import { invalidInput } from '../../../shared/errors';
-import { memoryOf } from '../../../shared/execution-memory';
+import { rememberedRunOf } from '../../../shared/n8n/memory';
 import type { Operation } from '../../operation';
 import type { Answer, Step } from '../../step';
-import { conditionFields, whereOf } from './conditions';
+import { conditionFields, reportUnjudged, whereOf } from './conditions';
 import { lockWaitOf, lockWaitOption, optionsField } from './options';
 import { eachTarget, targetFields } from './target';
 
@@ -18,8 +18,12 @@ function deleteMatches(step: Step): Promise<Answer[]> {
 		const wait = lockWaitOf(step, index);
 		const queue = await step.queue(index);
 		const key = JSON.stringify([queue.name, where]);
-		const { done, skipped } = await step.once(key, () => queue.deleteWhere(where, wait));
-		return { json: { queue: queue.name, deleted: done, skipped } };
+		const { done, skipped, notCompared } = await step.once(key, () =>
+			queue.deleteWhere(where, wait),
+		);
+		return {
+			json: { queue: queue.name, deleted: done, skipped, ...reportUnjudged(step, { notCompared }) },
+		};
 	});
 }
 
@@ -27,7 +31,7 @@ function deleteTargets(step: Step): Promise<Answer[]> {
 	return eachTarget(step, ({ id, queue, viewer }, index) =>
 		step.once(`delete ${id}`, async () => {
 			const deleted = await (await viewer()).queue(queue).delete(id, lockWaitOf(step, index));
-			delete memoryOf(step.context).held[id];
+			delete rememberedRunOf(step.context, step.client)?.held?.[id];
 			return { id, queue, deleted };
 		}),
 	);
@@ -38,6 +42,7 @@ export const deleteResource: Operation = {
 	name: 'Delete',
 	action: 'Delete resource',
 	description: 'Delete one resource, or all that match conditions',
+	gives: 'closed',
 	properties: [
 		...targetFields({ name: 'All That Match Conditions', value: 'conditions' }),
 		...conditionFields({ show: { select: ['conditions'] } }),

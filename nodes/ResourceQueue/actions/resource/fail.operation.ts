@@ -18,6 +18,7 @@ export const fail: Operation = {
 	name: 'Fail',
 	action: 'Fail resource',
 	description: 'Mark a resource as failed, for good or to be tried again',
+	gives: 'closed',
 	properties: [
 		...targetFields(),
 		{

@@ -9,6 +9,7 @@ export const getByCondition: Operation = {
 	name: 'Get by Condition',
 	action: 'Get resource by condition',
 	description: 'Get the first resource that matches, and lock it if you wish',
+	gives: 'got',
 	canFindNothing: true,
 	properties: [queueLocator(), ...conditionFields(), lockField('both'), optionsField(getOptions)],
 	execute: (step) => step.each((index) => search(step, index, { limit: 1, listing: false })),

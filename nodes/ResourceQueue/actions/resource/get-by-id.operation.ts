@@ -27,6 +27,7 @@ export const getById: Operation = {
 	name: 'Get by ID',
 	action: 'Get resource by ID',
 	description: 'Get one resource by its ID, and lock it if you wish',
+	gives: 'got',
 	canFindNothing: true,
 	properties: [
 		queueLocator(),

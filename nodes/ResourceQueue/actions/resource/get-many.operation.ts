@@ -10,6 +10,7 @@ export const getMany: Operation = {
 	name: 'Get Many',
 	action: 'Get many resources',
 	description: 'List the resources that match, and lock them if you wish',
+	gives: 'got',
 	canFindNothing: true,
 	properties: [
 		queueLocator(),

@@ -13,6 +13,7 @@ export const getNext: Operation = {
 	name: 'Get Next',
 	action: 'Get next resource',
 	description: 'Take the next resource that is ready, so that no one else gets it',
+	gives: 'taken',
 	canFindNothing: true,
 	properties: [
 		queueLocator(),

@@ -1,11 +1,12 @@
 // What the Get operations share.
 import type { IDataObject, INodeExecutionData, INodeProperties } from 'n8n-workflow';
-import type { Client, LocksInput, Resource, Run } from '../../../../lib';
-import { hintAtTestRun } from '../../../shared/execution';
+import type { Client, LocksInput, Resource, Run, Unjudged } from '../../../../lib';
+import { hintAtTestRun } from '../../../shared/n8n/run';
+import { noteHeld } from '../../../shared/n8n/memory';
 import { toItems } from '../../../shared/items';
 import { dropDown } from '../../drop-down';
 import type { Answer, Step } from '../../step';
-import { whereOf } from './conditions';
+import { reportUnjudged, whereOf } from './conditions';
 import { filesOption, lockChoices, locksOf, lockUntilOption, simplifyOption } from './options';
 
 interface Options {
@@ -65,13 +66,20 @@ export async function answerWith(
 	index: number,
 	reader: Client | Run,
 	resources: Resource[],
-	{ nothing, files: usualFiles = true }: { nothing?: IDataObject; files?: boolean } = {},
+	{
+		nothing,
+		files: usualFiles = true,
+		unjudged = {},
+	}: { nothing?: IDataObject; files?: boolean; unjudged?: Unjudged } = {},
 ): Promise<Answer> {
-	if (resources.length === 0) return { notFound: { queue: step.queueName(index), ...nothing } };
+	const report = reportUnjudged(step, unjudged);
+	if (resources.length === 0)
+		return { notFound: { queue: step.queueName(index), ...nothing, ...report } };
+	noteHeld(step.context, step.client, resources);
 	const { files = usualFiles, simplify } = step.options<Options>(index);
 	const options = { itemIndex: index, files, simplify };
 	const items: INodeExecutionData[] = await toItems(step.context, reader, resources, options);
-	for (const { json } of items) json.found = true;
+	for (const { json } of items) Object.assign(json, { found: true }, report);
 	return items;
 }
 
@@ -86,10 +94,11 @@ export async function search(
 	if (isPeeking(step, index)) {
 		const { includeFinished } = step.options<Options>(index);
 		const viewer = await step.viewer();
-		const { resources } = await viewer.queue(queue).peek({ where, limit, includeFinished, signal });
-		return answerWith(step, index, viewer, resources, { files: !listing });
+		const page = await viewer.queue(queue).peek({ where, limit, includeFinished, signal });
+		return answerWith(step, index, viewer, page.resources, { files: !listing, unjudged: page });
 	}
 	const locks = await chosenLocks(step, index);
 	const run = await gettingRun(step);
-	return answerWith(step, index, run, await run.getMany(queue, { where, limit, locks, signal }));
+	const found = await run.search(queue, { where, limit, locks, signal });
+	return answerWith(step, index, run, found.resources, { unjudged: found });
 }

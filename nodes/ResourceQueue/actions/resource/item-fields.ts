@@ -1,20 +1,10 @@
 import type { INodeProperties, INodePropertyOptions } from 'n8n-workflow';
 import { quote } from '../../../../lib/model/errors';
-import { valueAt } from '../../../../lib/model/json';
+import { fieldReader } from '../../../../lib/model/field-path';
 import { invalidInput } from '../../../shared/errors';
 import { dropDown } from '../../drop-down';
 import { jsonOf } from '../../inputs';
 import type { Step } from '../../step';
-
-const looseName = (name: string): string => name.trim().toLowerCase();
-
-/** Spreadsheet headers vary in case and in the spaces around them. */
-function lookUp(json: object, path: string): unknown {
-	const exact = valueAt(json, path);
-	if (exact !== undefined) return exact;
-	const similar = Object.entries(json).filter(([name]) => looseName(name) === looseName(path));
-	return similar.length === 1 ? similar[0][1] : undefined;
-}
 
 /**
  * Reads the field that a picker names. Empty cells leave a field out of some items; one that no
@@ -27,12 +17,13 @@ export function readField(
 ): unknown {
 	const path = String(picker.path ?? '');
 	const { json } = step.items[index];
-	const found = lookUp(json, path);
+	const read = step.once(`reader ${path}`, () => fieldReader(path));
+	const found = read(json);
 	if (found !== undefined) return found;
 
 	const problem = `${picker.label} names the field ${quote(path)}, which the input does not have`;
 	const isAbsent = step.once(`field ${picker.label} ${path}`, () => {
-		const absent = step.items.every((item) => lookUp(item.json, path) === undefined);
+		const absent = step.items.every((item) => read(item.json) === undefined);
 		if (absent && !picker.vital) {
 			step.context.addExecutionHints({ message: problem, type: 'warning', location: 'outputPane' });
 		}
@@ -61,6 +52,7 @@ export function contentFields(
 	name: 'value' | 'result',
 	label: string,
 	nothing?: string,
+	initialJson = '{}',
 ): INodeProperties[] {
 	const from = `${name}From`;
 	const sources: INodePropertyOptions[] = [
@@ -80,7 +72,7 @@ export function contentFields(
 			displayName: 'JSON',
 			name,
 			type: 'json',
-			default: '{}',
+			default: initialJson,
 			displayOptions: { show: { [from]: ['json'] } },
 		},
 	];

@@ -1,5 +1,9 @@
+import { quote } from '../../../../lib/model/errors';
+import { invalidInput } from '../../../shared/errors';
+import { isResourceField, showsResource } from '../../../shared/items';
 import { numberOf, tagsOf } from '../../inputs';
 import type { Operation } from '../../operation';
+import type { Step } from '../../step';
 import { contentFields, contentOf } from './item-fields';
 import {
 	lockOptions,
@@ -13,14 +17,29 @@ import { changed, eachTarget, targetFields } from './target';
 
 type Changes = Partial<Record<'priority' | 'tags' | 'addTags' | 'removeTags', unknown>>;
 
+/** While the input item is still the resource, its data is under `value` and the rest is ours. */
+function newValueOf(step: Step, index: number): unknown {
+	const { json } = step.items[index];
+	if (step.parameter('valueFrom', index) !== 'item' || !showsResource(json))
+		return contentOf(step, index, 'value');
+	const added = Object.keys(json).filter((name) => !isResourceField(name));
+	if (added.length === 0 && !json.valueHidden) return json.value;
+	throw invalidInput(
+		`The input item is a whole resource, ${json.valueHidden ? 'whose value is withheld' : `with ${added.slice(0, 5).map(quote).join(', ')} beside its value`}`,
+		'Let the node before this one output only the data to store, or choose One Field of the Input Item.',
+	);
+}
+
 export const modify: Operation = {
 	value: 'modify',
 	name: 'Modify',
 	action: 'Modify resource',
 	description: 'Change the value, priority, tags or locks of a resource',
+	gives: 'got',
 	properties: [
 		...targetFields(),
-		...contentFields('value', 'Value', 'Keep as It Is'),
+		// Left untouched, the JSON box must not replace a real value.
+		...contentFields('value', 'Value', 'Keep as It Is', ''),
 		{
 			displayName: 'Merge With Stored Value',
 			name: 'merge',
@@ -61,7 +80,7 @@ export const modify: Operation = {
 			const given = step.parameter<Changes>('changes', index, {});
 			const { lock, lockUntil } = step.options<{ lock: string; lockUntil: unknown }>(index);
 			const changes = {
-				value: contentOf(step, index, 'value'),
+				value: newValueOf(step, index),
 				merge: step.parameter('merge', index, false),
 				priority: numberOf(given.priority),
 				tags: given.tags === undefined ? undefined : (tagsOf(given.tags) ?? []),

@@ -21,6 +21,7 @@ export const postpone: Operation = {
 	name: 'Postpone',
 	action: 'Postpone resource',
 	description: 'Give a resource back until later, without spending an attempt',
+	gives: 'closed',
 	properties: [
 		...targetFields(),
 		{

@@ -7,6 +7,7 @@ export const retry: Operation = {
 	name: 'Retry',
 	action: 'Retry failed resource',
 	description: 'Put a failed resource back in its queue, with all its attempts',
+	gives: 'got',
 	properties: [...targetFields(), optionsField([simplifyOption])],
 	execute: (step) =>
 		eachTarget(step, (target, index) =>

@@ -1,19 +1,14 @@
 // Which resource an operation acts on, and in whose name.
-import type {
-	INodeExecutionData,
-	INodeProperties,
-	INodePropertyOptions,
-	IRunExecutionData,
-} from 'n8n-workflow';
+import type { INodeExecutionData, INodeProperties, INodePropertyOptions } from 'n8n-workflow';
 import type { Resource, ResourceRef, Run } from '../../../../lib';
 import { invalidInput } from '../../../shared/errors';
-import { callingExecutions } from '../../../shared/execution-internals';
-import { holderAmong, noteHeld, runsIn } from '../../../shared/execution-memory';
+import { callersOf } from '../../../shared/n8n/calls';
+import { holderAmong, noteHeld, type CallerRun } from '../../../shared/n8n/memory';
 import { resourceJson } from '../../../shared/items';
 import { queueLocator } from '../../../shared/queue-locator';
 import { isBlank } from '../../inputs';
-import type { Answer, Step } from '../../step';
-import { currentResources } from './current';
+import { NOT_DONE, type Answer, type Step } from '../../step';
+import { assertIdIsFromHere, currentResources } from './current';
 
 export const resourceIdField: INodeProperties = {
 	displayName: 'Resource ID',
@@ -54,12 +49,15 @@ export function targetFields(...moreWays: INodePropertyOptions[]): INodeProperti
 }
 
 export function resourceIdOf(step: Step, index: number): string {
-	const id = step.parameter<unknown>('resourceId', index);
-	if (!isBlank(id)) return String(id).trim().toUpperCase();
-	throw invalidInput('Resource ID is empty', 'Give the ID of a resource, such as Q1-42.');
+	const given = step.parameter<unknown>('resourceId', index);
+	if (isBlank(given))
+		throw invalidInput('Resource ID is empty', 'Give the ID of a resource, such as Q1-42.');
+	const id = String(given).trim().toUpperCase();
+	assertIdIsFromHere(step, index, id);
+	return id;
 }
 
-function targetsOf(step: Step, index: number, callers: IRunExecutionData[]): ResourceRef[] {
+function targetsOf(step: Step, index: number, callers: CallerRun[]): ResourceRef[] {
 	if (step.parameter('select', index) !== 'id') return currentResources(step, index, callers);
 	return [{ queue: step.queueName(index), id: resourceIdOf(step, index) }];
 }
@@ -75,12 +73,12 @@ export interface Target extends ResourceRef {
 	viewer(): ReturnType<Step['viewer']>;
 }
 
-const callersOf = (step: Step): Promise<IRunExecutionData[]> =>
-	step.once('callers', () => callingExecutions(step.context));
+const callersFor = (step: Step): Promise<CallerRun[]> =>
+	step.once('callers', () => callersOf(step.context));
 
 /** A sub-workflow acts for the calling execution on the resources that that one holds. */
 export async function callersRunFor(step: Step, ref: ResourceRef): Promise<Run | undefined> {
-	const runs = (await callersOf(step)).flatMap(runsIn);
+	const runs = (await callersFor(step)).map(({ run }) => run);
 	if (runs.length === 0) return undefined;
 	const resource = await step.client.queue(ref.queue).peekById(ref.id);
 	const holder = resource && holderAmong(runs, resource);
@@ -104,14 +102,14 @@ export async function eachTarget(
 	step: Step,
 	work: (target: Target, index: number) => Promise<object>,
 ): Promise<Answer[]> {
-	const callers = await callersOf(step);
+	const callers = await callersFor(step);
 	const targets = new Map<string, Target>();
 	const plans = await step.each(async (index) => {
 		for (const ref of targetsOf(step, index, callers)) {
 			if (!targets.has(ref.id)) targets.set(ref.id, targetOf(step, ref));
 			targets.get(ref.id)!.indexes.push(index);
 		}
-		return [];
+		return NOT_DONE;
 	});
 	if (step.signal.aborted) return plans;
 
@@ -119,7 +117,7 @@ export async function eachTarget(
 	for (const target of targets.values())
 		for (const index of target.indexes) byItem[index].push(target);
 	return step.each(async (index) => {
-		if (!Array.isArray(plans[index])) return plans[index];
+		if (plans[index] !== NOT_DONE) return plans[index];
 		const { binary } = step.items[index];
 		const outputs = byItem[index].map(async (target) => {
 			const act = (): Promise<object> => {
@@ -136,6 +134,6 @@ export async function eachTarget(
 
 /** A resource that an operation has just changed, as output data. */
 export function changed(step: Step, index: number, resource: Resource): object {
-	noteHeld(step.context, [resource]);
+	noteHeld(step.context, step.client, [resource]);
 	return resourceJson(resource, step.options<{ simplify: boolean }>(index).simplify ?? false);
 }

@@ -7,6 +7,7 @@ export const unlock: Operation = {
 	name: 'Unlock',
 	action: 'Unlock resource',
 	description: 'Lift the locks of this execution. A taken resource goes back at no cost.',
+	gives: 'closed',
 	properties: [
 		...targetFields(),
 		{

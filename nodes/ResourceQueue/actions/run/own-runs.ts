@@ -1,20 +1,10 @@
-import { REDIS_CREDENTIAL } from '../../../shared/connection';
-import { callingExecutions, executionData } from '../../../shared/execution-internals';
-import { runsIn } from '../../../shared/execution-memory';
+import { placeOf } from '../../../shared/clients';
+import { callersOf } from '../../../shared/n8n/calls';
 import type { Step } from '../../step';
 
-/** The IDs of this execution's run, and of those of the executions that are waiting for it. */
+/** The IDs of this execution's run, and of those of the executions that it works for. */
 export async function ownRunIds(step: Step): Promise<string[]> {
-	const { context } = step;
-	const credentialId = context.getNode().credentials?.[REDIS_CREDENTIAL]?.id ?? '';
-	const ids = [(await step.run()).id];
-	let child = executionData(context);
-	for (const caller of await callingExecutions(context)) {
-		if (child.parentExecution?.shouldResume === false) break;
-		// After n8n's "retry execution", the earlier runs in the list are those of the failed one.
-		const run = runsIn(caller).findLast((each) => each.credentialId === credentialId);
-		if (run && run.executionId === child.parentExecution?.executionId) ids.push(run.runId);
-		child = caller;
-	}
-	return ids;
+	const callers = await callersOf(step.context);
+	const served = callers.filter(({ run, tied }) => tied && run.place === placeOf(step.client));
+	return [(await step.run()).id, ...served.map(({ run }) => run.runId)];
 }

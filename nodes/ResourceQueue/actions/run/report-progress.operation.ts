@@ -25,12 +25,17 @@ export const reportProgress: Operation = {
 			description: 'From 0 to 100. Leave it empty to show only the text.',
 		},
 	],
-	execute: (step) =>
-		eachTarget(step, async (target, index) => {
+	async execute(step) {
+		const answers = await eachTarget(step, async (target, index) => {
 			const text = step.parameter<unknown>('text', index);
 			const percent = numberOf(step.parameter('percent', index));
 			const run = await target.run();
 			await run.reportProgress(target, { text: isBlank(text) ? undefined : String(text), percent });
 			return step.items[index].json;
-		}),
+		});
+		// An item that was merged from several resources goes on once.
+		return answers.map((answer) =>
+			Array.isArray(answer) && answer.length > 1 ? answer.slice(0, 1) : answer,
+		);
+	},
 };

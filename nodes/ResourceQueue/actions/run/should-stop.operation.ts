@@ -23,8 +23,7 @@ export const shouldStop: Operation = {
 			const stopReason = await step.once('reason', () => stopReasonOf(step));
 			const { json, binary } = step.items[index];
 			// As an AI Agent's tool the node has one output, so the answer must be in the data.
-			if (step.context.getNode().type.endsWith('Tool'))
-				return { json: { shouldStop: stopReason !== undefined, stopReason } };
+			if (step.isTool) return { json: { shouldStop: stopReason !== undefined, stopReason } };
 			const files = binary && { binary };
 			if (stopReason === undefined) return [{ json, ...files }];
 			return { second: { json: { ...json, stopReason }, ...files } };

@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module';
-import { QueueError } from '../../lib/model/errors';
+import { QueueError } from '../../../lib/model/errors';
 
 const OLDEST_N8N = '2.41';
 

@@ -1,11 +1,13 @@
 import { createHash } from 'node:crypto';
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Client, RunInfo } from '../../lib';
-import { retainClient } from './clients';
-import { savedExecutions, type AnyContext, type ReadExecution } from './execution-internals';
-import { runsIn } from './execution-memory';
-import { NO_RECORD, outcomeOfRecord } from './execution-outcome';
+import type { IRunExecutionData } from 'n8n-workflow';
+import type { Client, RunInfo } from '../../../lib';
+import { retainClient } from '../clients';
+import { savedExecutions, type AnyContext, type ReadExecution } from './internals';
+import { memoryIn, type RememberedRun } from './memory';
+import { NO_RECORD, outcomeOfRecord } from './outcome';
+import { needsComplete, NOT_CLOSED } from './unclosed';
 
 const SWEEP_MS = 2000;
 /** Spreads the reads from n8n's database when many runs are parked. */
@@ -18,6 +20,14 @@ const digest = (text: string): string =>
 /** n8n derives its instance ID from the encryption key, which separate installations may share. */
 export function parkingNote(context: AnyContext): string {
 	return `${digest(context.getInstanceId())} ${digest(context.getInstanceBaseUrl() + hostname())}`;
+}
+
+function rememberedIn(
+	record: IRunExecutionData | undefined,
+	id: string,
+): RememberedRun | undefined {
+	const { runs = [], callers = [] } = (record && memoryIn(record)) ?? {};
+	return [...runs, ...callers.map(({ run }) => run)].find(({ runId }) => runId === id);
 }
 
 /**
@@ -68,13 +78,16 @@ class Watcher {
 	}
 
 	private async isOwnAndWaiting({ id, actor, parked }: RunInfo): Promise<boolean> {
-		const record = await this.readExecution(actor.executionId ?? '');
-		const isOwn = record
-			? runsIn(record).some(({ runId }) => runId === id)
-			: parked?.note === this.note || this.own.has(id);
+		const executions = parked?.awaits ?? [actor.executionId ?? ''];
+		const records = await Promise.all(executions.map((each) => this.readExecution(each)));
+		const record = records.find(Boolean);
+		const remembered = rememberedIn(record, id);
+		const isOwn = record ? remembered : parked?.note === this.note || this.own.has(id);
 		if (!isOwn) return false;
-		const ending = record ? outcomeOfRecord(record) : NO_RECORD;
-		if (!ending) return true;
+		const endings = records.map((each) => (each ? outcomeOfRecord(each) : NO_RECORD));
+		if (endings.includes(undefined)) return true;
+		const unclosed = remembered && needsComplete(remembered) ? NOT_CLOSED : undefined;
+		const ending = endings.find((each) => each?.outcome !== 'succeeded') ?? { unclosed };
 		const run = this.client.joinRun(id);
 		// If it has resumed since the list was read, the process that runs it knows better.
 		if ((await run.info())?.parked) await run.end(ending);

@@ -1,0 +1,107 @@
+// What this package takes from a node's context beyond n8n's published interfaces.
+import { createRequire } from 'node:module';
+import type {
+	IExecuteFunctions,
+	IExecuteWorkflowInfo,
+	ExecuteWorkflowOptions,
+	IRun,
+	IRunExecutionData,
+	ITriggerFunctions,
+	IWorkflowBase,
+	Workflow,
+	WorkflowExecuteMode,
+} from 'n8n-workflow';
+
+export type AnyContext = IExecuteFunctions | ITriggerFunctions;
+
+export interface AdditionalData {
+	executionId?: string;
+	executionTimeoutTimestamp?: number;
+	rootExecutionMode?: WorkflowExecuteMode;
+	getRunExecutionData(executionId: string): Promise<IRunExecutionData | undefined>;
+	executeWorkflow(
+		workflow: IExecuteWorkflowInfo,
+		caller: AdditionalData,
+		options: ExecuteWorkflowOptions,
+	): Promise<unknown>;
+	hooks: {
+		handlers: {
+			workflowExecuteBefore: Array<() => Promise<void>>;
+			workflowExecuteResume?: Array<() => Promise<void>>;
+			workflowExecuteAfter: Array<(run: IRun) => Promise<void>>;
+		};
+	};
+}
+
+/** What n8n-core's context classes and its engine both have. */
+export interface Internals {
+	additionalData: AdditionalData;
+	runExecutionData: IRunExecutionData;
+	mode: WorkflowExecuteMode;
+}
+
+type ContextInternals = Internals & { workflow: Workflow; runIndex: number };
+
+const internals = (context: AnyContext): ContextInternals => context as unknown as ContextInternals;
+
+/** Loads a module as the running n8n would. Throws outside n8n. */
+export const requireFromN8n = (name: string): unknown =>
+	createRequire(require.main?.filename ?? __filename)(name);
+
+/** The same object for all nodes of an execution, until it ends or is parked. */
+export const executionData = (context: IExecuteFunctions): IRunExecutionData =>
+	internals(context).runExecutionData;
+
+export const workflowOf = (context: IExecuteFunctions): Workflow => internals(context).workflow;
+
+/** Counts a node's passes in a loop. Retry On Fail does not move it. */
+export const runIndexOf = (context: IExecuteFunctions): number => internals(context).runIndex;
+
+function wasStartedAs(context: IExecuteFunctions, ...modes: WorkflowExecuteMode[]): boolean {
+	const { mode, additionalData } = internals(context);
+	return modes.some((each) => each === mode || each === additionalData.rootExecutionMode);
+}
+
+/** Started from the editor, or by a workflow that was. */
+export const isEditorTest = (context: IExecuteFunctions): boolean =>
+	wasStartedAs(context, 'manual', 'evaluation');
+
+/** Started by another execution's failure, or by a workflow that was. */
+export const isErrorWorkflow = (context: IExecuteFunctions): boolean =>
+	wasStartedAs(context, 'error');
+
+export function timeoutAt(context: IExecuteFunctions): number {
+	return internals(context).additionalData.executionTimeoutTimestamp ?? Infinity;
+}
+
+/**
+ * `ended` goes before n8n's own handlers, so that no failure of theirs can skip it. `parked` goes
+ * after them, when n8n has saved the execution and is sure to resume it.
+ */
+export function onLeaving(
+	context: IExecuteFunctions,
+	on: { ended: (run: IRun) => Promise<void>; parked: (until: Date) => Promise<void> },
+): void {
+	const handlers = internals(context).additionalData.hooks.handlers.workflowExecuteAfter;
+	handlers.unshift(async (run) => (run.waitTill ? undefined : on.ended(run)));
+	handlers.push(async (run) => (run.waitTill ? on.parked(new Date(run.waitTill)) : undefined));
+}
+
+export type ReadExecution = (executionId: string) => Promise<IRunExecutionData | undefined>;
+
+/** Reads from n8n's database. It keeps working after the context's own execution has ended. */
+export function savedExecutions(context: AnyContext): ReadExecution {
+	return internals(context).additionalData.getRunExecutionData;
+}
+
+/** The workflow that Execute Workflow would run for this ID. Undefined if it would fail. */
+export async function publishedWorkflow(id: string): Promise<IWorkflowBase | undefined> {
+	try {
+		const n8n = requireFromN8n('../dist/workflow-execute-additional-data') as {
+			getPublishedWorkflowData(workflow: IExecuteWorkflowInfo): Promise<IWorkflowBase>;
+		};
+		return await n8n.getPublishedWorkflowData({ id });
+	} catch {
+		return undefined;
+	}
+}

@@ -1,0 +1,100 @@
+import type { IExecuteFunctions, IRunExecutionData } from 'n8n-workflow';
+import type { Client, Hold, Resource, ResourceRef } from '../../../lib';
+import { placeOf } from '../clients';
+import { executionData } from './internals';
+import type { Origin } from './origin';
+
+const KEY = 'resourceQueue';
+
+export type Completion = 'auto' | 'always' | 'never';
+
+export interface RememberedRun {
+	runId: string;
+	/** n8n's "retry execution" copies the memory into a new execution, which is a new run. */
+	executionId: string;
+	/** A node that has the credential for the run's Redis. */
+	nodeName: string;
+	nodeType?: string;
+	credentialId: string;
+	/** Its Redis and namespace; see `placeOf`. */
+	place?: string;
+	freeSlotWhenParked: boolean;
+	/** What it has taken or locked, by ID. */
+	held?: Record<string, { queue: string } & Hold>;
+	/** If the trigger handed it resources: the trigger's option, and the nodes that could complete them. */
+	trigger?: { completion: Completion; closers: string[] };
+}
+
+/** The run of an execution that called this one, directly or through others. */
+export interface CallerRun {
+	run: RememberedRun;
+	/** The node of that execution that made the call. */
+	via: string;
+	/** This execution works for that run, and ends with it. */
+	tied: boolean;
+	heldAny: boolean;
+}
+
+/** What n8n saves for us with an execution, so that it is still known after a Wait. */
+export interface Memory {
+	runs: RememberedRun[];
+	/** In a sub-workflow: its own execution's ID, its callers (nearest first) and its items' origins. */
+	calledAs?: string;
+	callers?: CallerRun[];
+	handed?: Origin[];
+	/** By node: the key of a Create that n8n may run again. */
+	repeatKeys?: Record<string, { runIndex: number; key: string }>;
+	/** By Complete node and resource: the results that it has given so far. */
+	results?: Record<string, unknown[]>;
+}
+
+export const memoryIn = (data: IRunExecutionData): Memory | undefined =>
+	data.executionData?.contextData.flow?.[KEY] as Memory | undefined;
+
+export function openMemory(data: IRunExecutionData): Memory {
+	return ((data.executionData!.contextData.flow ??= {})[KEY] ??= { runs: [] }) as Memory;
+}
+
+export const memoryOf = (context: IExecuteFunctions): Memory => openMemory(executionData(context));
+
+export const runsIn = (data: IRunExecutionData): RememberedRun[] => memoryIn(data)?.runs ?? [];
+
+export const heldBy = ({ held = {} }: RememberedRun): Array<ResourceRef & Hold> =>
+	Object.entries(held).map(([id, hold]) => ({ id, ...hold }));
+
+/** The one of these runs that has taken or locked the resource. */
+export function holderAmong(
+	runs: RememberedRun[],
+	{ takenBy, locks }: Resource,
+): string | undefined {
+	const holders = [takenBy, locks.write?.runId, locks.read?.runId];
+	return runs.find(({ runId }) => holders.includes(runId))?.runId;
+}
+
+export function rememberedRunOf(
+	context: IExecuteFunctions,
+	client: Client,
+): RememberedRun | undefined {
+	const place = placeOf(client);
+	return runsIn(executionData(context)).find((run) => run.place === place);
+}
+
+/** Brings the list of held resources up to date with how these stand now. */
+export function noteHeld(
+	context: IExecuteFunctions,
+	client: Client,
+	resources: Resource[],
+	taker: 'trigger' | 'getNext' = 'getNext',
+): void {
+	const run = rememberedRunOf(context, client);
+	if (!run) return;
+	const held = (run.held ??= {});
+	for (const { id, queue, takenBy, locks } of resources) {
+		const [read, write] = [locks.read, locks.write].map(
+			(lock) => (lock?.runId === run.runId && !lock.releaseAt) || undefined,
+		);
+		if (takenBy !== run.runId && !read && !write) delete held[id];
+		else if (takenBy !== run.runId) held[id] = { queue, locks: { read, write } };
+		else if (!held[id] || 'locks' in held[id]) held[id] = { queue, taken: taker };
+	}
+}
