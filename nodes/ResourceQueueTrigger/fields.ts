@@ -20,7 +20,7 @@ export const properties: INodeProperties[] = [
 				name: 'One Run per Resource',
 				value: 'resource',
 				action: 'On each resource',
-				description: 'Each run gets one resource, which is completed when the run succeeds',
+				description: 'Each run gets one resource. With no Complete node, success completes it.',
 			},
 			{
 				name: 'One Run per Batch',

@@ -200,6 +200,14 @@ describe('the current resource', () => {
 		expect(await office.all()).toMatchObject([{ priority: 0, attempt: 2 }]);
 	});
 
+	test('is not completed by a sub-workflow once the caller has sent it back to try again', async () => {
+		const office = await open(['a'], NO_RETRY_YET);
+		const { call } = await office.sub((start) => [start, complete]);
+		const id = await office.publish([office.trigger(), queueAction('fail', { retry: true }), call]);
+		expect(errorOf(await firstExecution(id))).toContain('already closed as failed');
+		expect(await office.statuses()).toBe('new');
+	});
+
 	test("is still the trigger's after a lookup that finds nothing", async () => {
 		const [office, customers] = [await open(['a']), await open([])];
 		const get = queueAction('getByCondition', { queue: customers.name });

@@ -72,7 +72,7 @@ export function explainUnclosed(
 
 	const explain = ({ node, output, item }: LastSeen): Unclosed => {
 		const next = nodesAfter(graph, node, output).find((name) => way.has(name));
-		if (!next && workflow.nodes[node].onError === 'continueErrorOutput' && item.json.error)
+		if (!next && item.json.error)
 			return { reason: `${messageOf(item.json.error)} (in node "${node}")`, retry: true };
 		const advice =
 			next && workflow.nodes[next].executeOnce ? 'That node is set to Execute Once.' : ADVICE;

@@ -1,9 +1,16 @@
 // Which resource an operation acts on, and in whose name.
 import type { INodeExecutionData, INodeProperties, INodePropertyOptions } from 'n8n-workflow';
 import type { Resource, ResourceRef, Run } from '../../../../lib';
+import { placeOf } from '../../../shared/clients';
 import { invalidInput } from '../../../shared/errors';
 import { callersOf } from '../../../shared/n8n/calls';
-import { holderAmong, noteHeld, type CallerRun } from '../../../shared/n8n/memory';
+import {
+	holderAmong,
+	memoryOf,
+	noteHeld,
+	rememberedRunOf,
+	type CallerRun,
+} from '../../../shared/n8n/memory';
 import { resourceJson } from '../../../shared/items';
 import { queueLocator } from '../../../shared/queue-locator';
 import { isBlank } from '../../inputs';
@@ -76,13 +83,35 @@ export interface Target extends ResourceRef {
 const callersFor = (step: Step): Promise<CallerRun[]> =>
 	step.once('callers', () => callersOf(step.context));
 
-/** A sub-workflow acts for the calling execution on the resources that that one holds. */
+/** The IDs of the resources that the caller had closed or given back before it made the call. */
+function closedByCaller(step: Step): Set<string> {
+	const layers = new Set(memoryOf(step.context).handed?.flatMap((origin) => origin.layers));
+	const sightings = [...layers].flatMap(({ resources }) => resources);
+	return new Set(sightings.filter(({ role }) => role === 'closed').map(({ id }) => id));
+}
+
+/**
+ * A sub-workflow acts for the calling execution on the resources that that one holds. It does so for
+ * those that it no longer holds too, or it could close what the caller has failed or been deprived of.
+ */
 export async function callersRunFor(step: Step, ref: ResourceRef): Promise<Run | undefined> {
-	const runs = (await callersFor(step)).map(({ run }) => run);
-	if (runs.length === 0) return undefined;
+	const callers = await callersFor(step);
+	if (callers.length === 0 || rememberedRunOf(step.context, step.client)?.held?.[ref.id])
+		return undefined;
 	const resource = await step.client.queue(ref.queue).peekById(ref.id);
-	const holder = resource && holderAmong(runs, resource);
-	return holder ? step.client.joinRun(holder) : undefined;
+	const wasClosed = step.once('closed', () => closedByCaller(step)).has(ref.id);
+	const former = callers.find(
+		({ run, tied }) =>
+			tied && run.place === placeOf(step.client) && (wasClosed || run.held?.[ref.id]),
+	);
+	const runId =
+		(resource &&
+			holderAmong(
+				callers.map(({ run }) => run),
+				resource,
+			)) ??
+		former?.run.runId;
+	return runId ? step.client.joinRun(runId) : undefined;
 }
 
 function targetOf(step: Step, ref: ResourceRef): Target {
