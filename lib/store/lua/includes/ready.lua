@@ -106,7 +106,7 @@ end
 local function readyRecordsAt(queue, filter, position, count)
 	local key = filter and filter.view and viewKey(queue, filter.view) or placeKey(queue, 'ready', filter and filter.tag)
 	local skipped = math.floor(call('ZCARD', key) * (1 - position))
-	return loadAll(queue, call('ZREVRANGE', key, skipped, skipped + count - 1))
+	return loadAll(queue, call('ZRANGE', key, skipped, skipped + count - 1, 'REV'))
 end
 
 -- How many are ready. The second result is true when asking again may find more.
