@@ -1,6 +1,9 @@
 import { isRecord } from './json';
 
-/** Gives the field's content, or undefined if there is no such field. */
+/** Several fields have the name, in different spellings. */
+export const AMBIGUOUS = Symbol('ambiguous');
+
+/** Gives the field's content, `AMBIGUOUS`, or undefined if there is no such field. */
 export type FieldReader = (root: unknown) => unknown;
 
 /** `a`, `[0]`, or a name in quotes and brackets as n8n writes it when a field is dragged. */
@@ -8,15 +11,17 @@ const STEP = /\[(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|(\d+))\]|((?:[^.[]|\[
 
 const loose = (name: string): string => name.trim().toLowerCase();
 
-/** Spreadsheet headers vary in case and in the spaces around them. Two such names are no match. */
+/** Spreadsheet headers vary in case and in the spaces around them. */
 function child(parent: unknown, name: string): unknown {
+	if (parent === AMBIGUOUS) return parent;
 	if (typeof parent !== 'object' || parent === null) return undefined;
 	const fields = parent as Record<string, unknown>;
 	if (Object.hasOwn(fields, name)) return fields[name];
 	if (!isRecord(parent)) return undefined;
 	const wanted = loose(name);
 	const similar = Object.keys(fields).filter((other) => loose(other) === wanted);
-	return similar.length === 1 ? fields[similar[0]] : undefined;
+	if (similar.length === 0) return undefined;
+	return similar.length === 1 ? fields[similar[0]] : AMBIGUOUS;
 }
 
 /** Reads a field named as in `customer.name`, `lines[0].price` or `["Order no."]`. */

@@ -47,10 +47,8 @@ export interface Memory {
 	/** Up to the fifth, only failures of different resources count. These are their IDs. */
 	failedIds?: string;
 	outageSince?: number;
-	/** Of the work that has succeeded, the latest to begin: when, in which run and at what rank. */
+	/** Of the work that has succeeded, when the latest began. */
 	provenAt?: number;
-	provenRun?: string;
-	provenRank?: number;
 	/** The end of the last successful or stopped run. */
 	restingSince?: number;
 	/** Signal mode: the queues at the last start, and how many starts in a row changed nothing. */

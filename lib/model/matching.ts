@@ -1,5 +1,5 @@
 import { isOrdering, type COMPARISONS, type Condition, type Where } from './conditions';
-import { valueFieldReader } from './field-path';
+import { AMBIGUOUS, valueFieldReader } from './field-path';
 import { asNumber, comparerTo } from './ordering';
 import type { Resource } from './resource';
 
@@ -9,7 +9,7 @@ type ValueCondition = Extract<Condition, { field: 'value' }>;
 export interface Unjudged {
 	/** Someone's read lock withholds the value. */
 	withheld?: number;
-	/** Greater or less met a field that is missing, or is no number or date like the one given. */
+	/** Greater or less met no number or date like the one given, or several fields have the name. */
 	notCompared?: number;
 }
 
@@ -87,8 +87,10 @@ function valueMatcher(condition: ValueCondition, timeZone: string): Matcher {
 	return ({ value, valueHidden }) => {
 		// A match would give away what the read lock hides.
 		if (valueHidden) return 'withheld';
-		if (!isOrdering(operator)) return valueHolds(read(value), condition);
-		const difference = compare!(read(value));
+		const found = read(value);
+		if (found === AMBIGUOUS) return 'notCompared';
+		if (!isOrdering(operator)) return valueHolds(found, condition);
+		const difference = compare!(found);
 		return Number.isNaN(difference) ? 'notCompared' : satisfies(difference, operator);
 	};
 }

@@ -91,7 +91,7 @@ const handOff = z
 	.array(z.strictObject({ queue: queueNameSchema, resources: z.array(z.custom<NewResource>()) }))
 	.default([]);
 
-/** A repeated close makes the same hand-off again only in another scope, such as a loop's next pass. */
+/** A repeated close hands off once for each scope, such as a loop's pass. With none, once for each content. */
 const handOffScope = z.string().default('');
 
 export const completeSchema = z.strictObject({

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { queueNameKey } from '../model/queue';
 import type { Created, Resource, ResourceRef } from '../model/resource';
 import { reveal, type Caller } from './caller';
 import { decodeOnly } from './read';
@@ -21,10 +22,6 @@ export interface Closed {
 	/** The resources handed off, in the order given. */
 	handedOff: Created[];
 }
-
-/** A queue's settings may change between a close and its repetition. */
-const withoutRevision = (key: string, value: unknown): unknown =>
-	key === 'revision' ? undefined : value;
 
 function digestOf(parts: Blob[]): string {
 	const hash = createHash('sha256');
@@ -49,8 +46,15 @@ export async function closeResource(
 		store.callWhenUnlocked('close', ref, wait, async () => {
 			const blobs: Blob[] = [];
 			const targets = await packHandOff(store, caller, handOff, blobs);
-			const handOffKey =
-				targets && digestOf([JSON.stringify([handOffScope, targets], withoutRevision), ...blobs]);
+			// Times are left out, since a caller that repeats itself may work them out anew.
+			const names = handOff.map(({ queue, resources }) => [
+				queueNameKey(queue),
+				resources.map(({ reference }) => reference),
+			]);
+			const handOffKey = targets && [
+				digestOf([JSON.stringify(names), ...blobs]),
+				...(handOffScope ? [digestOf([handOffScope])] : []),
+			];
 			const body = {
 				...caller,
 				...how,

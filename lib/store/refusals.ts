@@ -79,6 +79,12 @@ export function explainRefusal(facts: RefusalFacts, queueName = ''): QueueError 
 				`${resource} was already closed as ${String(facts.status)}`,
 				'Close each resource once: with Complete or with Fail, not both.',
 			);
+		case 'handedOff':
+			return new QueueError(
+				'contradiction',
+				`${resource} was closed by another run, which made a hand-off of its own`,
+				'Nothing was handed off now. If this work is needed too, add it with Create.',
+			);
 		case 'runEnded':
 			return new QueueError(
 				facts.code,

@@ -25,7 +25,7 @@ export const BREAKAGES = {
 	},
 	'a retry hands off too': {
 		file: 'close.lua',
-		from: /not isOpen\(r\) and (?=handOffOnce)/,
+		from: /not isOpen\(r\) and (?=handOff\()/,
 		to: '',
 		faults: { killProcess: 4 },
 		timing: {},

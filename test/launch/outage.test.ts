@@ -196,6 +196,39 @@ test('business decisions neither end an outage nor wait for it', async () => {
 	expect(await queue.counts()).toMatchObject({ completed: 20, failed: 20 });
 });
 
+test("a batch's own successes do not make its failures bad data, whatever their order", async () => {
+	const queue = await world.queue('Work', 20, DEFAULT_DELAY);
+	const fails = ({ value }: Resource) => (value as number) < 18 && seconds < 100;
+	const work = async (execution: Execution) => {
+		await closeOneByOne(execution, execution.resources.toReversed(), fails);
+		await execution.run.end();
+	};
+	const trigger = await world.trigger('A', { queues: ['Work'], mode: 'batch' }, { work });
+	await runUntil(trigger, () => isFinished(queue), 5);
+	expect(await queue.counts()).toMatchObject({ completed: 20 });
+});
+
+test('a Postpone is no sign that the outage is over', async () => {
+	const queue = await world.queue('Work', 6, DEFAULT_DELAY);
+	const work = async ({ run, resources: [resource] }: Execution) => {
+		const postpones = resource.value === 5 && seconds < 100;
+		if (postpones) await run.postpone(resource, { until: Date.now() + 150_000 });
+		await run.end({ outcome: postpones || seconds >= 100 ? 'succeeded' : 'failed' });
+	};
+	const trigger = await world.trigger('A', { queues: ['Work'] }, { work });
+	await runUntil(trigger, () => isFinished(queue), 5);
+	expect(await queue.counts()).toMatchObject({ completed: 6 });
+});
+
+test("what a run takes on the side does not answer for the trigger's resource", async () => {
+	const [queue, side] = [await world.queue('Work', 1), await world.queue('Side', 1)];
+	const work = ({ run }: Execution) =>
+		run.getNext('Side').then(() => run.end({ outcome: 'failed' }));
+	await world.trigger('A', { queues: ['Work'] }, { work });
+	await waitFor(() => isFinished(queue));
+	expect((await side.peek()).resources).toMatchObject([{ status: 'new', attempt: 1 }]);
+});
+
 test('after the time that is set, trials cost attempts again', async () => {
 	const { queue, trigger } = await start(PLAIN, 6, () => true, { outageMs: 600_000 });
 	await runUntil(trigger, () => seconds >= 540, 30);

@@ -257,6 +257,15 @@ describe('stopping', () => {
 		expect(resumed.stop?.at).not.toBe(asked.stop!.at);
 	});
 
+	test("a person's stop outlasts that of a window's end", async () => {
+		await world.queue('Work', 1);
+		const { run } = await (await world.trigger('A', { queues })).nth(1);
+		await run.requestStop('Closed', Date.now());
+		await world.launches.stopRun(run.id);
+		await run.park();
+		expect((await run.resume()).stop?.reason).toContain('Operator');
+	});
+
 	test('progress reports keep a run from counting as hung, and lease renewals do not', async () => {
 		await world.queue('Work', 1, { maxAttempts: 1 });
 		const trigger = await world.trigger('A', { queues, hungAfterMs: 1000, leaseMs: 1500 });

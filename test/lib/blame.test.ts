@@ -81,6 +81,15 @@ test("an error handler's failure costs nothing for what it has modified", async 
 	]);
 });
 
+test('a run that a person has emptied costs nothing for what it had modified', async () => {
+	const [taken, modified] = [await given.add(), await given.add()];
+	const run = await given.client.startRun({ inExecution: true });
+	await run.getNext(WORK);
+	await run.modify(modified, { priority: 0 });
+	await given.person().release(taken.id);
+	expect([await run.info(), await states()]).toEqual([null, ['new 1', 'inProgress 1']]);
+});
+
 test('binding a run renews its lease', async () => {
 	const run = await given.client.startRun({ leaseMs: 60_000, renew: false });
 	const leases = `${given.client.store.keys.prefix}leases`;
@@ -99,6 +108,14 @@ describe('a test run', () => {
 		expect([await run.getNext(WORK), await run.getMany(WORK)]).toEqual([[], []]);
 		await run.end();
 		expect(await given.queue.counts()).toMatchObject({ new: 3, ready: 3 });
+	});
+
+	test('beside another leaves a New resource New', async () => {
+		const resource = await given.add();
+		const runs = await Promise.all([1, 2].map(() => given.client.startRun({ test: true })));
+		for (const run of runs) await run.getById(WORK, resource.id, { locks: {} });
+		for (const run of runs) await run.end();
+		expect(await states()).toEqual(['new 1']);
 	});
 
 	test('leaves locks and statuses as they were', async () => {

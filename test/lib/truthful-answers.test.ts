@@ -112,6 +112,29 @@ test('a repeated close makes each different hand-off once, and stores a result t
 	expect((await given.look(parent)).result).toBe('late');
 });
 
+test('only one run hands off from a resource, and a time worked out anew makes no second hand-off', async () => {
+	const [next, parent] = [await given.makeQueue('Next'), await given.add()];
+	const [run, other] = [await given.run(), await given.run()];
+	const line = (value: string, dueBy: number) => ({
+		handOff: [{ queue: 'Next', resources: [{ value, dueBy }] }],
+	});
+	await run.complete(parent, line('a', 4e12));
+	await run.complete(parent, line('a', 5e12));
+	expect((await other.complete(parent, line('a', 4e12))).handedOff).toEqual([]);
+	await expect(other.complete(parent, line('b', 4e12))).rejects.toEqual(
+		refused('contradiction', 'another run'),
+	);
+	expect((await next.counts()).total).toBe(1);
+});
+
+test('a field that a resource has in two spellings is not taken for missing', async () => {
+	await addAll({ Country: 'DE', 'country ': 'DE' }, { country: 'FR' });
+	expect(await given.queue.deleteWhere(where('country', 'neq', 'DE'))).toMatchObject({
+		done: 1,
+		notCompared: 1,
+	});
+});
+
 test('a repeatable Create adds each position once', async () => {
 	const items = Array.from({ length: 600 }, (_, value) => ({ value }));
 	const positions = items.map(({ value }) => value);

@@ -38,7 +38,7 @@ interface Stored {
 	groups: string[][];
 }
 
-const TEXT_FIELDS = ['drainMark', 'lastSeen', 'failedIds', 'provenRun'];
+const TEXT_FIELDS = ['drainMark', 'lastSeen', 'failedIds'];
 
 export function encodeRate({ id, settings: { rateLimit } }: LaunchCondition): object | undefined {
 	if (!rateLimit) return undefined;

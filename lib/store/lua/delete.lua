@@ -3,11 +3,11 @@
 -- In: id, version. Out: { deleted }. Refuses: runEnded, revoked, locked, conflict.
 --@include audit
 --@include fields
+--@include outage
 --@include remove
---@include runs
 
 return serveQueue(function(request, queue)
-	callingRun(request)
+	local run = callingRun(request)
 	local r = load(queue, request.id)
 	if not r then
 		return { deleted = false }
@@ -18,6 +18,10 @@ return serveQueue(function(request, queue)
 		refuseLocked(r, kind)
 	end
 	requireVersion(r, request.version)
+	-- Some workflows delete what they have done.
+	if run and outage.isEvidence(r, run) then
+		outage.noteSuccess(run, tonumber(r.since))
+	end
 	remove(r)
 	auditResources(request, queue, 'resources.delete', { ids = { r.id } })
 	return { deleted = true }

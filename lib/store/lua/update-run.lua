@@ -45,14 +45,15 @@ return serve(function(request)
 		call('ZADD', keys.leases, now + run.leaseMs, run.id)
 		call('SREM', keys.parked, run.id)
 		-- The grace after a window's end starts only now, and a new window lifts the stop.
-		if run.stop and run.stop.liftsAt then
+		if run.launch and run.stop and run.stop.liftsAt then
 			run.stop.at = now
 			run.stop = now < run.stop.liftsAt and run.stop or nil
 			announce(run.launch)
 		end
 	end
-	if request.stopReason and (not run.stop or (run.parked and run.stop.liftsAt and not request.stopUntil)) then
-		run.stop = { reason = request.stopReason, at = now, liftsAt = request.stopUntil }
+	if request.stopReason and (not run.stop or (run.stop.liftsAt and not request.stopUntil)) then
+		local at = run.stop and not run.parked and run.stop.at or now
+		run.stop = { reason = request.stopReason, at = at, liftsAt = request.stopUntil }
 		publish(run.id)
 	end
 	runChanged(run, request)

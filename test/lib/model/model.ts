@@ -189,10 +189,18 @@ export class Model {
 		});
 	}
 
-	handOff(r, children) {
-		const key = JSON.stringify(children);
-		if (isOpen(r) || r.handOffs.has(key)) return [];
+	handOff(run, r, children, isRepeatedRetry) {
+		const key = JSON.stringify(children.map(({ value, reference }) => [value, reference]));
+		const isOthers = r.handOffs.size > 0 && r.handedOffBy !== run;
+		if (
+			isOpen(r) ||
+			r.handOffs.has(key) ||
+			(isRepeatedRetry && (isOthers || r.handOffs.size === 0))
+		)
+			return [];
+		if (isOthers) refuse('contradiction');
 		r.handOffs.add(key);
+		r.handedOffBy = run;
 		return this.create('B', children, r.id);
 	}
 
@@ -207,7 +215,7 @@ export class Model {
 		if (how === 'postpone' && !isOpen(r)) refuse('resourceFinished');
 		if (how !== 'postpone' && (!isOpen(r) || r.retriedBy === run)) {
 			return how === r.status || (how === 'retry' && r.status !== 'completed')
-				? this.handOff(r, children)
+				? this.handOff(run, r, children, how === 'retry')
 				: refuse('contradiction');
 		}
 		if (lockedAgainst(r, 'write', run) || (r.taker && r.taker !== run)) refuse('locked');
@@ -221,7 +229,7 @@ export class Model {
 		} else {
 			this.finish(r, how);
 		}
-		return this.handOff(r, children);
+		return this.handOff(run, r, children, false);
 	}
 
 	reopen(r) {

@@ -55,6 +55,10 @@ local function release(r, run, keepStatus)
 	elseif not keepStatus and not x.touched and not isInHands(r) then
 		r.status = statusBefore or r.status
 	end
+	-- Those who came second saw it in progress only because of this run.
+	for other in pairs(not keepStatus and statusBefore == 'new' and x.touched or {}) do
+		x.touched[other] = 'new'
+	end
 end
 
 local function settleUnclosed(r, run)
@@ -70,10 +74,13 @@ local function settleUnclosed(r, run)
 end
 
 -- Whether the run's failure may be another resource's fault. One that came alone for that reason
--- takes the blame, or a workflow that always holds two would never fail either.
+-- takes the blame, or a workflow that always holds two would never fail either. What a trigger's run
+-- takes on the side never does.
 local function isInDoubt(r, ending)
 	local several = ending.several or {}
-	if r.x.solo then
+	if ending.takenAway or (ending.hasAuto and several.all and not r.x.auto) then
+		return true
+	elseif r.x.solo then
 		return several[r.queue.id]
 	end
 	return several.all or (ending.spared and ending.spared[r.id]) or (r.x.auto == 'batch' and ending.sole ~= r.id)
@@ -140,6 +147,7 @@ local function survey(run)
 			count(search, claim == 'touched' and 'touched' or 'held', r.id)
 		end
 		if claim == 'took' then
+			ending.hasAuto = ending.hasAuto or r.x.auto ~= nil
 			count(search.taken, 'all', r.id)
 			count(search.taken, r.queue.id, r.id)
 		end

@@ -47,7 +47,7 @@ local function finish(r, actor, run, reason)
 	change(r, status, actor, reason and { reason = reason, attempt = tonumber(r.attempt) })
 	countAttempt(r, run, reason)
 	if run and not reason and outage.isEvidence(r, run) then
-		outage.noteSuccess(run, tonumber(r.since), tonumber(r.rank))
+		outage.noteSuccess(run, tonumber(r.since))
 	end
 	queue.state[status] = queue.state[status] + 1
 	r.status, r.taker, r.since = status, '', nowText

@@ -1,4 +1,5 @@
 --@include records
+--@include runs
 
 local LOCK_KINDS = { 'read', 'write' }
 
@@ -110,7 +111,8 @@ local function handBack(r, run)
 	local x = r.x
 	local statusBefore = run.test and x.touched and x.touched[run.id]
 	if r.taker == run.id and not run.test then
-		x.solo = nil
+		x.solo, run.gaveBack = nil, true
+		saveRun(run)
 	end
 	letGo(r, run.id)
 	if statusBefore then

@@ -10,7 +10,7 @@ eachCall(function()
 	outage.loaded, outage.unsaved = {}, {}
 end)
 
-local HEALTH_FIELDS = { 'failures', 'failedIds', 'failedTrials', 'failedAt', 'outageSince', 'provenAt', 'provenRun', 'provenRank' }
+local HEALTH_FIELDS = { 'failures', 'failedIds', 'failedTrials', 'failedAt', 'outageSince', 'provenAt' }
 
 function outage.health(run)
 	local condition = run.launch.condition
@@ -19,7 +19,7 @@ function outage.health(run)
 		health = {}
 		for position, value in ipairs(call('HMGET', launchKey('memory', condition), unpack(HEALTH_FIELDS))) do
 			local field = HEALTH_FIELDS[position]
-			health[field] = (field == 'failedIds' or field == 'provenRun') and value or tonumber(value)
+			health[field] = field == 'failedIds' and value or tonumber(value)
 		end
 		outage.loaded[condition] = health
 	end
@@ -66,15 +66,12 @@ function outage.isEvidence(r, run)
 end
 
 -- Work that began after its first failure has succeeded. What was already under way proves nothing:
--- it may have got through just before the outage.
+-- it may have got through just before the outage, and a batch's items run in no known order.
 function outage.isBadData(r, run)
-	local failure, health = r.x.failure, outage.health(run)
-	return failure and health.provenAt
-		and (health.provenAt >= failure.at or (health.provenRun == failure.run and health.provenRank > tonumber(r.rank)))
+	return r.x.failedAt and (outage.health(run).provenAt or 0) >= r.x.failedAt
 end
 
--- `rank` orders the resources of one batch.
-function outage.noteSuccess(run, beganAt, rank)
+function outage.noteSuccess(run, beganAt)
 	local health = outage.health(run)
 	if outage.isSuspected(run) then
 		publish('launch:condition:' .. run.launch.condition)
@@ -82,9 +79,8 @@ function outage.noteSuccess(run, beganAt, rank)
 	if health.failures then
 		outage.update(run, { failures = false, failedIds = false, failedTrials = false, failedAt = false, outageSince = false })
 	end
-	if beganAt >= (health.provenAt or 0) then
-		rank = health.provenRun == run.id and math.max(rank, health.provenRank) or rank
-		outage.update(run, { provenAt = beganAt, provenRun = run.id, provenRank = rank })
+	if beganAt > (health.provenAt or 0) then
+		outage.update(run, { provenAt = beganAt })
 	end
 end
 
@@ -113,7 +109,7 @@ function outage.excuses(r, run)
 		if outage.isBadData(r, run) then
 			return false
 		end
-		r.x.failure = r.x.failure or { at = now, run = run.id }
+		r.x.failedAt = r.x.failedAt or now
 		outage.noteFailure(run, r.id)
 	end
 	local since = outage.health(run).outageSince
@@ -133,7 +129,7 @@ end
 function outage.bestTrial(records, run)
 	local second
 	for _, r in ipairs(records) do
-		if not r.x.failure then
+		if not r.x.failedAt then
 			return r
 		end
 		second = second or not outage.isBadData(r, run) and r
@@ -144,6 +140,6 @@ end
 -- Slow failures could use up a few resources before a fifth is tried. So once two have failed,
 -- a last attempt waits until others have shown whether the system is up.
 function outage.sparesLastAttempt(r, run)
-	return run.launch and r.left == '1' and r.x.failure and (outage.health(run).failures or 0) > 1
+	return run.launch and r.left == '1' and r.x.failedAt and (outage.health(run).failures or 0) > 1
 		and not outage.isBadData(r, run)
 end

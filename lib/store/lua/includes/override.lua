@@ -36,7 +36,7 @@ local function endEmptiedRuns()
 		deprivedRuns[runId] = nil
 		if run and (run.launch or run.inExecution) and not holdsAny(run) then
 			run.stop = { reason = 'Its resources were taken from it by "' .. cjson.decode(actor)[2] .. '".', at = now }
-			endRun(run, { outcome = 'revoked', reason = run.stop.reason })
+			endRun(run, { outcome = 'revoked', reason = run.stop.reason, takenAway = true })
 		end
 	end
 end

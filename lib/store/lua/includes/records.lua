@@ -16,9 +16,9 @@
 --   freed            the lock that the taker has given up
 --   auto             'single' or 'batch': taken by a trigger, so completed when the run succeeds
 --   solo             it was one of several in a run that failed, so it is taken alone
---   failure          { at, run }: its first system failure; see outage.lua
+--   failedAt         the time of its first system failure; see outage.lua
 --   tried            the editor test that has given it back; it is not ready until that test ends
---   handOffs         the keys of its latest hand-offs, so that a repeated one is not made twice
+--   handOffs         { run, made }: who has handed off from it and what, so that a repeated one is not made twice
 --   touched          run ID -> the status before that run read or modified it
 --   revoked          run ID -> { by, at }: a person took it from that run
 --   retriedBy        the run that last failed it with a retry

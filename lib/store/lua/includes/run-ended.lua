@@ -85,11 +85,11 @@ local function noteHealth(run)
 		return
 	elseif isSystemFailure(ending) or neverBegan then
 		outage.noteFailure(run, run.id)
-	elseif ending.outcome == 'succeeded' and run.failed == 0 and (run.taken > 0 or launch.mode ~= 'signal' or launch.trial) then
-		-- A run that took nothing ends the back-off, but shows no resource to be bad.
-		outage.noteSuccess(run, run.taken > 0 and run.startedAt or -1, 0)
-	elseif launch.trial and run.failed > 0 then
-		-- A business decision shows nothing about the outage, so the next trial need not wait.
+	elseif ending.outcome == 'succeeded' and run.failed == 0 and not run.gaveBack and (run.taken > 0 or launch.mode ~= 'signal' or launch.trial) then
+		-- It ends the back-off. Having completed nothing, it shows no resource to be bad.
+		outage.noteSuccess(run, 0)
+	elseif launch.trial and (run.failed > 0 or run.gaveBack) then
+		-- A business decision or a Postpone shows nothing about the outage, so the next trial need not wait.
 		call('HDEL', launchKey('memory', launch.condition), 'startedAt')
 	end
 end

@@ -1,6 +1,7 @@
 -- A run is stored as JSON: the fields of RunInfo in lib/model/run.ts, and
 --   untracked    its counts and last activity are not kept
 --   alone        queue ID -> the resource that it must hold alone; see take.lua
+--   gaveBack     it has postponed or unlocked a resource that it took
 --   judged       its failure is its resources' to report, now or when they come again alone
 --   failedInOutage   it has had a failure during a suspected outage; see outage.lua
 --   ending       from when its end begins; see end-run.lua

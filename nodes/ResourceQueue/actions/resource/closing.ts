@@ -1,7 +1,7 @@
 // What Complete and Fail share.
 import type { INodeProperties } from 'n8n-workflow';
 import type { Closed, NewResource } from '../../../../lib';
-import { executionData, runIndexOf } from '../../../shared/n8n/internals';
+import { runIndexOf } from '../../../shared/n8n/internals';
 import { queueLocator, queueNameOf } from '../../../shared/queue-locator';
 import type { Answer, Step } from '../../step';
 import { newResourceFields, newResourceOf, newResourceOptions } from './new-resource';
@@ -52,8 +52,7 @@ export function closeEach(
 ): Promise<Answer[]> {
 	const { context } = step;
 	// Two equal lines are two hand-offs, whether a loop or a sub-workflow for each brings them.
-	const call = executionData(context).parentExecution ? context.getExecutionId() : '';
-	const handOffScope = `${call} ${runIndexOf(context)}`;
+	const handOffScope = `${context.getExecutionId()} ${runIndexOf(context)} ${context.getNode().name}`;
 	const handedOff = new Set<number>();
 	return eachTarget(step, (target, index) =>
 		step.once(`close ${target.id}`, async () => {

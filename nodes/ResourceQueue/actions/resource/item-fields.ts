@@ -1,6 +1,6 @@
 import type { INodeProperties, INodePropertyOptions } from 'n8n-workflow';
 import { quote } from '../../../../lib/model/errors';
-import { fieldReader } from '../../../../lib/model/field-path';
+import { AMBIGUOUS, fieldReader } from '../../../../lib/model/field-path';
 import { invalidInput } from '../../../shared/errors';
 import { dropDown } from '../../drop-down';
 import { jsonOf } from '../../inputs';
@@ -19,6 +19,12 @@ export function readField(
 	const { json } = step.items[index];
 	const read = step.once(`reader ${path}`, () => fieldReader(path));
 	const found = read(json);
+	if (found === AMBIGUOUS) {
+		throw invalidInput(
+			`${picker.label} names the field ${quote(path)}, which the input has in several spellings`,
+			'Enter one of them exactly, or drag it in.',
+		);
+	}
 	if (found !== undefined) return found;
 
 	const problem = `${picker.label} names the field ${quote(path)}, which the input does not have`;
