@@ -8,7 +8,7 @@ import type { Store } from '../store/store';
 const ENDINGS: Record<RunOutcome, string> = {
 	succeeded: 'It succeeded',
 	failed: 'It failed',
-	rejected: 'It ended in Stop and Error',
+	rejected: 'It ended in Stop and Error, or in another error that no retry can mend',
 	stopped: 'It was stopped in n8n',
 	timedOut: 'It timed out',
 	died: 'Its process died',

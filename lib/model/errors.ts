@@ -11,6 +11,7 @@ export type ErrorCode =
 	| 'revoked'
 	| 'conflict'
 	| 'contradiction'
+	| 'itemLost'
 	| 'runEnded'
 	| 'timeout'
 	| 'cancelled'

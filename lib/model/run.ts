@@ -61,7 +61,7 @@ export interface Parking {
 	freeSlot?: boolean;
 	/** Whatever the one who parks it needs later, to find out how it ended. */
 	note?: string;
-	/** Its own execution has succeeded, and it ends when these have, which it did not wait for. */
+	/** Its own execution has succeeded, and it ends when these have, which it has not waited for. */
 	awaits?: string[];
 }
 

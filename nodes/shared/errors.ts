@@ -19,6 +19,7 @@ export function toNodeError(node: INode, error: unknown, itemIndex?: number): Er
 		});
 		// n8n swaps a message that holds a code such as ECONNREFUSED for a general one.
 		nodeError.message = message;
+		nodeError.context.queueCode = error.code;
 		return nodeError;
 	}
 	// n8n's own errors, such as a broken expression's, already point at their cause.

@@ -208,6 +208,94 @@ describe('the current resource', () => {
 		expect(await office.statuses()).toBe('new');
 	});
 
+	const vendors = 'return [{ id: 17, vendor: "x" }, { id: 18, vendor: "y" }]';
+	test.each([
+		['Execute Once', [code(vendors, { executeOnce: true })], 'completed completed', ['b', 'c']],
+		['Limit', [node('limit', 1), code(vendors)], 'completed completed', ['b', 'c', 'b', 'c']],
+	])(
+		'is not the one from which a merged lookup was made, with %s',
+		async (_, lookUp, good, posted) => {
+			const office = await open(
+				[
+					['bad', 'x'],
+					['b', 'y'],
+					['c', 'x'],
+				].map(([name, vendor]) => ({ name, vendor })),
+			);
+			const [trigger, merge] = [
+				office.trigger(BATCH),
+				node('merge', 3.2, { mode: 'combine', fieldsToMatchString: 'vendor' }),
+			];
+			const workflow = chain([
+				trigger,
+				setTo('$json.value'),
+				merge,
+				office.book.post({ onError: 'continueErrorOutput' }),
+				complete,
+			]);
+			[trigger, ...lookUp].reduce((from, to) => (connect(workflow, from, to), to));
+			await office.publish(connect(workflow, lookUp.at(-1)!, merge, { input: 1 }));
+			await office.finished();
+			expect([await office.statuses(), office.book.posted.toSorted()]).toEqual([
+				`failed ${good}`,
+				posted.toSorted(),
+			]);
+		},
+	);
+
+	test.each([
+		['as they were', 'return $("set").all()'],
+		['changed', 'return $("set").all().map((item) => { item.json.seen = true; return item })'],
+	])("is right when a Code node returns an earlier node's items %s", async (_, jsCode) => {
+		const office = await open(['a', 'b', 'bad']);
+		const sort = node('sort', 1, {
+			sortFieldsUi: { sortField: [{ fieldName: 'name', order: 'descending' }] },
+		});
+		const check = ifNode('$json.name !== "bad"');
+		await office.publish(
+			connect(
+				chain([office.trigger(BATCH), setTo('$json.value'), sort, code(jsCode), check, complete]),
+				check,
+				fail,
+				{ output: 1 },
+			),
+		);
+		await office.finished();
+		expect(await office.statuses()).toBe('completed completed failed');
+	});
+
+	test('is not another of the batch that a check for duplicates has found', async () => {
+		const office = await open(['original', 'copy']);
+		const [{ id }] = await office.all();
+		const get = queueAction('getById', {
+			queue: office.name,
+			resourceId: id,
+			lock: 'peek',
+			options: { includeFinished: true },
+		});
+		const isCopy = ifNode('$json.id !== $("resourceQueueTrigger").item.json.id');
+		await office.publish(
+			connect(chain([office.trigger(BATCH), get, isCopy, fail]), isCopy, complete, { output: 1 }),
+		);
+		await office.finished();
+		expect(await office.statuses()).toBe('completed failed');
+	});
+
+	test('is none after a lookup with Always Output Data, and the work is not repeated', async () => {
+		const office = await open(['a']);
+		await office.publish([
+			office.trigger(),
+			code('return []', { alwaysOutputData: true }),
+			setTo('{ name: "a" }'),
+			office.book.post(),
+			complete,
+		]);
+		expect(await office.finished()).toMatchObject([
+			{ status: 'failed', reason: expect.stringContaining('"code" had nothing') },
+		]);
+		expect(office.book.posted).toEqual(['a']);
+	});
+
 	test("is still the trigger's after a lookup that finds nothing", async () => {
 		const [office, customers] = [await open(['a']), await open([])];
 		const get = queueAction('getByCondition', { queue: customers.name });
@@ -437,6 +525,30 @@ describe('what is reported', () => {
 		expect(await office.finished()).toMatchObject([{ result: { ok: true } }, { status: 'failed' }]);
 	});
 
+	test.each([
+		['with', [complete]],
+		['without', []],
+	])('every approval of a sub-workflow for each item counts, %s Complete', async (_, ending) => {
+		const office = await open(['a', 'b']);
+		const restore = setTo('$("executeWorkflowTrigger").first().json');
+		const { call, workflowId } = await office.sub(
+			(start) => [start, approval(), restore, office.book.post(), ...ending],
+			{ mode: 'each' },
+		);
+		const caller = await office.publish([office.trigger(BATCH), call]);
+		const [first, second] = await site.n8n.waitForExecutions(workflowId, 2, { status: 'waiting' });
+		await site.n8n.waitForExecutions(caller, 1, { status: 'waiting' });
+		await site.approve(first.id);
+		await firstExecution(caller);
+		expect((await office.all())[1].status).toBe('inProgress');
+		await site.approve(second.id);
+		await office.finished();
+		expect([await office.statuses(), office.book.posted]).toEqual([
+			'completed completed',
+			['a', 'b'],
+		]);
+	});
+
 	test("Unlock on an earlier execution's dated lock is an error", async () => {
 		const office = await open(['a']);
 		const byId = { queue: office.name, select: 'id', resourceId: (await office.all())[0].id };
@@ -545,6 +657,21 @@ describe('Retry On Fail', () => {
 		expect(await office.all()).toHaveLength(1);
 		await call();
 		expect(await office.all()).toHaveLength(2);
+	});
+
+	test('on a sub-workflow makes its hand-offs once', async () => {
+		const [office, next] = [await open(['a', 'b']), await open([])];
+		office.book.accepts = () => office.book.calls.length % 2 === 1 || office.book.calls.length > 4;
+		const done = queueAction('complete', {
+			options: { handOff: { queues: [{ queue: queueByName(next.name) }] } },
+		});
+		const { call } = await office.sub(
+			(start) => [start, done, office.book.post()],
+			{ mode: 'each' },
+			retrying,
+		);
+		await firstExecution(await office.publish([office.trigger(BATCH), call]));
+		expect([office.book.calls.length, (await next.all()).length]).toEqual([6, 2]);
 	});
 
 	test('takes nothing more for the items that were served', async () => {

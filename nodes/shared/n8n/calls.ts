@@ -19,9 +19,9 @@ import {
 	type CallerRun,
 	type RememberedRun,
 } from './memory';
-import { NOWHERE, type Origin } from './origin';
+import { merge, NOWHERE, someOf, type Origin } from './origin';
 import { errorOf, outcomeOfRun, subWorkflowErrors } from './outcome';
-import { returnedItems } from './pairing';
+import { addNotes, notesOf, returnedItems } from './pairing';
 
 /** n8n says nothing when a sub-workflow that is not waited for fails to start. */
 const START_PATIENCE_MS = 30_000;
@@ -34,6 +34,7 @@ interface Call {
 	node: string;
 	waits: boolean;
 	handed: Origin[];
+	path?: string;
 	child?: Execution;
 	onStart?: (errand: Promise<Errand | undefined>) => void;
 }
@@ -113,6 +114,29 @@ function noteReturned({ child, handed }: Call): void {
 	});
 }
 
+function noteParked({ parent, child, handed, node }: Call): void {
+	if (!child || !parent.step) return;
+	const earlier = notesOf(parent.step).parked;
+	const ids = [...(earlier?.ids ?? []), child.id];
+	const origin = someOf(merge([...handed, ...(earlier ? [earlier.origin] : [])]));
+	if (handed.length > 0) addNotes(parent.step, { parked: { ids, origin } });
+	for (const { run, tied } of ids.length > 1 ? callersFrom(parent.data, node, true) : [])
+		if (tied) run.awaits = [...new Set([...(run.awaits ?? []), ...ids])];
+}
+
+function pathOf(
+	{ id, data, runIndex }: Execution,
+	{ node, inputData }: ExecuteWorkflowOptions,
+): string | undefined {
+	if (!node?.type.endsWith('.executeWorkflow')) return undefined;
+	return JSON.stringify([
+		memoryIn(data)?.callPath ?? id,
+		node.name,
+		runIndex,
+		inputData?.[0]?.pairedItem,
+	]).replaceAll('"', '');
+}
+
 function sendErrand(call: Call): () => void {
 	let timer: NodeJS.Timeout;
 	const errand = new Promise<Errand | undefined>((resolve) => {
@@ -136,6 +160,7 @@ export function trackCalls(parent: Execution): void {
 			node,
 			waits: !options.doNotWaitToFinish,
 			handed: originsOf(parent, options),
+			path: pathOf(parent, options),
 		};
 		calls.set(options.parentExecution, call);
 		const giveUp = call.waits ? undefined : sendErrand(call);
@@ -145,7 +170,8 @@ export function trackCalls(parent: Execution): void {
 			if (inner) subWorkflowErrors.set(parent.data, inner);
 			return Promise.reject(error);
 		});
-		if (call.waits) noteReturned(call);
+		if ((result as { waitTill?: Date }).waitTill) noteParked(call);
+		else if (call.waits) noteReturned(call);
 		return result;
 	});
 }
@@ -186,7 +212,12 @@ export function joinCaller(child: Execution): void {
 	if (!call) return;
 	const { parent, handed } = call;
 	const callers = callersFrom(parent.data, call.node, call.waits);
-	const memory = Object.assign(openMemory(child.data), { calledAs: child.id, callers, handed });
+	const memory = Object.assign(openMemory(child.data), {
+		calledAs: child.id,
+		callers,
+		handed,
+		callPath: call.path,
+	});
 	lineageOf(child.data, child.workflow);
 	call.child = child;
 

@@ -21,7 +21,13 @@ interface Engine extends Internals {
 	[LISTENER]?: (workflow: Workflow, finishing: Finishing) => void;
 	abortController: AbortController;
 	processRunExecutionData(workflow: Workflow): Finishing;
-	runNode(workflow: Workflow, step: IExecuteData, ...rest: unknown[]): Promise<unknown>;
+	runNode(
+		workflow: Workflow,
+		step: IExecuteData,
+		data: IRunExecutionData,
+		runIndex: number,
+		...rest: unknown[]
+	): Promise<unknown>;
 	assignPairedItems(outputs: Outputs, step: IExecuteData): Outputs;
 }
 
@@ -44,6 +50,7 @@ export class Execution {
 	private readonly dependants = new Set<Execution>();
 	/** The node under way, with its input. */
 	step: IExecuteData | undefined;
+	runIndex = 0;
 	private isCancelled = false;
 	private hasLeft = false;
 
@@ -67,12 +74,12 @@ export class Execution {
 			this.isCancelled && run.status === 'canceled' && (run.status = 'error');
 		this.finishing.then(reportEnd, () => undefined);
 		const runNode = this.engine.runNode.bind(this.engine);
-		this.engine.runNode = async (workflow, step, ...rest) => {
+		this.engine.runNode = async (workflow, step, data, runIndex, ...rest) => {
 			for (const check of this.checks) await check();
 			// The engine would still begin this node, and go on with its Retry On Fail.
 			if (this.isCancelled) throw new Error('The execution was canceled, because its run is over');
-			this.step = step;
-			return runNode(workflow, step, ...rest);
+			[this.step, this.runIndex] = [step, runIndex];
+			return runNode(workflow, step, data, runIndex, ...rest);
 		};
 	}
 

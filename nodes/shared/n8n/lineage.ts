@@ -3,22 +3,25 @@ import type {
 	IDataObject,
 	INodeExecutionData,
 	IRunExecutionData,
-	ISourceData,
 	ITaskData,
 	Workflow,
 } from 'n8n-workflow';
 import { memoryIn, runsIn } from './memory';
-import { focus, merge, NOWHERE, sightingIn, someOf, type Origin, type Sighting } from './origin';
-import { itemsAt, notesOf, taskAt } from './pairing';
+import {
+	focus,
+	join,
+	merge,
+	NOWHERE,
+	sightingIn,
+	someOf,
+	type Layer,
+	type Origin,
+	type Sighting,
+} from './origin';
+import { notesOf, taskAt, type Spot } from './pairing';
+import { keyOf, Spots } from './spots';
 
 const RESOURCE_ID = /^Q\d+-\d+$/i;
-const SPLIT_OUT = 'n8n-nodes-base.splitOut';
-
-/** An item in the output of a node. */
-export interface Spot {
-	source: ISourceData;
-	item: number;
-}
 
 interface Known {
 	by: string;
@@ -27,9 +30,6 @@ interface Known {
 
 const idOf = (field: unknown): string | undefined =>
 	typeof field === 'string' && RESOURCE_ID.test(field) ? field.toUpperCase() : undefined;
-
-const keyOf = ({ source, item }: Spot): string =>
-	`${source.previousNodeRun ?? 0} ${source.previousNodeOutput ?? 0} ${item} ${source.previousNode}`;
 
 function cached<Key extends object, Value>(
 	cache: WeakMap<Key, Value>,
@@ -49,7 +49,7 @@ export class Lineage {
 	private readonly handed: Origin[];
 	private readonly origins = new Map<string, Origin>();
 	private readonly ofAnyInput = new WeakMap<ITaskData, Origin>();
-	private readonly parentCounts = new WeakMap<ITaskData, Map<string, number>>();
+	private readonly spots: Spots;
 	/** Every resource that our nodes have shown, and how many tasks of each node that covers. */
 	private readonly shown = new Map<string, Known>();
 	private readonly tasksRead = new Map<string, number>();
@@ -59,6 +59,7 @@ export class Lineage {
 		private readonly workflow: Workflow,
 	) {
 		this.handed = memoryIn(data)?.handed ?? [];
+		this.spots = new Spots(data, workflow);
 	}
 
 	/** A loop can make the way back too long for recursion, so this keeps a stack of its own. */
@@ -73,7 +74,7 @@ export class Lineage {
 				this.origins.set(key, this.workOut(top));
 			} else {
 				entered.add(key);
-				for (const parent of this.parentsOf(top))
+				for (const parent of this.parentsOf(top).flat())
 					if (!entered.has(keyOf(parent))) stack.push(parent);
 			}
 		}
@@ -153,7 +154,7 @@ export class Lineage {
 
 	private workOut(spot: Spot): Origin {
 		const node = spot.source.previousNode;
-		const [task, item] = [taskAt(this.data, spot.source), this.itemAt(spot)];
+		const [task, item] = [taskAt(this.data, spot.source), this.spots.itemAt(spot)];
 		if (!task || !item) return NOWHERE;
 		let origin = this.inherit(spot, task, item);
 		if (task.error && this.workflow.nodes[node]?.onError === 'continueErrorOutput')
@@ -161,13 +162,7 @@ export class Lineage {
 
 		const own = this.sightingOf(node, task, item.json);
 		if (own?.role === 'taken') return focus({ layers: origin.layers }, this.layerName(node), own);
-		if (own) {
-			const known = this.lookUp(origin, own.id, own.from?.place);
-			const isKept = own.role !== 'closed' && known?.sighting.role === 'taken';
-			return isKept
-				? focus(origin, known.by, known.sighting)
-				: focus(origin, this.layerOf(origin, own, known, node), own);
-		}
+		if (own) return this.withShown(origin, own, node);
 		if (!notesOf(task).role || item.json.found !== false) return this.withOwnId(origin, item.json);
 
 		// Not Found is about no resource, but the work in hand goes on past a lookup.
@@ -178,105 +173,51 @@ export class Lineage {
 		return { ...origin, layers, blankFrom: node };
 	}
 
-	/** A resource stays in the layer that it has on this item's way. */
-	private layerOf(
-		{ layers }: Origin,
-		own: Sighting,
-		known: Known | undefined,
-		node: string,
-	): string {
-		const isOnWay = layers.some((layer) => layer.by === known?.by && sightingIn(layer, own.id));
-		return isOnWay ? known!.by : this.layerName(node);
+	/** One of our nodes has got, changed or closed this resource for the item. */
+	private withShown(origin: Origin, own: Sighting, node: string): Origin {
+		const known = this.lookUp(origin, own.id, own.from?.place);
+		const layer = origin.layers.find(({ by }) => by === known?.by);
+		const isOnWay = layer && sightingIn(layer, own.id);
+		if (own.role === 'closed' || known?.sighting.role !== 'taken')
+			return focus(origin, isOnWay ? layer.by : this.layerName(node), own);
+		if (isOnWay || !layer) return focus(origin, known.by, known.sighting);
+		// A search has found another resource of the same batch, and either could be the one to close.
+		const doubt: Layer = {
+			...layer,
+			resources: [...layer.resources, known.sighting],
+			uncertain: true,
+		};
+		const layers = origin.layers.map((each) => (each === layer ? doubt : each));
+		return focus({ ...origin, layers }, this.layerName(node), own);
+	}
+
+	/** The items that one is made from. All of a task's that may come from any share one origin. */
+	private parentsOf(spot: Spot): Spot[][] {
+		const task = taskAt(this.data, spot.source);
+		const isKnown = !task || (this.ofAnyInput.has(task) && this.spots.isFromAnyInput(spot));
+		return isKnown ? [] : this.spots.parentsOf(spot);
 	}
 
 	/** The origin that the item has from the node's input. */
 	private inherit(spot: Spot, task: ITaskData, item: INodeExecutionData): Origin {
 		if (!task.source?.some(Boolean)) return this.handed[spot.item] ?? NOWHERE;
-		const mark = this.markAt(spot);
-		if (typeof mark === 'object') return mark;
+		const mark = this.spots.markAt(spot);
+		if (typeof mark === 'object' && 'layers' in mark) return mark;
 		const parents = this.parentsOf(spot);
-		const merged = (): Origin =>
-			merge(parents.map((parent) => this.origins.get(keyOf(parent)) ?? NOWHERE));
-		if (this.isFromAnyInput(spot)) return cached(this.ofAnyInput, task, () => someOf(merged()));
-		const origin = merged();
+		const sides = parents.map((side) =>
+			merge(side.map((parent) => this.origins.get(keyOf(parent)) ?? NOWHERE)),
+		);
+		if (this.spots.isFromAnyInput(spot))
+			return cached(this.ofAnyInput, task, () => someOf(merge(sides)));
+		const origin = join(sides);
+		if (this.workflow.nodes[spot.source.previousNode]?.executeOnce)
+			return { ...origin, layers: origin.layers.map((layer) => ({ ...layer, isSample: true })) };
+		const several = origin.layers.filter(({ resources }) => resources.length > 1);
 		// One error for many items does not say whose it is. n8n adds the first one's data to it.
-		if (
-			parents.length > 1 &&
-			item.json.error !== undefined &&
-			origin.layers.some(({ resources }) => resources.length > 1)
-		)
+		if (several.length > 0 && parents.flat().length > 1 && item.json.error !== undefined)
 			return { ...someOf(origin), falseId: item.json.id };
-		const isMerged = origin.layers.some(
-			({ resources, uncertain }) => resources.length > 1 && !uncertain,
-		);
-		return isMerged && this.isPart(spot, task, parents) ? someOf(origin) : origin;
-	}
-
-	/** Whether the node has cut the item's parent into pieces. */
-	private isPart({ source }: Spot, task: ITaskData, parents: Spot[]): boolean {
-		if (parents.length !== 1 || notesOf(task).role) return false;
-		if (this.workflow.nodes[source.previousNode]?.type === SPLIT_OUT) return true;
-		const counts = cached(this.parentCounts, task, () => {
-			const found = new Map<string, number>();
-			for (const key of itemsAt(this.data, source).flatMap((_, item) =>
-				this.parentsOf({ source, item }).map(keyOf),
-			))
-				found.set(key, (found.get(key) ?? 0) + 1);
-			return found;
-		});
-		return counts.get(keyOf(parents[0]))! > 1;
-	}
-
-	private itemAt({ source, item }: Spot): INodeExecutionData | undefined {
-		return itemsAt(this.data, source)[item];
-	}
-
-	private markAt({ source, item }: Spot): 'any' | 'first' | Origin | undefined {
-		return (
-			notesOf(taskAt(this.data, source)).marks?.[source.previousNodeOutput ?? 0]?.[item] ??
-			undefined
-		);
-	}
-
-	private inputsOf({ source }: Spot): Array<ISourceData | null> {
-		return taskAt(this.data, source)?.source ?? [];
-	}
-
-	private isFromAnyInput(spot: Spot): boolean {
-		const [mark, paired] = [this.markAt(spot), this.itemAt(spot)?.pairedItem];
-		if (mark || paired === undefined) return mark === 'any' || mark === undefined;
-		// Some nodes pair each of their items with every input, which says nothing about any one.
-		if (!Array.isArray(paired) || paired.length < 2 || itemsAt(this.data, spot.source).length < 2)
-			return false;
-		const sizes = this.inputsOf(spot).map((source) =>
-			source ? itemsAt(this.data, source).length : 0,
-		);
-		return paired.length >= sizes.reduce((sum, size) => sum + size, 0);
-	}
-
-	private parentsOf(spot: Spot): Spot[] {
-		const [task, mark, inputs] = [
-			taskAt(this.data, spot.source),
-			this.markAt(spot),
-			this.inputsOf(spot),
-		];
-		if (!task || typeof mark === 'object') return [];
-		if (mark === 'first') return inputs.flatMap((source) => (source ? [{ source, item: 0 }] : []));
-		if (this.isFromAnyInput(spot)) {
-			// All such items of one task share an origin, which is worked out for the first.
-			if (this.ofAnyInput.has(task)) return [];
-			return inputs.flatMap((source) =>
-				source ? itemsAt(this.data, source).map((_, item) => ({ source, item })) : [],
-			);
-		}
-		return [this.itemAt(spot)!.pairedItem!].flat().flatMap((pair) => {
-			const {
-				item,
-				input = 0,
-				sourceOverwrite,
-			} = typeof pair === 'number' ? { item: pair } : (pair ?? {});
-			const source = sourceOverwrite ?? inputs[input];
-			return source ? [{ source, item }] : [];
-		});
+		return several.some(({ uncertain }) => !uncertain) && this.spots.isPart(spot)
+			? someOf(origin)
+			: origin;
 	}
 }

@@ -21,6 +21,8 @@ export interface RememberedRun {
 	freeSlotWhenParked: boolean;
 	/** What it has taken or locked, by ID. */
 	held?: Record<string, { queue: string } & Hold>;
+	/** Sub-executions that were parked side by side. n8n resumes their caller when the first ends. */
+	awaits?: string[];
 	/** If the trigger handed it resources: the trigger's option, and the nodes that could complete them. */
 	trigger?: { completion: Completion; closers: string[] };
 }
@@ -42,6 +44,8 @@ export interface Memory {
 	calledAs?: string;
 	callers?: CallerRun[];
 	handed?: Origin[];
+	/** Names the call that made this sub-execution, and stays the same when Retry On Fail repeats it. */
+	callPath?: string;
 	/** By node: the key of a Create that n8n may run again. */
 	repeatKeys?: Record<string, { runIndex: number; key: string }>;
 	/** By Complete node and resource: the results that it has given so far. */

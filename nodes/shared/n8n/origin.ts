@@ -18,6 +18,8 @@ export interface Layer {
 	resources: Sighting[];
 	/** The item comes from some of them, and nothing says which. Otherwise they were merged into it. */
 	uncertain?: true;
+	/** A node with Execute Once made the item for all resources, from the first one's. */
+	isSample?: true;
 }
 
 export interface Origin {
@@ -69,6 +71,7 @@ export function merge(all: Origin[]): Origin {
 			behind: [...new Set(parts.flatMap(({ behind }) => behind))],
 			resources: [...resources.values()],
 			uncertain: parts.find(({ uncertain }) => uncertain)?.uncertain,
+			isSample: parts.every(({ isSample }) => isSample) || undefined,
 		};
 	});
 	const first = <Field extends keyof Origin>(field: Field): Origin[Field] | undefined =>
@@ -79,6 +82,23 @@ export function merge(all: Origin[]): Origin {
 		failure: first('failure'),
 		falseId: first('falseId'),
 	};
+}
+
+/**
+ * An item that combines rows from several inputs. One of them is usually looked up or a total, so
+ * the item is about the resources on which they agree, and not about all.
+ */
+export function join(sides: Origin[]): Origin {
+	const origin = merge(sides);
+	if (sides.length < 2) return origin;
+	const layers = origin.layers.map((layer): Layer => {
+		const all = sides.flatMap((side) => side.layers.filter(({ by }) => by === layer.by));
+		const parts = layer.isSample ? all : all.filter(({ isSample }) => !isSample);
+		const shared = layer.resources.filter(({ id }) => parts.every((part) => sightingIn(part, id)));
+		const uncertain = shared.length === 0 || parts.every((part) => part.uncertain) || undefined;
+		return { ...layer, resources: shared.length > 0 ? shared : layer.resources, uncertain };
+	});
+	return { ...origin, layers };
 }
 
 /** The item comes from only a part of `origin`. With one resource in all, that leaves no doubt. */

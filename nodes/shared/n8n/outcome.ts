@@ -1,5 +1,6 @@
 import type { ExecutionError, INode, IRun, IRunExecutionData, Workflow } from 'n8n-workflow';
 import type { EndRunInput } from '../../../lib';
+import type { ErrorCode } from '../../../lib/model/errors';
 import { lineageOf } from './lineage';
 import { heldBy, type RememberedRun } from './memory';
 import { nearest } from './origin';
@@ -27,9 +28,16 @@ export function errorOf(data: IRunExecutionData): ExecutionError | undefined {
 }
 
 function outcomeOfError(error: ExecutionError): EndRunInput {
-	const { node, reason } = error as { node?: INode; reason?: string };
+	const { node, reason, context } = error as {
+		node?: INode;
+		reason?: string;
+		context?: { queueCode?: ErrorCode };
+	};
 	const message = String(error.message ?? '');
 	if (node?.type === STOP_AND_ERROR) return { outcome: 'rejected', reason: message };
+	// Another attempt would repeat the work and end in the same way.
+	if (context?.queueCode === 'itemLost')
+		return { outcome: 'rejected', reason: `${message}. ${error.description}` };
 	if (error.name?.endsWith('ExecutionCancelledError')) {
 		return { outcome: reason === 'timeout' ? 'timedOut' : 'stopped' };
 	}

@@ -11,8 +11,14 @@ import type {
 import type { Outputs } from './engine';
 import type { Origin, Role } from './origin';
 
-/** The item comes from any of the node's input items, from the first, or has a known origin. */
-export type Mark = 'any' | 'first' | Origin;
+/** An item in the output of a node. */
+export interface Spot {
+	source: ISourceData;
+	item: number;
+}
+
+/** The item comes from any of the node's input items, from the first, is an earlier one, or has a known origin. */
+export type Mark = 'any' | 'first' | Spot | Origin;
 
 export interface TaskNotes {
 	/** On our own nodes: what the resources in the output are, and their Redis and namespace. */
@@ -20,6 +26,8 @@ export interface TaskNotes {
 	place?: string;
 	/** By output and item. null where n8n's pairing holds. */
 	marks?: Array<Array<Mark | null>>;
+	/** On Execute Workflow: the sub-executions that are parked, and what their answer will be about. */
+	parked?: { ids: string[]; origin: Origin };
 }
 
 type Metadata = ITaskMetadata & { resourceQueue?: TaskNotes };
@@ -42,6 +50,38 @@ export function itemsAt(data: IRunExecutionData, source: ISourceData): INodeExec
 	return taskAt(data, source)?.data?.main?.[source.previousNodeOutput ?? 0] ?? [];
 }
 
+const fingerprint = ({ json, pairedItem }: INodeExecutionData): string =>
+	JSON.stringify([json, pairedItem]);
+
+/** A Code node may return the items of an earlier node, whose pairing is about that node's input. */
+function borrowedItems(
+	data: IRunExecutionData,
+	step: IExecuteData,
+): ((item: INodeExecutionData) => Mark | null) | undefined {
+	const { jsCode: code, mode } = step.node.parameters;
+	if (typeof code !== 'string' || mode === 'runOnceForEachItem') return undefined;
+	const named = [...code.matchAll(/\$(?:items)?\(\s*(['"`])(.+?)\1/g)].map(([, , name]) => name);
+	if (named.length === 0) return undefined;
+	const earlier = new Map<string, Mark>();
+	for (const previousNode of new Set(named)) {
+		const tasks = data.resultData.runData[previousNode] ?? [];
+		tasks.at(-1)?.data?.main?.forEach((items, previousNodeOutput) => {
+			const source = { previousNode, previousNodeOutput, previousNodeRun: tasks.length - 1 };
+			items?.forEach((each, item) =>
+				earlier.set(fingerprint(each), earlier.has(fingerprint(each)) ? 'any' : { source, item }),
+			);
+		});
+	}
+	const inputs = new Set(step.data.main[0]?.map(fingerprint));
+	const canPair =
+		/pairedItem|\$input|(?<![$.\w])items\b(?!\s*=)/.test(code) &&
+		!/\bitems\s*=\s*\$(items)?\(/.test(code);
+	return (item) =>
+		inputs.has(fingerprint(item))
+			? null
+			: (earlier.get(fingerprint(item)) ?? (canPair ? null : 'any'));
+}
+
 export function notePairing(data: IRunExecutionData, outputs: Outputs, step: IExecuteData): void {
 	const { node } = step;
 	const source = step.source?.main?.[0];
@@ -54,13 +94,21 @@ export function notePairing(data: IRunExecutionData, outputs: Outputs, step: IEx
 			items.some(({ json }, index) => !isDeepStrictEqual(json, beforeWait[index].json)));
 
 	const unpaired = node.executeOnce ? 'first' : 'any';
+	const borrowed =
+		inputCount > 0 && outputs?.[0]?.[0]?.pairedItem !== undefined
+			? borrowedItems(data, step)
+			: undefined;
 	const marks = (outputs ?? []).map((output) => {
 		const items = output ?? [];
-		const replaced = isReplaced(items);
+		if (isReplaced(items)) return items.map((): Mark => notesOf(step).parked?.origin ?? unpaired);
 		return items.map(
 			(item): Mark | null =>
 				returnedItems.get(item) ??
-				(replaced || (item.pairedItem === undefined && inputCount > 1) ? unpaired : null),
+				(item.pairedItem === undefined
+					? inputCount > 1
+						? unpaired
+						: null
+					: (borrowed?.(item) ?? null)),
 		);
 	});
 	if (node.alwaysOutputData && !outputs?.[0]?.[0])

@@ -178,7 +178,10 @@ function bind(
 		const errands = await errandsOf(remembered);
 		const outcomes = [own, ...errands.map(({ ending }) => ending)];
 		const failure = outcomes.find((each) => each && each.outcome !== 'succeeded');
-		const awaits = errands.filter(({ ending }) => !ending).map(({ id }) => id);
+		const awaits = [
+			...(remembered.awaits ?? []),
+			...errands.filter(({ ending }) => !ending).map(({ id }) => id),
+		];
 		if (!failure && awaits.length > 0) return park(run, { awaits });
 		return end(run, endingOf(failure ?? own, data, workflowOf(context), remembered));
 	};

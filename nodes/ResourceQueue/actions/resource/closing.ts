@@ -2,6 +2,7 @@
 import type { INodeProperties } from 'n8n-workflow';
 import type { Closed, NewResource } from '../../../../lib';
 import { runIndexOf } from '../../../shared/n8n/internals';
+import { memoryOf } from '../../../shared/n8n/memory';
 import { queueLocator, queueNameOf } from '../../../shared/queue-locator';
 import type { Answer, Step } from '../../step';
 import { newResourceFields, newResourceOf, newResourceOptions } from './new-resource';
@@ -52,7 +53,7 @@ export function closeEach(
 ): Promise<Answer[]> {
 	const { context } = step;
 	// Two equal lines are two hand-offs, whether a loop or a sub-workflow for each brings them.
-	const handOffScope = `${context.getExecutionId()} ${runIndexOf(context)} ${context.getNode().name}`;
+	const handOffScope = `${memoryOf(context).callPath ?? context.getExecutionId()} ${runIndexOf(context)} ${context.getNode().name}`;
 	const handedOff = new Set<number>();
 	return eachTarget(step, (target, index) =>
 		step.once(`close ${target.id}`, async () => {

@@ -76,6 +76,11 @@ function find(
 	return other ?? { found: [], uncertain: false };
 }
 
+function holdsOnlyTriggers(step: Step): boolean {
+	const held = runsIn(executionData(step.context)).flatMap(heldBy);
+	return held.length > 0 && held.every((hold) => 'taken' in hold && hold.taken === 'trigger');
+}
+
 function assertSamePlace(step: Step, { id, from }: Sighting): void {
 	if (!from || from.place === placeOf(step.client)) return;
 	throw invalidInput(
@@ -104,7 +109,9 @@ export function currentResources(step: Step, index: number, callers: CallerRun[]
 	}
 	const { found, uncertain } = find(step, origin, queue.toLowerCase(), callers);
 	if (found.length === 0) {
-		throw invalidInput(
+		const isLost = origin.blankFrom && step.parameter('operation', index) === 'complete';
+		throw new QueueError(
+			isLost && holdsOnlyTriggers(step) ? 'itemLost' : 'invalidInput',
 			`There is no current resource${queue && ` of the queue ${quote(queue)}`}`,
 			origin.blankFrom
 				? `This item only says that the node ${quote(origin.blankFrom)} had nothing (Not Found, or Always Output Data). Do not send it here, or ${BY_ID}.`
