@@ -6,17 +6,26 @@ const root = resolve(__dirname, '..');
 const layers = [
 	['lib/model'],
 	['lib/store'],
+	['lib/import'],
 	['lib/client'],
-	['lib/api', 'lib/launch'],
+	['lib/jobs'],
+	['lib/launch'],
+	['lib/api'],
 	['lib'],
 	['nodes', 'credentials'],
 	['test', 'bench', 'scripts'],
 ];
 
-function layerOf(path) {
+/** All others go through the client. */
+const store = ['lib/store', 'lib/client/store-of'];
+const storeUsers = ['lib/store', 'lib/client', 'lib/launch', 'lib/jobs', 'test', 'bench'];
+
+function isIn(folders, path) {
 	const inProject = `${relative(root, path).split(sep).join('/')}/`;
-	return layers.findIndex((folders) => folders.some((each) => inProject.startsWith(`${each}/`)));
+	return folders.some((each) => inProject.startsWith(`${each}/`));
 }
+
+const layerOf = (path) => layers.findIndex((folders) => isIn(folders, path));
 
 module.exports = {
 	meta: { type: 'problem', schema: [] },
@@ -30,10 +39,14 @@ module.exports = {
 			if (inLib && /^(n8n|@n8n\/)/.test(name)) {
 				context.report({ node: source, message: 'lib imports nothing from n8n.' });
 			}
-			const target = name.startsWith('.') ? layerOf(resolve(dirname(context.filename), name)) : -1;
+			if (!name.startsWith('.')) return;
+			const path = resolve(dirname(context.filename), name);
+			const target = layerOf(path);
 			if (target > own) {
 				const message = `${layers[own].join(', ')} may not import from ${layers[target].join(', ')}.`;
 				context.report({ node: source, message });
+			} else if (isIn(store, path) && !isIn(storeUsers, context.filename)) {
+				context.report({ node: source, message: 'Reach the store through the client.' });
 			}
 		}
 		return {

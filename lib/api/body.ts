@@ -1,6 +1,6 @@
-import { QueueError } from '../model/errors';
+import { decodeText, readJson } from '../import/text';
+import { invalidInput, limitExceeded, type QueueError } from '../model/errors';
 import { formatCount, formatMiB, LIMITS } from '../model/limits';
-import { readJson } from './json';
 
 const MIB = 1024 * 1024;
 
@@ -21,7 +21,7 @@ export async function readBody(
 		}
 	} catch {
 		// A page drops its requests whenever its user moves on, which is nothing for the log.
-		throw new QueueError('invalidInput', 'The request was cut off', 'Send it again.');
+		throw invalidInput('The request was cut off', 'Send it again.');
 	}
 	if (size <= limit) return Buffer.concat(chunks, size);
 	request.body?.pipeTo(new WritableStream()).catch(() => undefined);
@@ -33,22 +33,9 @@ export async function readJsonBody(request: Request, limit?: number): Promise<un
 	return body.length === 0 ? {} : readJson(decodeText(body, 'utf-8'), 'The request');
 }
 
-export function decodeText(bytes: Uint8Array, encoding: string): string {
-	try {
-		return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-	} catch {
-		throw new QueueError(
-			'invalidInput',
-			`The text is not encoded as ${encoding.toUpperCase()}`,
-			'Save it as UTF-8 (in Excel: "CSV UTF-8" or an .xlsx workbook) or, for an import, choose its encoding.',
-		);
-	}
-}
-
 function tooLarge(limit: number): QueueError {
 	const size = limit < MIB ? `${formatCount(limit)} bytes` : formatMiB(limit);
-	return new QueueError(
-		'limitExceeded',
+	return limitExceeded(
 		`The request is larger than the limit of ${size}`,
 		'Send it in smaller parts.',
 	);

@@ -51,7 +51,3 @@ export function statusOf(code: ApiErrorCode): ContentfulStatusCode {
 	// All the rest say that the state of a resource or a run does not allow the request.
 	return STATUS_OF[code as keyof typeof STATUS_OF] ?? 409;
 }
-
-export function invalid(problem: string, fix: string): QueueError {
-	return new QueueError('invalidInput', problem, fix);
-}

@@ -1,6 +1,6 @@
 import Papa from 'papaparse';
 import type { Queue } from '../client/queue';
-import type { Where } from '../model/conditions';
+import type { Filter } from '../model/filter';
 import { isRecord } from '../model/json';
 import type { Resource } from '../model/resource';
 import { downloadHeaders } from './download';
@@ -35,7 +35,7 @@ const COLUMNS: Record<string, (resource: Resource) => unknown> = {
 /** Sends every match, holding one page at a time. */
 export async function exportResources(
 	queue: Queue,
-	where: Where,
+	where: Filter,
 	format: 'csv' | 'json',
 ): Promise<Response> {
 	const read = (after?: string): ReturnType<Queue['peek']> =>

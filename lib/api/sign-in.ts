@@ -1,7 +1,6 @@
 import { createHash, createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
 import type { Client } from '../client/client';
 import type { KeyInfo, NewKey } from '../model/access';
-import { addKey, attemptPassword, endSession, identify, startSession } from '../store/access';
 import { ApiError } from './errors';
 import { Rights, type Identity } from './rights';
 
@@ -30,21 +29,21 @@ export async function issueKey(
 	settings: NewKey,
 ): Promise<{ key: KeyInfo; secret: string }> {
 	const secret = newSecret(KEY_PREFIX);
-	return { key: await addKey(client.store, client.caller, settings, hashKey(secret)), secret };
+	return { key: await client.access.addKey(settings, hashKey(secret)), secret };
 }
 
 /** `given` is the admin password or a key. `sender` is the address that it came from. */
 export async function signIn(
-	{ store }: Client,
+	{ access }: Client,
 	password: string,
 	given: string,
 	sender: string,
 ): Promise<Session> {
 	const keyHash = hashKey(given.trim());
-	const key = (await identify(store, { keyHash }))?.key ?? null;
+	const key = (await access.identify({ keyHash }))?.key ?? null;
 	if (!key) {
 		const correct = timingSafeEqual(sha256(given), sha256(password));
-		const waitSeconds = Math.ceil((await attemptPassword(store, sender, correct)) / 1000);
+		const waitSeconds = Math.ceil((await access.attemptPassword(sender, correct)) / 1000);
 		if (waitSeconds > 0) {
 			throw new ApiError(
 				'tooManyAttempts',
@@ -58,7 +57,7 @@ export async function signIn(
 		}
 	}
 	const token = newSecret(SESSION_PREFIX);
-	const expiresAt = await startSession(store, {
+	const expiresAt = await access.startSession({
 		sessionHash: hashSession(token, password),
 		keyHash: key ? keyHash : undefined,
 		lifeMs: SESSION_MS,
@@ -66,8 +65,8 @@ export async function signIn(
 	return { token, expiresAt, identity: new Rights(key).identity };
 }
 
-export function signOut({ store }: Client, password: string, token: string): Promise<void> {
-	return endSession(store, hashSession(token, password));
+export function signOut({ access }: Client, password: string, token: string): Promise<void> {
+	return access.endSession(hashSession(token, password));
 }
 
 /** The password itself is no token: here, wrong guesses would not be slowed. */
@@ -84,8 +83,9 @@ export async function authenticate(
 		);
 	}
 	const isSession = token.startsWith(SESSION_PREFIX);
-	const found = await identify(
-		(await connect()).store,
+	const found = await (
+		await connect()
+	).access.identify(
 		isSession ? { sessionHash: hashSession(token, password) } : { keyHash: hashKey(token) },
 	);
 	if (found) return new Rights(found.key);

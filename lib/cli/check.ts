@@ -1,13 +1,6 @@
 import { parseArgs } from 'node:util';
-import { messageOf } from '../model/errors';
-import { formatCount } from '../model/limits';
-import { unfinishedRestore } from '../store/maintenance/hold';
-import { inspect } from '../store/maintenance/inspector';
-import { assertKeepsKeys, type ServerFacts } from '../store/server';
-import type { Store } from '../store/store';
-import { verifyNamespace } from '../store/verify';
-import { describeContents } from './backup';
-import { CONNECTION_HELP, connectFromEnvironment } from './connection';
+import { checkHealth } from '../client/maintenance';
+import { connectFromEnvironment, CONNECTION_HELP } from './connection';
 
 export const usage = `Usage: resource-queue check
 
@@ -17,98 +10,15 @@ It changes nothing, and workflows can go on. It exits with 1 if it finds a probl
 Environment:
 ${CONNECTION_HELP}`;
 
-const NEARLY_FULL = 0.9;
-const MAX_PRINTED = 50;
-
-type Finding = [level: 'ok' | 'warning' | 'PROBLEM', text: string];
-
 export async function run(args: string[]): Promise<void> {
 	parseArgs({ args });
-	const { store } = await connectFromEnvironment('Check');
-	const report = (...findings: Finding[]): void => {
-		for (const [level, text] of findings) {
+	const client = await connectFromEnvironment('Check');
+	try {
+		for await (const [level, text] of checkHealth(client)) {
 			console.log(`${level.padEnd(9)}${text}`);
 			if (level === 'PROBLEM') process.exitCode = 1;
 		}
-	};
-	try {
-		const facts = await store.readServerFacts();
-		const version = facts.valkey_version
-			? `Valkey ${facts.valkey_version}`
-			: `Redis ${facts.redis_version}`;
-		report(['ok', `Version: ${version} at ${store.link.where}`]);
-		report(await checkPersistence(store, facts), checkEviction(facts), checkMemory(facts));
-		report(...(await checkData(store)));
 	} finally {
-		await store.close();
+		await client.close();
 	}
-}
-
-async function checkPersistence(store: Store, facts: ServerFacts): Promise<Finding> {
-	if (facts.aof_last_write_status === 'err' || facts.rdb_last_bgsave_status === 'err')
-		return ['PROBLEM', 'Persistence: Redis could not write to its disk. See its log.'];
-	if (facts.aof_enabled === '1') {
-		const fsync = await readSetting(store, 'appendfsync');
-		if (fsync === 'always') return ['ok', 'Persistence: each change is on disk before it counts'];
-		if (fsync === 'everysec')
-			return ['ok', 'Persistence: append-only file; a power cut can lose the last second or two'];
-		return [
-			'warning',
-			fsync === undefined
-				? 'Persistence: append-only file, but Redis does not say how often it is synced'
-				: 'Persistence: a power cut can lose half a minute. Set "appendfsync always" or "everysec".',
-		];
-	}
-	const lost =
-		(await readSetting(store, 'save')) === '' ? 'everything' : 'all since its last snapshot';
-	return ['PROBLEM', `Persistence: a crash of Redis loses ${lost}. Set "appendonly yes".`];
-}
-
-/** Undefined where CONFIG is forbidden, as on most hosted services. */
-function readSetting({ link }: Store, name: string): Promise<string | undefined> {
-	return link
-		.send((redis) => redis.config('GET', name))
-		.then((pair) => (pair as string[])[1])
-		.catch(() => undefined);
-}
-
-function checkEviction(facts: ServerFacts): Finding {
-	const { maxmemory, maxmemory_policy: policy } = facts;
-	try {
-		assertKeepsKeys(facts);
-	} catch (error) {
-		return ['PROBLEM', `Eviction: ${messageOf(error)}`];
-	}
-	if (Number(maxmemory) === 0 || policy === 'noeviction') return ['ok', 'Eviction: none'];
-	return [
-		'warning',
-		`Eviction: ${policy} keeps every resource, but a full Redis drops what guards against repeated calls. Set "maxmemory-policy noeviction".`,
-	];
-}
-
-function checkMemory(facts: ServerFacts): Finding {
-	const [used, limit] = [Number(facts.used_memory), Number(facts.maxmemory)];
-	const mib = (bytes: number): string => `${formatCount(Math.round(bytes / 2 ** 20))} MiB`;
-	const text = `Memory: ${mib(used)} used${limit ? ` of ${mib(limit)}` : ', with no limit set'}`;
-	if (!limit || used < limit * NEARLY_FULL) return ['ok', text];
-	const fix = 'Delete finished resources, set a retention period, or raise "maxmemory".';
-	return [used < limit ? 'warning' : 'PROBLEM', `${text}. ${fix}`];
-}
-
-async function checkData(store: Store): Promise<Finding[]> {
-	const [hold] = await inspect(store, [['HGET', store.keys.catalog, 'hold']]);
-	if (hold === 'restore') return [['PROBLEM', `Data: ${unfinishedRestore().message}`]];
-
-	const found = await verifyNamespace(store);
-	const skipped = found.skipped.map((text): Finding => ['warning', `Not checked: ${text}`]);
-	if (found.problemCount === 0)
-		return [['ok', `Data: ${describeContents(found)}, and every index agrees`], ...skipped];
-	return [
-		...found.problems.slice(0, MAX_PRINTED).map((text): Finding => ['PROBLEM', text]),
-		[
-			'PROBLEM',
-			`Data: ${formatCount(found.problemCount)} found wrong. See "Damaged data" in docs/reliability.md.`,
-		],
-		...skipped,
-	];
 }

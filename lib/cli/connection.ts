@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { connect, type Client } from '../client/client';
 import type { ConnectOptions } from '../model/connection';
-import { QueueError } from '../model/errors';
+import { invalidInput } from '../model/errors';
 import { isRecord } from '../model/json';
 
 /** Secrets come from the environment, because any user of a machine can read a command line. */
@@ -19,7 +19,8 @@ export async function connectFromEnvironment(name: string): Promise<Client> {
 		const ca = await readFile(env.RESOURCE_QUEUE_REDIS_CA_FILE, 'utf8');
 		options.tls = { ...(isRecord(options.tls) && options.tls), ca };
 	}
-	return connect(options);
+	// A backup before an update must not shut out the hosts that still run.
+	return connect(options, false);
 }
 
 function readOptions(json: string | undefined): ConnectOptions {
@@ -27,8 +28,7 @@ function readOptions(json: string | undefined): ConnectOptions {
 		return JSON.parse(json || '{}') as ConnectOptions;
 	} catch {
 		// The parser's message would quote the text, which may hold a password.
-		throw new QueueError(
-			'invalidInput',
+		throw invalidInput(
 			'RESOURCE_QUEUE_REDIS_OPTIONS is not valid JSON',
 			'Write it like {"cluster":{"hosts":[{"host":"redis-1","port":6379}]}}.',
 		);

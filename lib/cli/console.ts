@@ -5,10 +5,10 @@ import { parseArgs } from 'node:util';
 import { z } from 'zod';
 import { serveRequest } from '../api/serve';
 import type { Client } from '../client/client';
-import { messageOf, QueueError } from '../model/errors';
+import { invalidInput, messageOf } from '../model/errors';
 import { wholeNumber } from '../model/fields';
 import { parse } from '../model/parse';
-import { CONNECTION_HELP, connectFromEnvironment } from './connection';
+import { connectFromEnvironment, CONNECTION_HELP } from './connection';
 
 /** How long requests under way get to finish when the command is told to end. */
 const CLOSING_MS = 5000;
@@ -45,8 +45,7 @@ export async function run(args: string[]): Promise<void> {
 	const settings = parse(settingsSchema, parseArgs({ args, options }).values);
 	const password = process.env.RESOURCE_QUEUE_PASSWORD ?? '';
 	if (password.trim() === '') {
-		throw new QueueError(
-			'invalidInput',
+		throw invalidInput(
 			'The console has no password',
 			'Set the environment variable RESOURCE_QUEUE_PASSWORD.',
 		);
@@ -91,8 +90,7 @@ async function listen(server: Server, { host, port }: Settings): Promise<string>
 	try {
 		await once(server.listen(port, host), 'listening');
 	} catch (error) {
-		throw new QueueError(
-			'invalidInput',
+		throw invalidInput(
 			`The console cannot listen on ${host}, port ${port} (${messageOf(error)})`,
 			'Choose another with --port or --host.',
 		);

@@ -1,7 +1,7 @@
 import { parseArgs } from 'node:util';
-import { restore } from '../store/maintenance/restore';
-import { describeContents, oneFile } from './backup';
-import { CONNECTION_HELP, connectFromEnvironment } from './connection';
+import { describeContents, restoreNamespace } from '../client/maintenance';
+import { oneFile } from './backup';
+import { connectFromEnvironment, CONNECTION_HELP } from './connection';
 
 export const usage = `Usage: resource-queue restore <file> [--replace]
 
@@ -18,7 +18,7 @@ export async function run(args: string[]): Promise<void> {
 	const file = oneFile(positionals);
 	const client = await connectFromEnvironment('Restore');
 	try {
-		const contents = await restore(client.store, file, values);
+		const contents = await restoreNamespace(client, file, values);
 		await client.recordAudit('restore', { ...contents });
 		console.log(`Restored ${describeContents(contents)} from ${file}`);
 	} finally {

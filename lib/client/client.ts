@@ -1,6 +1,7 @@
 import type { Actor } from '../model/actor';
 import { connectionSchema, type ConnectOptions } from '../model/connection';
-import { QueueError } from '../model/errors';
+import { digest } from '../model/digest';
+import { invalidInput } from '../model/errors';
 import { parse } from '../model/parse';
 import {
 	queueNameSchema,
@@ -10,49 +11,81 @@ import {
 } from '../model/queue';
 import type { AuditEntry } from '../model/resource';
 import { startRunSchema, type RunInfo, type StartRunInput } from '../model/run';
-import { readAudit, recordAudit } from '../store/audit';
-import { callerOf, type Caller } from '../store/caller';
-import { forgetRepeatable } from '../store/create';
-import { createQueue, keepHouse, listQueueNames, listQueues } from '../store/queues';
-import { findRun, listRuns, newRunId, startRun, type NewRun } from '../store/runs';
+import { Access } from '../store/access/access';
+import { readAudit, recordAudit } from '../store/access/audit';
+import { callerOf, type Caller } from '../store/core/caller';
+import { processDue } from '../store/maintenance/process-due';
+import { createQueue, listQueues } from '../store/queues/queues';
+import { listRuns, newRunId } from '../store/runs/runs';
 import { Store } from '../store/store';
-import { Queue, type StartWorker } from './queue';
+import { Queue } from './queue';
 import { Run } from './run';
-import { Worker } from './worker';
+import type { Worker } from './worker';
 
 /** Connects to Redis and runs a script there, or throws an error that names the cause. */
-export async function connect(options: ConnectOptions = {}): Promise<Client> {
+export async function connect(options: ConnectOptions = {}, migrates = true): Promise<Client> {
 	const checked = connectionSchema.safeParse(options);
 	if (!checked.success) {
 		// Unlike other input errors, this one does not repeat what was given: it may be a secret.
 		const [{ path, message }] = checked.error.issues;
-		throw new QueueError(
-			'invalidInput',
+		throw invalidInput(
 			`A connection setting is not valid (${[...path, message].join(' ')})`,
 			'Correct it and connect again.',
 		);
 	}
 	const actor: Actor = { type: 'program', name: checked.data.name || 'Library' };
-	return new Client(await Store.open(checked.data), actor, callerOf(actor), new Set());
+	const store = await Store.open(checked.data, migrates);
+	return new Client(store, actor, callerOf(actor), new SharedConnection(store));
+}
+
+/** What all the clients of one `connect` have in common. */
+export class SharedConnection {
+	readonly workers = new Set<Worker>();
+	/** Names the Redis and the namespace, and nothing secret. An ID means nothing elsewhere. */
+	readonly place: string;
+
+	constructor(private readonly store: Store) {
+		const { where, address } = store.connection;
+		const parts = [where, address.sentinel?.name, address.database, store.keys.prefix];
+		this.place = digest(JSON.stringify(parts), 10);
+	}
+
+	get closed(): boolean {
+		return this.store.connection.closed;
+	}
+
+	/** While Redis is away, this includes runs whose outcome is still to be delivered. */
+	get hasLiveRuns(): boolean {
+		return this.store.leases.size > 0;
+	}
+
+	/** Throws if Redis is set up so that Create would be refused. */
+	check(): Promise<void> {
+		return this.store.assertKeepsKeys();
+	}
 }
 
 export class Client {
 	constructor(
-		readonly store: Store,
+		private readonly store: Store,
 		readonly actor: Actor,
-		readonly caller: Caller,
-		private readonly workers: Set<Worker>,
+		private readonly caller: Caller,
+		readonly connection: SharedConnection,
 	) {}
+
+	get access(): Access {
+		return new Access(this.store, this.caller.actor);
+	}
 
 	/** The same connection, acting under another name. */
 	as(actor: Actor): Client {
-		return new Client(this.store, actor, callerOf(actor), this.workers);
+		return new Client(this.store, actor, callerOf(actor), this.connection);
 	}
 
 	/** The same connection with a person's rights: no lock restricts it, and its changes are audited. */
 	asPerson(who: string | Actor): Client {
 		const actor: Actor = typeof who === 'string' ? { type: 'person', name: who } : who;
-		return new Client(this.store, actor, callerOf(actor, true), this.workers);
+		return new Client(this.store, actor, callerOf(actor, true), this.connection);
 	}
 
 	/** A queue that exists already is kept as it is, and `created` is false. */
@@ -64,12 +97,12 @@ export class Client {
 			...settings,
 			name,
 		});
-		const { name: tidyName, ...given } = checked;
-		return createQueue(this.store, this.caller, tidyName, given);
+		const { name: normalizedName, ...given } = checked;
+		return createQueue(this.store, this.caller, normalizedName, given);
 	}
 
 	queue(name: string): Queue {
-		return this.openQueue(this.caller, name);
+		return new Queue(this.store, this.caller, name, this.connection.workers);
 	}
 
 	listQueues(): Promise<QueueInfo[]> {
@@ -77,21 +110,17 @@ export class Client {
 	}
 
 	listQueueNames(): Promise<string[]> {
-		return listQueueNames(this.store);
+		return this.store.catalog.names();
 	}
 
 	async startRun(options: StartRunInput = {}): Promise<Run> {
 		const { renew, ...settings } = parse(startRunSchema, options);
-		return this.beginRun(settings, renew);
+		return this.joinRun(newRunId()).start(settings, renew);
 	}
 
 	/** A handle on a run that was started elsewhere. It renews nothing until `resume` or `keepAlive`. */
 	joinRun(id: string): Run {
-		return new Run(this.store, id, this.actor, this.openQueue);
-	}
-
-	findRun(alias: string): Promise<RunInfo | null> {
-		return findRun(this.store, { alias });
+		return new Run(this.store, id, this.actor, this.connection.workers);
 	}
 
 	listRuns({ parkedOnly = false } = {}): Promise<RunInfo[]> {
@@ -111,37 +140,17 @@ export class Client {
 
 	/** Frees the receipt of a repeatable Create that will not be repeated. */
 	forgetRepeatable(key: string): Promise<void> {
-		return forgetRepeatable(this.store, key);
+		return this.store.transport.dropReceipts([key]);
 	}
 
 	/** Does what has come due in every queue. Each operation does the same for its own queue. */
-	keepHouse(): Promise<void> {
-		return keepHouse(this.store);
+	async keepHouse(): Promise<void> {
+		await processDue(this.store.transport, undefined, { chores: true });
 	}
 
 	/** Lets workers finish, then disconnects. Runs that were not ended lose their lease. */
 	async close(): Promise<void> {
-		await Promise.allSettled([...this.workers].map((worker) => worker.close()));
+		await Promise.allSettled([...this.connection.workers].map((worker) => worker.close()));
 		await this.store.close();
 	}
-
-	private async beginRun(settings: Omit<NewRun, 'id' | 'actor'>, renew: boolean): Promise<Run> {
-		const run = this.joinRun(newRunId());
-		await startRun(this.store, { ...settings, id: run.id, actor: this.actor });
-		if (renew) run.keepAlive(settings.leaseMs);
-		return run;
-	}
-
-	private readonly openQueue = (caller: Caller, name: string): Queue =>
-		new Queue(this.store, caller, name, this.startWorker);
-
-	private readonly startWorker: StartWorker = (queueName, handler, options) => {
-		const worker = new Worker(this.store, queueName, handler, options, async () => ({
-			run: await this.beginRun({ leaseMs: options.leaseMs, test: false, untracked: true }, true),
-			actor: this.caller.actor,
-		}));
-		this.workers.add(worker);
-		void worker.finished.then(() => this.workers.delete(worker));
-		return worker;
-	};
 }

@@ -1,5 +1,6 @@
-import { QueueError } from '../model/errors';
+import { invalidInput } from '../model/errors';
 import type {
+	Closed,
 	CompleteInput,
 	FailInput,
 	ModifyInput,
@@ -7,8 +8,7 @@ import type {
 	ProgressInput,
 } from '../model/operations';
 import type { Resource, ResourceFile } from '../model/resource';
-import type { Closed } from '../store/close';
-import type { Run } from './run';
+import type { RunBase } from './run-base';
 
 /**
  * What a worker's handler may do with the resource that it was given. All handlers of a worker share
@@ -16,7 +16,7 @@ import type { Run } from './run';
  */
 export class HandlerRun {
 	constructor(
-		private readonly run: Run,
+		private readonly run: RunBase,
 		private readonly resourceId: string,
 		private readonly since: string,
 	) {}
@@ -31,7 +31,7 @@ export class HandlerRun {
 	}
 
 	async files(resource: Resource): Promise<ResourceFile[]> {
-		return this.runFor(resource).queue(resource.queue).files(resource.id);
+		return this.runFor(resource).files(resource);
 	}
 
 	async modify(resource: Resource, changes: Omit<ModifyInput, 'locks'>): Promise<Resource> {
@@ -54,10 +54,9 @@ export class HandlerRun {
 		return this.runFor(resource).postpone(resource, options);
 	}
 
-	private runFor(resource: Resource): Run {
+	private runFor(resource: Resource): RunBase {
 		if (resource?.id === this.resourceId) return this.run.forTake(this.since);
-		throw new QueueError(
-			'invalidInput',
+		throw invalidInput(
 			'A handler can only act on the resource that it was given',
 			'For other resources, start a run with client.startRun().',
 		);

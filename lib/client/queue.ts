@@ -1,15 +1,18 @@
 import { z } from 'zod';
-import { whereSchema, type WhereInput } from '../model/conditions';
-import { QueueError } from '../model/errors';
+import { invalidInput, type QueueError } from '../model/errors';
+import { filterSchema, type WhereInput } from '../model/filter';
 import {
 	editSchema,
 	lockWaitSchema,
 	peekSchema,
 	waitForResultSchema,
 	workSchema,
+	type BulkProgress,
 	type EditInput,
 	type LockWaitInput,
 	type PeekInput,
+	type PeekPage,
+	type Tally,
 	type WaitForResultInput,
 	type WorkInput,
 } from '../model/operations';
@@ -32,18 +35,18 @@ import {
 	type ResourceFile,
 	type ResourceRef,
 } from '../model/resource';
-import { applyToMatches, deleteResource, type BulkAction, type BulkProgress } from '../store/bulk';
-import { revealToPeek, type Caller } from '../store/caller';
-import { changeResource, editResource, type Edit } from '../store/change';
-import { checkResources, createResources, type Repeatable } from '../store/create';
-import { peek, type PeekPage } from '../store/get';
-import { deleteQueue, describeQueue, updateQueue } from '../store/queues';
-import { readFiles, readHistory, readResources, waitForResult } from '../store/read';
-import { countMatches, type Tally } from '../store/scan';
-import { readStatistics } from '../store/statistics';
+import { revealToPeek, type Caller } from '../store/core/caller';
+import { deleteQueue, describeQueue, updateQueue } from '../store/queues/queues';
+import { readStatistics } from '../store/queues/statistics';
+import { applyToMatches, deleteResource, type BulkAction } from '../store/resources/bulk';
+import { changeResource, editResource, RETRY, type Edit } from '../store/resources/change';
+import { checkResources, createResources, type Repeatable } from '../store/resources/create';
+import { readFiles, readHistory, readResources, waitForResult } from '../store/resources/read';
+import { peek } from '../store/search/find';
+import { countMatches } from '../store/search/scan';
 import type { Store } from '../store/store';
 import { refOf } from './refs';
-import type { Handler, Worker } from './worker';
+import { Worker, type Handler } from './worker';
 
 const bulkSchema = z.strictObject({
 	...lockWaitSchema.shape,
@@ -51,19 +54,13 @@ const bulkSchema = z.strictObject({
 });
 export type BulkInput = z.input<typeof bulkSchema>;
 
-export type StartWorker = (
-	queueName: string,
-	handler: Handler,
-	options: z.output<typeof workSchema>,
-) => Worker;
-
 /** One queue, by name. It need not exist yet: each call looks for it. */
 export class Queue {
 	constructor(
 		private readonly store: Store,
 		private readonly caller: Caller,
 		readonly name: string,
-		private readonly startWorker: StartWorker,
+		private readonly workers: Set<Worker>,
 	) {}
 
 	info(): Promise<QueueInfo> {
@@ -103,14 +100,8 @@ export class Queue {
 
 	/** If any entry is invalid, it throws an error with that entry's `index`, and adds nothing. */
 	create(resources: NewResource[], repeatable?: Repeatable): Promise<Created[]> {
-		return createResources(
-			this.store,
-			this.caller,
-			this.name,
-			resources,
-			false,
-			repeatable,
-		) as Promise<Created[]>;
+		const made = createResources(this.store, this.caller, this.name, resources, false, repeatable);
+		return made as Promise<Created[]>;
 	}
 
 	/** Adds the valid entries. An invalid one's error takes its place in the result. */
@@ -134,13 +125,21 @@ export class Queue {
 	/** Runs `handler` on each resource. Returning completes it; throwing spends an attempt. */
 	work<Value = unknown>(handler: Handler<Value>, options: WorkInput = {}): Worker {
 		if (typeof handler !== 'function') {
-			throw new QueueError(
-				'invalidInput',
+			throw invalidInput(
 				'The handler is not a function',
 				'Call it as queue.work(async (resource) => result, options).',
 			);
 		}
-		return this.startWorker(this.name, handler as Handler, parse(workSchema, options));
+		const worker = new Worker(
+			this.store,
+			this.name,
+			handler as Handler,
+			parse(workSchema, options),
+			this.caller.actor,
+		);
+		this.workers.add(worker);
+		void worker.finished.then(() => this.workers.delete(worker));
+		return worker;
 	}
 
 	/** Counts matches of any status. */
@@ -152,7 +151,7 @@ export class Queue {
 	async tally(where: WhereInput = {}): Promise<Tally> {
 		return countMatches(this.store, this.caller, {
 			queue: this.name,
-			where: parse(whereSchema, where),
+			where: parse(filterSchema, where),
 			statuses: STATUSES,
 		});
 	}
@@ -178,7 +177,7 @@ export class Queue {
 
 	/** Makes a failed resource new again, with all its attempts. */
 	async retry(id: string): Promise<Resource> {
-		return changeResource(this.store, this.caller, 'retry', this.ref(id));
+		return changeResource(this.store, this.caller, RETRY, this.ref(id), {});
 	}
 
 	/** False if there is no such resource. */
@@ -222,8 +221,7 @@ export class Queue {
 
 	private assertPerson(): void {
 		if (this.caller.person) return;
-		throw new QueueError(
-			'invalidInput',
+		throw invalidInput(
 			'Only a person can override locks',
 			'Call it through client.asPerson(name).',
 		);
@@ -235,7 +233,7 @@ export class Queue {
 		options: BulkInput,
 	): Promise<BulkProgress> {
 		return applyToMatches(this.store, this.caller, this.name, action, {
-			where: parse(whereSchema, where),
+			where: parse(filterSchema, where),
 			...parse(bulkSchema, options),
 		});
 	}

@@ -2,25 +2,25 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { z } from 'zod';
 import { FinalFailure, hasCode, messageOf } from '../model/errors';
 import { reasonSchema } from '../model/fields';
-import { encodeJson } from '../model/json';
 import type { workSchema } from '../model/operations';
 import type { Resource } from '../model/resource';
-import type { Stored } from '../store/codec';
-import { exchangeWork, type Outcome } from '../store/exchange';
-import { topics } from '../store/keys';
-import { RECHECK_MS, type Watch } from '../store/signals';
+import { topics } from '../store/core/keys';
+import { encodePayload } from '../store/core/payload';
+import { decodeActor, type Stored } from '../store/core/records';
+import { RECHECK_MS, type Watch } from '../store/redis/signals';
+import {
+	closeAndTake,
+	encodeFilter,
+	type Outcome,
+	type StoredFilter,
+} from '../store/resources/take';
+import { newRunId } from '../store/runs/runs';
 import type { Store } from '../store/store';
-import { encodeFilter, type StoredFilter } from '../store/take';
 import { HandlerRun } from './handler-run';
-import { NO_REASON, type Run } from './run';
+import { NO_REASON, RunBase } from './run-base';
 
 /** `run` lets a handler modify, postpone or close the resource itself. */
 export type Handler<Value = unknown> = (resource: Resource<Value>, run: HandlerRun) => unknown;
-
-export interface WorkerRun {
-	run: Run;
-	actor: string;
-}
 
 const MAX_LANE_SLOTS = 250;
 const RETRY_MS = 1000;
@@ -41,7 +41,7 @@ export class Worker {
 	/** Resolves once the worker has closed. */
 	readonly finished: Promise<void>;
 	private readonly lanes: Lane[];
-	private current: Promise<WorkerRun> | undefined;
+	private current: Promise<RunBase> | undefined;
 	private closing = false;
 
 	constructor(
@@ -49,7 +49,7 @@ export class Worker {
 		private readonly queueName: string,
 		private readonly handler: Handler,
 		private readonly options: z.output<typeof workSchema>,
-		private readonly startRun: () => Promise<WorkerRun>,
+		private readonly actor: string,
 	) {
 		const { concurrency } = options;
 		this.filter = encodeFilter(options.tags);
@@ -68,22 +68,22 @@ export class Worker {
 	close(): Promise<void> {
 		this.closing = true;
 		for (const lane of this.lanes) lane.watch.wake();
-		return this.store.link.unlessAway(this.finished);
+		return this.store.connection.unlessAway(this.finished);
 	}
 
 	private async work(): Promise<void> {
 		await Promise.all(this.lanes.map((lane) => this.drive(lane)));
 		// Anything that it still holds never reached a handler.
 		await this.current
-			?.then(({ run }) => run.end({ outcome: 'abandoned' }))
+			?.then((run) => run.end({ outcome: 'abandoned' }))
 			.catch((error) => this.report(error));
 	}
 
 	private async drive(lane: Lane): Promise<void> {
-		while (!this.store.link.closed) {
+		while (!this.store.connection.closed) {
 			const count = this.closing ? 0 : lane.slots - lane.running;
 			if (count > 0 || lane.outcomes.length > 0) {
-				const idleMs = await this.exchange(lane, count);
+				const idleMs = await this.closeAndTake(lane, count);
 				if (idleMs > 0 && lane.outcomes.length === 0 && !this.closing)
 					await lane.watch.next(idleMs);
 			} else if (lane.running > 0) {
@@ -98,18 +98,22 @@ export class Worker {
 	}
 
 	/** Returns how long there is no point in asking again, short of a wake-up. */
-	private async exchange(lane: Lane, count: number): Promise<number> {
+	private async closeAndTake(lane: Lane, count: number): Promise<number> {
 		const outcomes = lane.outcomes.splice(0);
-		const starting = (this.current ??= this.startRun());
-		let active: WorkerRun | undefined;
+		const starting = (this.current ??= new RunBase(
+			this.store,
+			newRunId(),
+			decodeActor(this.actor),
+		).start({ leaseMs: this.options.leaseMs, test: false, untracked: true }));
+		let active: RunBase | undefined;
 		try {
 			active = await starting;
-			const caller = { actor: active.actor, run: active.run.id, owner: active.run.id };
-			const { taken, idleMs } = await exchangeWork(this.store, caller, this.queueName, outcomes, {
+			const caller = { actor: this.actor, run: active.id };
+			const { taken, idleMs } = await closeAndTake(this.store, caller, this.queueName, outcomes, {
 				count,
 				filter: this.filter,
 			});
-			for (const stored of taken) void this.handle(lane, stored, active.run);
+			for (const stored of taken) void this.handle(lane, stored, active);
 			return idleMs;
 		} catch (error) {
 			this.report(error);
@@ -118,34 +122,26 @@ export class Worker {
 			if (hasCode(error, 'runEnded')) return 0;
 			if (hasCode(error, 'queueNotFound')) return RECHECK_MS;
 			if (!this.closing || hasCode(error, 'redisUnreachable')) lane.outcomes.unshift(...outcomes);
-			if (!this.store.link.closed) await sleep(RETRY_MS);
+			if (!this.store.connection.closed) await sleep(RETRY_MS);
 			return 0;
 		}
 	}
 
-	private async handle(lane: Lane, { resource, since }: Stored, run: Run): Promise<void> {
+	private async handle(lane: Lane, { resource, since }: Stored, run: RunBase): Promise<void> {
 		const { id } = resource;
 		let outcome: Outcome;
 		let handled = false;
 		lane.running++;
 		try {
-			const result = await this.handler(resource, new HandlerRun(run, id, since));
+			const returned = await this.handler(resource, new HandlerRun(run, id, since));
 			handled = true;
-			outcome = {
-				id,
-				since,
-				as: 'completed',
-				result: result === undefined ? undefined : encodeJson(result, 'result'),
-			};
+			const result = returned === undefined ? undefined : encodePayload(returned, 'result');
+			outcome = { id, since, as: 'completed', result };
 		} catch (error) {
 			// Work whose result cannot be stored was still done, and must not be done again.
 			const final = handled || error instanceof FinalFailure;
-			outcome = {
-				id,
-				since,
-				as: final ? 'failed' : 'retry',
-				reason: reasonSchema.parse(messageOf(error)) || NO_REASON,
-			};
+			const reason = reasonSchema.parse(messageOf(error)) || NO_REASON;
+			outcome = { id, since, as: final ? 'failed' : 'retry', reason };
 		}
 		lane.running--;
 		lane.outcomes.push(outcome);

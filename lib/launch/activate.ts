@@ -1,12 +1,13 @@
 import { createHash } from 'node:crypto';
 import type { Client } from '../client/client';
-import { QueueError, quote } from '../model/errors';
+import { storeOf } from '../client/store-of';
+import { invalidInput, quote } from '../model/errors';
 import type { LaunchSettings } from '../model/launch';
 import { nameKey } from '../model/launch-snapshot';
 import { listPools } from '../store/launch/controls';
 import { readRegistry, testedQueues } from '../store/launch/registry';
+import { encodeFilter } from '../store/resources/take';
 import type { Store } from '../store/store';
-import { encodeFilter } from '../store/take';
 import { Launcher } from './launcher';
 import type { Subscription } from './subscription';
 import type { ActiveTrigger, Trigger } from './trigger';
@@ -39,10 +40,12 @@ async function assertAllExist(client: Client, settings: LaunchSettings): Promise
 	await Promise.all(
 		[...queues, ...testedQueues(settings)].map((name) => client.queue(name).info()),
 	);
-	if (!pool || (await listPools(client.store)).some(({ name }) => nameKey(name) === nameKey(pool)))
+	if (
+		!pool ||
+		(await listPools(storeOf(client))).some(({ name }) => nameKey(name) === nameKey(pool))
+	)
 		return;
-	throw new QueueError(
-		'invalidInput',
+	throw invalidInput(
 		`The pool ${quote(pool)} does not exist`,
 		'Create it first, in the console or with the Resource Queue node (Pool, Set).',
 	);
@@ -50,7 +53,7 @@ async function assertAllExist(client: Client, settings: LaunchSettings): Promise
 
 /** Starts runs for a trigger until it is closed. Throws if its condition cannot work. */
 export async function activate(client: Client, trigger: Trigger): Promise<ActiveTrigger> {
-	const { store } = client;
+	const store = storeOf(client);
 	const settings = checkSettings(trigger.settings);
 	const condition = { id: conditionIdOf(trigger, settings), workflow: trigger.workflow, settings };
 	if (trigger.strict) await assertAllExist(client, settings);

@@ -1,4 +1,5 @@
 import type { Client } from '../client/client';
+import { storeOf } from '../client/store-of';
 import {
 	blackoutSchema,
 	flagSchema,
@@ -14,20 +15,25 @@ import {
 	type RunHistoryInput,
 	type StopInput,
 } from '../model/launch-controls';
-import type { ConditionStatus, RunRecord } from '../model/launch-status';
+import type { LaunchConditionStatus, RunRecord } from '../model/launch-status';
 import { parse } from '../model/parse';
 import * as controls from '../store/launch/controls';
-import { readRunHistory } from './history';
+import { readRunHistory } from '../store/launch/history';
+import type { Store } from '../store/store';
 import { listConditions, runNow } from './status';
 import { stopCondition, stopRun, stopWorkflow } from './stopping';
 
 /** Looks at and steers the launch conditions of a namespace: `new Launches(client)`. */
 export class Launches {
-	constructor(private readonly client: Client) {}
+	private readonly store: Store;
+
+	constructor(private readonly client: Client) {
+		this.store = storeOf(client);
+	}
 
 	/** The active conditions, by workflow name. */
-	listConditions(): Promise<ConditionStatus[]> {
-		return listConditions(this.client.store);
+	listConditions(): Promise<LaunchConditionStatus[]> {
+		return listConditions(this.store);
 	}
 
 	/**
@@ -35,7 +41,7 @@ export class Launches {
 	 * and for the rate limit. Throws `conditionNotFound`, or `conflict` if there is nothing to run on.
 	 */
 	async runNow(conditionId: string): Promise<void> {
-		const { workflow } = await runNow(this.client.store, conditionId);
+		const { workflow } = await runNow(this.store, conditionId);
 		await this.client.recordAudit('condition.runNow', { workflow: workflow.name });
 	}
 
@@ -56,17 +62,17 @@ export class Launches {
 
 	/** Runs that triggers started and that have ended, newest first. */
 	async runHistory(options: RunHistoryInput = {}): Promise<RunRecord[]> {
-		return readRunHistory(this.client.store, parse(runHistorySchema, options));
+		return readRunHistory(this.store, parse(runHistorySchema, options));
 	}
 
 	listPools(): Promise<Pool[]> {
-		return controls.listPools(this.client.store);
+		return controls.listPools(this.store);
 	}
 
 	/** Creates the pool or changes its size. */
 	async setPool(input: PoolInput): Promise<Pool> {
 		const pool = parse(poolSchema, input);
-		const stored = await controls.setPool(this.client.store, pool);
+		const stored = await controls.setPool(this.store, pool);
 		await this.audit('pool', 'set', pool);
 		return stored;
 	}
@@ -78,12 +84,11 @@ export class Launches {
 
 	/** The flags that are set. */
 	listFlags(): Promise<Flag[]> {
-		return controls.listFlags(this.client.store);
+		return controls.listFlags(this.store);
 	}
 
 	async setFlag(input: FlagInput): Promise<Flag> {
-		const { store, actor } = this.client;
-		const flag = await controls.setFlag(store, actor, parse(flagSchema, input));
+		const flag = await controls.setFlag(this.store, this.client.actor, parse(flagSchema, input));
 		await this.audit('flag', 'set', { name: flag.name, expiresAt: flag.expiresAt });
 		return flag;
 	}
@@ -93,13 +98,13 @@ export class Launches {
 	}
 
 	listBlackouts(): Promise<Blackout[]> {
-		return controls.listBlackouts(this.client.store);
+		return controls.listBlackouts(this.store);
 	}
 
 	/** Creates the blackout or replaces the one of that name. */
 	async setBlackout(input: BlackoutInput): Promise<Blackout> {
 		const blackout = parse(blackoutSchema, input);
-		await controls.setBlackout(this.client.store, blackout);
+		await controls.setBlackout(this.store, blackout);
 		await this.audit('blackout', 'set', blackout);
 		return blackout;
 	}
@@ -110,7 +115,7 @@ export class Launches {
 
 	private async delete(kind: controls.ControlKind, given: string): Promise<boolean> {
 		const { name } = parse(poolSchema.pick({ name: true }), { name: given });
-		const deleted = await controls.deleteControl(this.client.store, kind, name);
+		const deleted = await controls.deleteControl(this.store, kind, name);
 		if (deleted) await this.audit(kind, 'delete', { name });
 		return deleted;
 	}

@@ -1,193 +1,141 @@
-import { randomBytes } from 'node:crypto';
 import type { Client } from '../client/client';
+import { storeOf } from '../client/store-of';
+import { Intake } from '../jobs/intake';
 import { hasCode } from '../model/errors';
 import type { LaunchCondition } from '../model/launch-status';
-import { forgetHost, pruneRegistry, register, unregister } from '../store/launch/registry';
-import { explainRedisError } from '../store/redis-errors';
-import { Intake } from './intake';
-import { ignore, LaunchJobs, openBull, type BullOptions } from './jobs';
-import { Looker } from './look';
+import { pruneRegistry, register, unregister } from '../store/launch/registry';
+import { explainRedisError } from '../store/redis/errors';
+import type { Store } from '../store/store';
+import { Evaluator } from './evaluate';
 import { Subscription } from './subscription';
 import type { Trigger } from './trigger';
 
-/** This often a launcher says that it is alive, and looks even if nothing has woken it. */
-const BEAT_MS = 10_000;
+/** This often a launcher says that it is alive, keeps house, and evaluates with no wake-up. */
+export const BEAT_MS = 10_000;
 const ALIVE_MS = 3 * BEAT_MS;
 const RETRY_MS = 1000;
-/** A job waits this long for the next wake-up, so that a busy queue needs no job for each run. */
-const LINGER_MS = 250;
 
 /** Runs all the triggers that one process has on one namespace, over a fixed set of connections. */
 export class Launcher {
 	readonly subscriptions = new Set<Subscription>();
-	private readonly host = randomBytes(9).toString('hex');
-	private readonly bull: BullOptions;
-	private readonly jobs: LaunchJobs;
+	private readonly store: Store;
 	private readonly intake: Intake;
-	private readonly looker: Looker;
+	private readonly evaluator: Evaluator;
 	private readonly beatTimer: NodeJS.Timeout;
-	private readonly beatOnReconnect = (): void => void this.beat();
-	private looking: Promise<void> | undefined;
-	private stopLingering: (() => void) | undefined;
-	private beating = false;
-	private jobsAreSetUp = false;
-	/** When the earliest delayed job comes due, by `performance.now()`. */
-	private delayedAt = Infinity;
+	private readonly beatOnReconnect = (): void => this.beat();
+	/** The chores that are under way. One that hangs must not hold up the others. */
+	private readonly busy = new Set<string>();
+	private timer: NodeJS.Timeout | undefined;
+	private evaluating: Promise<void> | undefined;
 
 	constructor(private readonly client: Client) {
-		this.bull = openBull(client.store);
-		this.looker = new Looker(client.store);
-		this.intake = new Intake(client.store, this.bull);
-		this.jobs = new LaunchJobs(this.bull, this.host, {
-			look: () => this.look(),
-			keepHouse: () => this.keepHouse().catch((error) => this.report(error)),
-		});
-		this.beatTimer = setInterval(() => void this.beat(), BEAT_MS).unref();
-		client.store.link.redis.on('ready', this.beatOnReconnect);
+		this.store = storeOf(client);
+		this.evaluator = new Evaluator(this.store);
+		this.intake = new Intake(this.store);
+		this.beatTimer = setInterval(() => this.beat(), BEAT_MS).unref();
+		this.store.connection.redis.on('ready', this.beatOnReconnect);
+		this.doChores();
 	}
 
-	subscribe(condition: LaunchCondition, trigger: Trigger): Subscription {
-		const subscription = new Subscription(this.client, condition, trigger, this.wake);
+	subscribe(launchCondition: LaunchCondition, trigger: Trigger): Subscription {
+		const subscription = new Subscription(this.client, launchCondition, trigger, this.wake);
 		this.subscriptions.add(subscription);
 		return subscription;
 	}
 
-	/** Resolves after its first look, which notes how the queues and the clock stand. */
+	/** Resolves after its first evaluation, which notes how the queues and the clock stand. */
 	async start(subscription: Subscription): Promise<void> {
 		await this.register([subscription]);
 		this.wake(subscription, 0);
-		void this.look();
-		await subscription.firstLook;
+		await subscription.firstEvaluation;
 	}
 
 	async unsubscribe(subscription: Subscription): Promise<void> {
 		subscription.close();
 		if (!this.subscriptions.delete(subscription)) return;
 		// If Redis is away, the registration lapses by itself.
-		await this.whileConnected(() => unregister(this.client.store, subscription));
+		await this.whileConnected(() => unregister(this.store, subscription));
 	}
 
 	async close(): Promise<void> {
-		const { store } = this.client;
 		clearInterval(this.beatTimer);
-		store.link.redis.off('ready', this.beatOnReconnect);
-		this.stopLingering?.();
-		await this.whileConnected(async () => {
-			await Promise.all([this.looking, this.jobs.close(false), this.intake.close(false)]);
-			await this.jobs.removeQueueOf(this.host);
-			await forgetHost(store, this.host);
-		});
-		Promise.all([this.jobs.close(true), this.intake.close(true)]).catch(ignore);
-		this.bull.connection.disconnect();
+		this.store.connection.redis.off('ready', this.beatOnReconnect);
+		await this.whileConnected(() => Promise.all([this.evaluating, this.intake.close(false)]));
+		clearTimeout(this.timer);
+		this.intake.disconnect();
 	}
 
-	private async whileConnected(work: () => Promise<void>): Promise<void> {
-		const { link } = this.client.store;
-		if (link.redis.status === 'ready') await link.unlessAway(work()).catch(ignore);
+	private async whileConnected(work: () => Promise<unknown>): Promise<void> {
+		const { connection } = this.store;
+		if (connection.redis.status === 'ready')
+			await connection.unlessAway(work()).catch(() => undefined);
 	}
 
 	private readonly wake = (subscription: Subscription, delayMs: number): void => {
-		// What is further off than the next beat is found again by that beat's look.
+		// What is further off than the next beat is found again by that beat's evaluation.
 		if (delayMs > BEAT_MS * 1.5) return;
 		subscription.dueAt = Math.min(subscription.dueAt, performance.now() + delayMs);
-		if (!this.looking) this.schedule();
-		else if (delayMs < LINGER_MS) this.stopLingering?.();
+		this.evaluateWhenDue();
 	};
 
-	private schedule(): void {
-		const now = performance.now();
-		const dueAt = this.nextDueAt();
-		if (dueAt <= now) return this.jobs.add();
-		if (this.delayedAt <= now) this.delayedAt = Infinity;
-		if (dueAt >= this.delayedAt) return;
-		this.delayedAt = dueAt;
-		// Whole milliseconds on two clocks: two more make sure that the job is not early.
-		this.jobs.addDelayed(Math.ceil(dueAt - now) + 2);
+	/** One evaluation at a time. What comes due meanwhile is seen to as soon as it ends. */
+	private evaluateWhenDue(): void {
+		if (this.evaluating) return;
+		clearTimeout(this.timer);
+		const waitMs =
+			Math.min(...[...this.subscriptions].map(({ dueAt }) => dueAt)) - performance.now();
+		if (waitMs === Infinity) return;
+		if (waitMs > 0)
+			this.timer = setTimeout(() => this.evaluateWhenDue(), Math.ceil(waitMs)).unref();
+		else this.evaluating = this.evaluate();
 	}
 
-	/** One look at a time. What comes due meanwhile is seen to before it ends. */
-	private look(): Promise<void> {
-		return (this.looking ??= this.lookWhileDue().finally(() => {
-			this.looking = undefined;
-			this.schedule();
-		}));
-	}
-
-	private async lookWhileDue(): Promise<void> {
-		let lingerUntil = 0;
-		while (!this.client.store.link.closed && this.subscriptions.size > 0) {
-			const now = performance.now();
-			const due = [...this.subscriptions].filter(({ dueAt }) => dueAt <= now);
-			if (due.length > 0) {
-				if (await this.lookAt(due)) lingerUntil = performance.now() + LINGER_MS;
-			} else if (now < lingerUntil) {
-				await this.linger(Math.min(lingerUntil, this.nextDueAt()) - now);
-			} else {
-				return;
-			}
-		}
-		for (const subscription of this.subscriptions) {
-			subscription.dueAt = Infinity;
-			subscription.endLook();
-		}
-	}
-
-	/** Returns whether any run was started. */
-	private async lookAt(due: Subscription[]): Promise<boolean> {
+	private async evaluate(): Promise<void> {
+		// The wake-ups that one message from Redis sets off share an evaluation.
+		await new Promise(setImmediate);
+		const due = [...this.subscriptions].filter(({ dueAt }) => dueAt <= performance.now());
 		try {
-			return await this.looker.look(due);
+			if (due.length > 0) await this.evaluator.evaluate(due);
 		} catch (error) {
 			this.report(error);
-			for (const subscription of due) subscription.dueAt = performance.now() + RETRY_MS;
-			return false;
-		} finally {
-			for (const subscription of due) subscription.endLook();
+			const retryAt = this.store.connection.closed ? Infinity : performance.now() + RETRY_MS;
+			for (const subscription of due) subscription.dueAt = retryAt;
 		}
-	}
-
-	private async linger(maxMs: number): Promise<void> {
-		const timer = setTimeout(() => this.stopLingering?.(), Math.ceil(maxMs));
-		await new Promise<void>((resolve) => (this.stopLingering = resolve));
-		clearTimeout(timer);
-	}
-
-	private nextDueAt(): number {
-		return Math.min(...[...this.subscriptions].map(({ dueAt }) => dueAt));
+		for (const subscription of due) subscription.endEvaluation();
+		this.evaluating = undefined;
+		this.evaluateWhenDue();
 	}
 
 	private async register(subscriptions: Subscription[]): Promise<void> {
-		const { store } = this.client;
-		const { unknownHost, anyParked } = await register(store, this.host, ALIVE_MS, subscriptions);
+		const { anyParked } = await register(this.store, ALIVE_MS, subscriptions);
 		if (anyParked) subscriptions[0]?.trigger.onParkedRuns?.();
-		// Redis has lost its data, or others have taken this launcher for dead.
-		if (!unknownHost && this.jobsAreSetUp) return;
-		this.jobsAreSetUp = true;
-		Promise.all([this.jobs.scheduleHousekeeping(), this.intake.start()]).catch((error) => {
-			this.jobsAreSetUp = false;
-			this.report(explainRedisError(error, store.link.where));
+	}
+
+	/** Makes up for lost wake-ups, and for a Redis that has lost its data. */
+	private beat(): void {
+		this.chore('register', async () => {
+			await this.register([...this.subscriptions]).catch((error) => this.report(error));
+			for (const subscription of this.subscriptions) this.wake(subscription, 0);
 		});
+		this.doChores();
 	}
 
-	/** On a plain timer, because it is what makes up for lost jobs and lost wake-ups. */
-	private async beat(): Promise<void> {
-		if (this.beating) return;
-		this.beating = true;
-		await this.register([...this.subscriptions]).catch((error) => this.report(error));
-		for (const subscription of this.subscriptions) subscription.dueAt = 0;
-		this.beating = false;
-		this.stopLingering?.();
-		await this.look();
+	/** Housekeeping is on a timer and not a job, because it must also run on a full Redis. */
+	private doChores(): void {
+		this.chore('housekeeping', () => pruneRegistry(this.store).then(() => this.client.keepHouse()));
+		this.chore('intake', () =>
+			this.intake
+				.start()
+				.catch((error) => Promise.reject(explainRedisError(error, this.store.connection.where))),
+		);
 	}
 
-	private async keepHouse(): Promise<void> {
-		const { store } = this.client;
-		for (const host of await pruneRegistry(store)) {
-			await this.jobs.removeQueueOf(host).catch((error: unknown) => {
-				throw explainRedisError(error, store.link.where);
-			});
-			await forgetHost(store, host);
-		}
-		await this.client.keepHouse();
+	private chore(name: string, work: () => Promise<void>): void {
+		if (this.busy.has(name)) return;
+		this.busy.add(name);
+		void work()
+			.catch((error) => this.report(error))
+			.finally(() => this.busy.delete(name));
 	}
 
 	private report(error: unknown): void {

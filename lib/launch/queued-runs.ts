@@ -60,7 +60,7 @@ export class QueuedRuns {
 
 		const runs = [...this.runs].map(([id, { giveUp }]) => ({ id, giveUp }));
 		for (const id of await keepQueued(this.store, runs).catch(() => [])) this.runs.delete(id);
-		if (this.runs.size > 0 && !this.store.link.closed) return this.checkSoon();
+		if (this.runs.size > 0 && !this.store.connection.closed) return this.checkSoon();
 		this.timer = undefined;
 		this.onEmpty?.();
 	}

@@ -1,8 +1,8 @@
-import { actorLink } from '../model/actor';
+import { actorUrl } from '../model/actor';
 import { QueueError, quote } from '../model/errors';
-import { nameKey, type ConditionFacts, type LaunchedRun } from '../model/launch-snapshot';
-import type { ConditionStatus, LaunchCondition, LiveRun } from '../model/launch-status';
-import { isoTime } from '../store/codec';
+import { nameKey, type LaunchConditionFacts, type LaunchedRun } from '../model/launch-snapshot';
+import type { LaunchCondition, LaunchConditionStatus, LiveRun } from '../model/launch-status';
+import { isoTime } from '../store/core/records';
 import { requestRun } from '../store/launch/apply';
 import { readRegistry, testedQueues } from '../store/launch/registry';
 import { readSnapshot, type Reading } from '../store/launch/snapshot';
@@ -24,7 +24,7 @@ function toLiveRun(run: LaunchedRun, graceMs: number): LiveRun {
 	return {
 		id,
 		actor,
-		link: actorLink(actor),
+		link: actorUrl(actor),
 		state: parked ? 'parked' : launch.begunAt ? 'running' : 'queued',
 		startedAt: isoTime(launch.begunAt ?? run.startedAt),
 		activeAt: isoTime(run.activeAt),
@@ -41,14 +41,17 @@ function toLiveRun(run: LaunchedRun, graceMs: number): LiveRun {
 	};
 }
 
-function toStatus(facts: ConditionFacts, { state, sentence, forecast }: Verdict): ConditionStatus {
+function toStatus(
+	facts: LaunchConditionFacts,
+	{ state, sentence, forecast }: Verdict,
+): LaunchConditionStatus {
 	const { id, workflow, settings, hosts } = facts;
 	const queues = [...settings.queues, ...testedQueues(settings)];
 	return {
 		id,
 		workflow,
 		settings,
-		link: actorLink(workflow),
+		link: actorUrl(workflow),
 		queues: [...new Map(queues.map((name) => [nameKey(name), name])).values()],
 		hosts,
 		state,
@@ -61,7 +64,7 @@ function toStatus(facts: ConditionFacts, { state, sentence, forecast }: Verdict)
 }
 
 /** The sentences are worked out afresh, by the same function that the launchers obey. */
-export async function listConditions(store: Store): Promise<ConditionStatus[]> {
+export async function listConditions(store: Store): Promise<LaunchConditionStatus[]> {
 	const { snapshot, now } = await readAll(store);
 	const verdicts = decide(snapshot, now);
 	return snapshot.conditions
@@ -69,7 +72,7 @@ export async function listConditions(store: Store): Promise<ConditionStatus[]> {
 		.sort((a, b) => a.workflow.name.localeCompare(b.workflow.name) || a.id.localeCompare(b.id));
 }
 
-export function requireCondition<Condition extends LaunchCondition>(
+export function requireLaunchCondition<Condition extends LaunchCondition>(
 	conditions: Condition[],
 	id: string,
 ): Condition {
@@ -84,7 +87,7 @@ export function requireCondition<Condition extends LaunchCondition>(
 
 export async function runNow(store: Store, id: string): Promise<LaunchCondition> {
 	const { snapshot, now } = await readAll(store);
-	const facts = requireCondition(snapshot.conditions, id);
+	const facts = requireLaunchCondition(snapshot.conditions, id);
 	facts.memory.runNow = 1;
 	const { state, sentence } = decide(snapshot, now).get(id)!;
 	if (CANNOT_RUN.includes(state))

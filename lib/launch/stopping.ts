@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import type { Client } from '../client/client';
+import { storeOf } from '../client/store-of';
 import { describeActor } from '../model/actor';
 import { hasCode } from '../model/errors';
 import { launchNameSchema } from '../model/launch';
@@ -9,7 +10,7 @@ import { parse } from '../model/parse';
 import type { RunInfo } from '../model/run';
 import { readRegistry } from '../store/launch/registry';
 import type { Stop } from './decision/verdict';
-import { requireCondition } from './status';
+import { requireLaunchCondition } from './status';
 
 type StopOptions = z.output<typeof stopSchema>;
 
@@ -54,7 +55,7 @@ export async function stopCondition(
 	id: string,
 	options: StopOptions,
 ): Promise<number> {
-	requireCondition((await readRegistry(client.store)).conditions, id);
+	requireLaunchCondition((await readRegistry(storeOf(client))).conditions, id);
 	const runs: Array<RunInfo & Partial<LaunchedRun>> = await client.listRuns();
 	const own = runs.filter(({ launch }) => launch?.condition === id);
 	return stopAll(client, own, options);

@@ -1,7 +1,8 @@
 import type { Client } from '../client/client';
-import { nameKey, type ConditionFacts } from '../model/launch-snapshot';
+import { storeOf } from '../client/store-of';
+import { nameKey, type LaunchConditionFacts } from '../model/launch-snapshot';
 import type { LaunchCondition, LaunchState } from '../model/launch-status';
-import { topics } from '../store/keys';
+import { topics } from '../store/core/keys';
 import { remember, startLaunchedRun, type Started } from '../store/launch/apply';
 import { launchTopics, testedQueues, type Registration } from '../store/launch/registry';
 import type { Verdict } from './decision/verdict';
@@ -9,24 +10,24 @@ import { QueuedRuns } from './queued-runs';
 import { applyStop } from './stopping';
 import type { Trigger } from './trigger';
 
-/** Bounds one step. What is left over is started by the next look. */
-const MAX_STARTS_PER_LOOK = 50;
-/** After this many looks in a row that started nothing, busy queues get looks further apart. */
-const FRUITLESS_LOOKS = 5;
+/** Bounds one step. What is left over is started by the next evaluation. */
+const MAX_STARTS_AT_ONCE = 50;
+/** After this many evaluations in a row that started nothing, busy queues get them further apart. */
+const IDLE_EVALUATIONS = 5;
 const CALM_MS = 100;
 
 /** One active trigger: what wakes it, and what it does with a verdict. */
 export class Subscription implements Registration {
-	/** When it next wants a look, by `performance.now()`. */
+	/** When it next wants an evaluation, by `performance.now()`. */
 	dueAt = Infinity;
-	endLook: () => void = () => undefined;
-	readonly firstLook = new Promise<void>((resolve) => (this.endLook = resolve));
+	endEvaluation: () => void = () => undefined;
+	readonly firstEvaluation = new Promise<void>((resolve) => (this.endEvaluation = resolve));
 	readonly queuedRuns: QueuedRuns;
 	private readonly unlisten: Array<() => void>;
 	private state: LaunchState | undefined;
 	private settled = false;
-	private lookedAt = 0;
-	private fruitlessLooks = 0;
+	private evaluatedAt = 0;
+	private idleEvaluations = 0;
 	private closed = false;
 
 	constructor(
@@ -35,7 +36,7 @@ export class Subscription implements Registration {
 		readonly trigger: Trigger,
 		private readonly wake: (subscription: Subscription, delayMs: number) => void,
 	) {
-		const { store } = client;
+		const store = storeOf(client);
 		const { mode, queues, pool, exclusionGroup, after, flagsSet, flagsClear } = condition.settings;
 		const named = (kind: Parameters<typeof launchTopics.of>[0], name?: string): string[] =>
 			name ? [launchTopics.of(kind, nameKey(name))] : [];
@@ -62,23 +63,23 @@ export class Subscription implements Registration {
 	}
 
 	/** Call it before the snapshot is read, so that no wake-up from then on is passed over. */
-	beginLook(): void {
+	beginEvaluation(): void {
 		this.dueAt = Infinity;
 		this.settled = false;
-		this.lookedAt = performance.now();
+		this.evaluatedAt = performance.now();
 	}
 
-	async apply(facts: ConditionFacts, verdict: Verdict, now: number): Promise<void> {
+	async apply(facts: LaunchConditionFacts, verdict: Verdict, now: number): Promise<void> {
 		if (this.closed) return;
 		const { state, sentence, stops } = verdict;
 		if (state !== this.state) this.trigger.onState?.(state, sentence);
 		this.state = state;
 		// With every slot in use, more work changes nothing until a run ends.
 		this.settled = state === 'atCapacity' && !facts.settings.finishBy;
-		this.fruitlessLooks = verdict.starts.length > 0 ? 0 : this.fruitlessLooks + 1;
+		this.idleEvaluations = verdict.starts.length > 0 ? 0 : this.idleEvaluations + 1;
 
 		if (Object.keys(verdict.remember).length > 0)
-			await remember(this.client.store, facts, verdict.remember);
+			await remember(storeOf(this.client), facts, verdict.remember);
 		const [started] = await Promise.all([
 			this.start(facts, verdict, now),
 			...stops.map((stop) => applyStop(this.client, stop)),
@@ -90,18 +91,19 @@ export class Subscription implements Registration {
 
 	close(): void {
 		this.closed = true;
+		this.endEvaluation();
 		for (const unlisten of this.unlisten) unlisten();
 	}
 
 	private wakeCalmly(): void {
-		const calmAt = this.fruitlessLooks >= FRUITLESS_LOOKS ? this.lookedAt + CALM_MS : 0;
+		const calmAt = this.idleEvaluations >= IDLE_EVALUATIONS ? this.evaluatedAt + CALM_MS : 0;
 		this.wake(this, calmAt - performance.now());
 	}
 
-	private async start(facts: ConditionFacts, verdict: Verdict, now: number): Promise<number> {
-		const starts = verdict.starts.slice(0, MAX_STARTS_PER_LOOK).map(async (start, position) => {
+	private async start(facts: LaunchConditionFacts, verdict: Verdict, now: number): Promise<number> {
+		const starts = verdict.starts.slice(0, MAX_STARTS_AT_ONCE).map(async (start, position) => {
 			const request = { ...start, position, remember: verdict.rememberOnStart };
-			const started = await startLaunchedRun(this.client.store, facts, request);
+			const started = await startLaunchedRun(storeOf(this.client), facts, request);
 			if (started) await this.handOver(started, now);
 			return started;
 		});

@@ -1,4 +1,4 @@
-import { QueueError, quote } from '../model/errors';
+import { invalidInput, quote } from '../model/errors';
 import {
 	launchSettingsSchema,
 	type LaunchSettings,
@@ -9,7 +9,7 @@ import type { LaunchCondition } from '../model/launch-status';
 import { parse } from '../model/parse';
 
 function refuse(problem: string, fix: string): never {
-	throw new QueueError('invalidInput', problem, fix);
+	throw invalidInput(problem, fix);
 }
 
 /** Refuses settings under which nothing could ever start. */

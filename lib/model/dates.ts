@@ -1,4 +1,4 @@
-import { QueueError, quote } from './errors';
+import { invalidInput, quote } from './errors';
 
 /** Year-first text in ISO's spelling, or undefined for any other text. */
 export function isoSpelling(text: string): string | undefined {
@@ -24,14 +24,9 @@ export async function readDate(input: unknown, zone: string): Promise<Date> {
 	const date = DateTime.fromISO(isoSpelling(text) ?? '', { zone });
 	if (date.isValid) return date.toJSDate();
 	if (date.invalidReason === 'unsupported zone') {
-		throw new QueueError(
-			'invalidInput',
-			`${quote(zone)} is not a time zone`,
-			'Use a name such as Europe/Berlin.',
-		);
+		throw invalidInput(`${quote(zone)} is not a time zone`, 'Use a name such as Europe/Berlin.');
 	}
-	throw new QueueError(
-		'invalidInput',
+	throw invalidInput(
 		`${quote(text)} cannot be read as a date`,
 		'Write the year first, such as 2030-01-31 or 2030-01-31 17:00.',
 	);

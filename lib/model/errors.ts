@@ -71,3 +71,23 @@ export function messageOf(error: unknown): string {
 export function quote(text: string): string {
 	return `"${text.length > 140 ? `${text.slice(0, 140)}…` : text}"`;
 }
+
+export const invalidInput = (problem: string, fix: string): QueueError =>
+	new QueueError('invalidInput', problem, fix);
+
+export const limitExceeded = (problem: string, fix: string): QueueError =>
+	new QueueError('limitExceeded', problem, fix);
+
+export const resourceNotFound = ({ id, queue }: { id: string; queue: string }): QueueError =>
+	new QueueError(
+		'resourceNotFound',
+		`Resource ${id.slice(0, 40)} in the queue ${quote(queue)} does not exist`,
+		'Check the ID and the queue. It may have been deleted.',
+	);
+
+export const runEnded = (): QueueError =>
+	new QueueError(
+		'runEnded',
+		'This run has ended, was stopped or lost its lease, so it can no longer change resources',
+		'What it held has gone back to the queue. Start a new run.',
+	);

@@ -4,14 +4,14 @@ import { formatCount, LIMITS } from './limits';
 const PLAIN_ASCII = /^[ -~]*$/;
 
 /** One spelling for text that is compared: trimmed, NFC, and valid as UTF-8. */
-export function tidyText(text: string): string {
+export function normalizeText(text: string): string {
 	return PLAIN_ASCII.test(text) ? text.trim() : text.trim().toWellFormed().normalize('NFC');
 }
 
 export function boundedText(maxLength: number): z.ZodString {
 	return z
 		.string('must be text')
-		.overwrite(tidyText)
+		.overwrite(normalizeText)
 		.check((context) => {
 			// People count an emoji as one character; JavaScript counts it as two.
 			const { value } = context;
@@ -107,3 +107,6 @@ export const timeZoneSchema = boundedText(64).refine(
 	isTimeZone,
 	'must be a time zone, such as Europe/Berlin',
 );
+
+/** In outputs. */
+export const time = z.iso.datetime();

@@ -1,4 +1,4 @@
-import { QueueError } from './errors';
+import { invalidInput, limitExceeded, type QueueError } from './errors';
 import { formatMiB, LIMITS } from './limits';
 
 type Subject = 'value' | 'result' | 'schema';
@@ -8,7 +8,7 @@ export function encodeJson(input: unknown, subject: Subject): string {
 	leastSize(input, 0, LIMITS.valueBytes, subject);
 	const text = JSON.stringify(input) as string | undefined;
 	if (text === undefined) {
-		throw new QueueError('invalidInput', `The ${subject} is missing`, 'Give any JSON, even null.');
+		throw invalidInput(`The ${subject} is missing`, 'Give any JSON, even null.');
 	}
 	// A UTF-16 unit is at most three bytes, so short texts need no counting.
 	if (text.length * 3 > LIMITS.valueBytes && Buffer.byteLength(text) > LIMITS.valueBytes) {
@@ -31,8 +31,7 @@ function leastSize(input: unknown, depth: number, room: number, subject: Subject
 	// A Buffer is stored as a list of numbers.
 	if (ArrayBuffer.isView(input) && input.byteLength > room) throw tooLarge(subject);
 	if (depth >= LIMITS.valueDepth) {
-		throw new QueueError(
-			'limitExceeded',
+		throw limitExceeded(
 			`The ${subject} is nested more than ${LIMITS.valueDepth} levels deep`,
 			'Flatten it, and check that it does not contain itself.',
 		);
@@ -56,16 +55,14 @@ function leastSize(input: unknown, depth: number, room: number, subject: Subject
 }
 
 function tooLarge(subject: Subject): QueueError {
-	return new QueueError(
-		'limitExceeded',
+	return limitExceeded(
 		`The ${subject} is larger than the limit of ${formatMiB(LIMITS.valueBytes)}`,
 		'Keep only the fields that are needed, or attach the data as a file.',
 	);
 }
 
 function notJson(subject: Subject, what: string): QueueError {
-	return new QueueError(
-		'invalidInput',
+	return invalidInput(
 		`The ${subject} holds ${what}, which JSON cannot store`,
 		'Turn it into text or a plain list first.',
 	);

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import type { Actor } from './actor';
-import { boundedText, momentSchema, shortened, wholeNumber, timeZoneSchema } from './fields';
+import { boundedText, momentSchema, shortened, time, timeZoneSchema, wholeNumber } from './fields';
 import { launchNameSchema, weekdaysSchema } from './launch';
+import { actorSchema } from './resource';
 
 export const poolSchema = z.strictObject({
 	name: launchNameSchema,
@@ -10,12 +10,8 @@ export const poolSchema = z.strictObject({
 });
 export type PoolInput = z.input<typeof poolSchema>;
 
-export interface Pool {
-	name: string;
-	slots: number;
-	/** Slots that runs hold now. Above `slots` for a while after the pool was made smaller. */
-	used: number;
-}
+export const poolInfoSchema = poolSchema.extend({ used: z.int() });
+export type Pool = z.output<typeof poolInfoSchema>;
 
 /** A flag is set for as long as it exists. */
 export const flagSchema = z.strictObject({
@@ -26,12 +22,13 @@ export const flagSchema = z.strictObject({
 });
 export type FlagInput = z.input<typeof flagSchema>;
 
-export interface Flag {
-	name: string;
-	setBy: Actor;
-	setAt: string;
-	expiresAt: string | null;
-}
+export const flagInfoSchema = z.object({
+	name: z.string(),
+	setBy: actorSchema,
+	setAt: time,
+	expiresAt: time.nullable(),
+});
+export type Flag = z.output<typeof flagInfoSchema>;
 
 const DATE_RULE = 'must be a date such as 2030-12-24, or a range such as 2030-12-24..2030-12-26';
 

@@ -22,7 +22,7 @@ export interface QueueFacts {
 	recheckAt?: number;
 }
 
-/** What Redis keeps for a condition from one look to the next. Times are milliseconds. */
+/** What Redis keeps for a condition from one evaluation to the next. Times are milliseconds. */
 export interface Memory {
 	/** Counts starts. A decision is applied only if it has not moved. */
 	starts?: number;
@@ -59,6 +59,8 @@ export interface Memory {
 /** null forgets a field. */
 export type MemoryChanges = { [Field in keyof Memory]?: Memory[Field] | null };
 
+export type Rate = { key: string; count: number; periodMs: number };
+
 /** What a run that a trigger started carries in its record. */
 export interface RunLaunch {
 	condition: string;
@@ -77,13 +79,13 @@ export interface RunLaunch {
 	/** A clock runs on it, so launchers must hear when it begins or resumes. */
 	timed?: boolean;
 	/** In signal mode, the rate limit that its Get Next keeps to. */
-	rate?: object;
+	rate?: Rate;
 	/** When its execution adopted it. */
 	begunAt?: number;
 }
 export type LaunchedRun = RunInfo & { launch: RunLaunch };
 
-export interface ConditionFacts extends LaunchCondition {
+export interface LaunchConditionFacts extends LaunchCondition {
 	hosts: number;
 	activeSince: number;
 	memory: Memory;
@@ -101,13 +103,13 @@ export interface ConditionFacts extends LaunchCondition {
 
 export interface WorkflowFacts {
 	live: number;
-	/** Of its last spell of runs. Left out until one has ended. */
+	/** Of its last streak of runs. Left out until one has ended. */
 	succeeded?: boolean;
 }
 
 /** All that a decision rests on, read in one step. The maps go by name key. */
 export interface Snapshot {
-	conditions: ConditionFacts[];
+	conditions: LaunchConditionFacts[];
 	pools: Map<string, { slots: number; used: number }>;
 	flags: Map<string, { expiresAt?: number }>;
 	blackouts: Blackout[];

@@ -1,6 +1,9 @@
+import { z } from 'zod';
 import type { Actor } from './actor';
-import type { LaunchSettings } from './launch';
-import type { RunOutcome } from './run';
+import { time } from './fields';
+import { launchSettingsSchema, type LaunchSettings } from './launch';
+import { actorSchema } from './resource';
+import { RUN_OUTCOMES } from './run';
 
 /** One trigger. Copies of a workflow on several hosts are one condition. */
 export interface LaunchCondition {
@@ -9,95 +12,88 @@ export interface LaunchCondition {
 	settings: LaunchSettings;
 }
 
-/** What keeps a condition from starting a run. `starting` means that nothing does. */
-export type LaunchState =
-	| 'starting'
-	| 'offline'
-	| 'queueMissing'
-	| 'poolMissing'
-	| 'queuePaused'
-	| 'stopCondition'
-	| 'blackout'
-	| 'outsideWindow'
-	| 'flag'
-	| 'startCondition'
-	| 'chain'
-	| 'cooldown'
-	| 'noWork'
-	| 'fillingBatch'
-	| 'notDue'
-	| 'backingOff'
-	| 'atCapacity'
-	| 'rateLimit'
-	| 'exclusion'
-	| 'poolFull';
+/** What keeps a launch condition from starting a run. `starting` means that nothing does. */
+const stateSchema = z.enum([
+	'starting',
+	'offline',
+	'queueMissing',
+	'poolMissing',
+	'queuePaused',
+	'stopCondition',
+	'blackout',
+	'outsideWindow',
+	'flag',
+	'startCondition',
+	'chain',
+	'cooldown',
+	'noWork',
+	'fillingBatch',
+	'notDue',
+	'backingOff',
+	'atCapacity',
+	'rateLimit',
+	'exclusion',
+	'poolFull',
+]);
+export type LaunchState = z.output<typeof stateSchema>;
 
-export interface LiveRun {
-	id: string;
-	/** Names the execution, once that has begun. */
-	actor: Actor;
-	/** To the execution, or to the workflow while there is none. */
-	link: string | null;
-	/** `queued`: n8n has not begun the execution yet. */
-	state: 'queued' | 'running' | 'parked';
-	startedAt: string;
-	activeAt: string;
+const text = z.string();
+const link = text
+	.nullable()
+	.describe('To the execution in n8n, or to the workflow if there is none.');
+const tally = { taken: z.int(), completed: z.int(), failed: z.int() };
+
+const liveRunSchema = z.object({
+	id: text,
+	actor: actorSchema,
+	link,
+	state: z.enum(['queued', 'running', 'parked']).describe('queued: n8n has not begun it yet.'),
+	startedAt: time,
+	activeAt: time,
 	/** `hardStopAt` is null while a run waits out the end of its window, parked. */
-	stop: { reason: string; at: string; hardStopAt: string | null } | null;
-	taken: number;
-	completed: number;
-	failed: number;
-}
+	stop: z.object({ reason: text, at: time, hardStopAt: time.nullable() }).nullable(),
+	...tally,
+});
+export type LiveRun = z.output<typeof liveRunSchema>;
 
-export interface Forecast {
-	/** Ready, held and awaiting a retry. */
-	remaining: number;
-	/** The recent mean for one resource. null until one has been handled. */
-	handlingMs: number | null;
-	/** How many runs work side by side in this forecast. */
-	parallel: number;
-	finishAt: string | null;
-	/** The finish-by time that is being worked to, if the condition has one. */
-	finishBy: string | null;
-	late: boolean;
-}
+const forecastSchema = z.object({
+	remaining: z.int().describe('Ready, held and awaiting a retry.'),
+	handlingMs: z.number().nullable().describe('The recent mean for one resource.'),
+	parallel: z.int().describe('How many runs work side by side in this forecast.'),
+	finishAt: time.nullable(),
+	finishBy: time.nullable().describe('The time that is being worked to, if one is set.'),
+	late: z.boolean(),
+});
+export type Forecast = z.output<typeof forecastSchema>;
 
-export interface ConditionStatus extends LaunchCondition {
-	/** To the workflow in n8n. */
-	link: string | null;
-	/** Every queue that it watches or tests. */
-	queues: string[];
-	/** How many processes have it active. 0 when they have died without deactivating it. */
-	hosts: number;
-	state: LaunchState;
-	/** Why it is not starting a run now, in one sentence. */
-	sentence: string;
-	/** Oldest first, and 1,000 at most. */
-	runs: LiveRun[];
-	/** null when there is nothing to finish. */
-	forecast: Forecast | null;
-}
+export const launchConditionStatusSchema = z.object({
+	id: text,
+	workflow: actorSchema,
+	settings: launchSettingsSchema,
+	link,
+	queues: z.array(text).describe('Every queue that it watches or tests.'),
+	hosts: z.int().describe('How many live processes have it active.'),
+	state: stateSchema,
+	sentence: text.describe('Why it is not starting a run now.'),
+	runs: z.array(liveRunSchema).describe('Oldest first, and 1,000 at most.'),
+	forecast: forecastSchema.nullable().describe('null when there is nothing to finish.'),
+});
+export type LaunchConditionStatus = z.output<typeof launchConditionStatusSchema>;
 
-export interface RunRecord {
-	/** Pass it as `before` to read older entries. */
-	cursor: string;
-	runId: string;
-	conditionId: string;
-	/** The workflow, and the execution if one began. */
-	actor: Actor;
-	link: string | null;
-	startedAt: string;
-	endedAt: string;
-	durationMs: number;
-	outcome: RunOutcome;
-	reason: string | null;
-	/** `soft`: it was asked to stop and ended by itself. `hard`: it was revoked. */
-	stop: 'soft' | 'hard' | null;
-	/** How it ended, in one sentence. */
-	summary: string;
-	taken: number;
-	completed: number;
-	failed: number;
-	/** Resources completed or failed per minute. */
-	perMinute: number;
-}
+export const runRecordSchema = z.object({
+	cursor: text.describe('Pass it as `before` to read older entries.'),
+	runId: text,
+	conditionId: text,
+	actor: actorSchema,
+	link,
+	startedAt: time,
+	endedAt: time,
+	durationMs: z.number(),
+	outcome: z.enum(RUN_OUTCOMES),
+	reason: text.nullable(),
+	stop: z.enum(['soft', 'hard']).nullable().describe('soft: it ended by itself when asked.'),
+	summary: text.describe('How it ended, in one sentence.'),
+	...tally,
+	perMinute: z.number().describe('Resources completed or failed.'),
+});
+export type RunRecord = z.output<typeof runRecordSchema>;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { tagFilterSchema } from './conditions';
 import { boundedText, timeZoneSchema, wholeNumber } from './fields';
+import { tagFilterSchema } from './filter';
 import { DEFAULTS, LIMITS } from './limits';
 import { queueNameSchema } from './queue';
 
@@ -18,7 +18,7 @@ const someDays = weekdaysSchema.min(1, 'must name at least one weekday').default
 const CLOCK_RULE = 'must be a time of day, such as 08:30 or 17:00';
 
 /** Reads 9, 9:30, 9.30, 09:30:00 and 9:30 pm, and gives HH:MM. */
-function tidyClock(text: string): string {
+function normalizeClock(text: string): string {
 	const match = /^(\d\d?)(?:[:.](\d\d)(?::00)?)? ?(?:([ap])\.?m\.?)?$/i.exec(text.trim());
 	if (!match) return text;
 	const [, hourText, minutes = '00', half] = match;
@@ -30,7 +30,7 @@ function tidyClock(text: string): string {
 
 const clockSchema = z
 	.string(CLOCK_RULE)
-	.overwrite(tidyClock)
+	.overwrite(normalizeClock)
 	.regex(/^(([01]\d|2[0-3]):[0-5]\d|24:00)$/, CLOCK_RULE);
 
 /** A window whose `to` is before its `from` ends on the next day. `days` are those it opens on. */

@@ -35,3 +35,9 @@ export const DEFAULTS = {
 export const formatCount = (count: number): string =>
 	String(count).replace(/\B(?=(\d{3})+$)/g, ',');
 export const formatMiB = (bytes: number): string => `${bytes / MIB} MiB`;
+
+/** System failures of this many different resources in a row are a suspected outage. */
+export const FAILURES_FOR_OUTAGE = 5;
+
+export const counted = (count: number, noun: string): string =>
+	`${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;

@@ -1,9 +1,9 @@
-import { isOrdering, type COMPARISONS, type Condition, type Where } from './conditions';
 import { AMBIGUOUS, valueFieldReader } from './field-path';
+import { isOrdering, type COMPARISONS, type Condition, type Filter } from './filter';
 import { asNumber, comparerTo } from './ordering';
 import type { Resource } from './resource';
 
-type ValueCondition = Extract<Condition, { field: 'value' }>;
+type ValueTest = Extract<Condition, { field: 'value' }>;
 
 /** How many resources a search could not judge. Each is left out when it is 0. */
 export interface Unjudged {
@@ -22,7 +22,7 @@ export function addUnjudged(total: Unjudged, { withheld, notCompared }: Unjudged
 export type Match = boolean | keyof Unjudged;
 export type Matcher = (resource: Resource) => Match;
 
-export function matcherOf({ match, conditions, timeZone = 'UTC' }: Where): Matcher {
+export function matcherOf({ match, conditions, timeZone = 'UTC' }: Filter): Matcher {
 	const matchers = conditions.map((condition): Matcher =>
 		condition.field === 'value'
 			? valueMatcher(condition, timeZone)
@@ -42,7 +42,7 @@ export function matcherOf({ match, conditions, timeZone = 'UTC' }: Where): Match
 }
 
 /** The paths of the conditions that a resource meets by not having the field at all. */
-export function pathsMetByAbsence({ conditions }: Where): string[] {
+export function pathsMetByAbsence({ conditions }: Filter): string[] {
 	return conditions.flatMap((condition) =>
 		condition.field === 'value' &&
 		!isOrdering(condition.operator) &&
@@ -52,7 +52,7 @@ export function pathsMetByAbsence({ conditions }: Where): string[] {
 	);
 }
 
-function holds(resource: Resource, condition: Exclude<Condition, ValueCondition>): boolean {
+function holds(resource: Resource, condition: Exclude<Condition, ValueTest>): boolean {
 	switch (condition.field) {
 		case 'status':
 			return (resource.status === condition.value) === (condition.operator === 'is');
@@ -80,7 +80,7 @@ function holds(resource: Resource, condition: Exclude<Condition, ValueCondition>
 	}
 }
 
-function valueMatcher(condition: ValueCondition, timeZone: string): Matcher {
+function valueMatcher(condition: ValueTest, timeZone: string): Matcher {
 	const { path, operator, value: wanted } = condition;
 	const read = valueFieldReader(path);
 	const compare = comparerTo(wanted, timeZone);
@@ -107,7 +107,7 @@ function textHolds(
 }
 
 /** For every operator but greater and less. */
-function valueHolds(found: unknown, condition: ValueCondition): boolean {
+function valueHolds(found: unknown, condition: ValueTest): boolean {
 	const { operator, value: wanted } = condition;
 	switch (operator) {
 		case 'isEmpty':

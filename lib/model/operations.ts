@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { tagFilterSchema, whereSchema } from './conditions';
 import {
 	durationSchema,
 	momentSchema,
@@ -7,16 +6,26 @@ import {
 	reasonSchema,
 	shortened,
 	tagsSchema,
+	time,
 	wholeNumber,
 } from './fields';
+import { filterSchema, tagFilterSchema } from './filter';
 import { DEFAULTS, LIMITS } from './limits';
+import type { Unjudged } from './matching';
 import { queueNameSchema } from './queue';
-import { locksSchema, statusSchema, type NewResource } from './resource';
+import {
+	createdSchema,
+	locksSchema,
+	resourceSchema,
+	statusSchema,
+	type NewResource,
+	type Resource,
+} from './resource';
 
 const signal = z.custom<AbortSignal>().optional();
 const lockWait = { waitMs: durationSchema.default(DEFAULTS.lockWaitMs), signal };
 const bothLocks = locksSchema.default({ read: true, write: true });
-const where = whereSchema.prefault({});
+const where = filterSchema.prefault({});
 const limit = wholeNumber(1, Number.MAX_SAFE_INTEGER);
 
 export const lockWaitSchema = z.strictObject(lockWait);
@@ -152,12 +161,44 @@ export type WaitForResultInput = z.input<typeof waitForResultSchema>;
 export type WorkInput = z.input<typeof workSchema>;
 
 /** Why Get Next found nothing. */
-export interface NothingReady {
-	delayed: number;
-	nextDueAt: string | null;
-	paused: boolean;
-	/** The run has been asked to stop, so it is handed nothing more. */
-	stopping: boolean;
-	/** A resource from a failed batch must be worked alone, so the run must close what it has first. */
-	alone?: true;
+export const nothingReadySchema = z.object({
+	delayed: z.int(),
+	nextDueAt: time.nullable(),
+	paused: z.boolean(),
+	stopping: z.boolean().describe('The run has been asked to stop, so it is handed nothing more.'),
+	alone: z
+		.literal(true)
+		.optional()
+		.describe('One from a failed batch must be worked alone. Close what the run has, to get more.'),
+});
+export type NothingReady = z.output<typeof nothingReadySchema>;
+
+export interface Taken {
+	resources: Resource[];
+	/** Set when `resources` is empty. */
+	nothing?: NothingReady;
 }
+
+export type Tally = { count: number } & Unjudged;
+export type Found = { resources: Resource[] } & Unjudged;
+
+export interface PeekPage extends Found {
+	/** Pass it as `after` to go on; null when there is no more. */
+	cursor: string | null;
+	scanned: number;
+}
+
+export interface BulkProgress extends Unjudged, Omit<PeekPage, 'resources'> {
+	done: number;
+	/** Matched, but in a live run's hands, locked, or kept out by a reused reference. */
+	skipped: number;
+}
+
+export const closedSchema = z.object({
+	resource: resourceSchema,
+	repeated: z
+		.boolean()
+		.describe('It had been closed this way before, so its status did not change.'),
+	handedOff: z.array(createdSchema),
+});
+export type Closed = z.output<typeof closedSchema>;

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { QueueError, quote } from './errors';
+import { invalidInput, QueueError, quote } from './errors';
 
 /**
  * Checks input against a schema. Our schemas word their messages as "must …", so that one
@@ -14,11 +14,7 @@ export function parse<Schema extends z.ZodType>(schema: Schema, input: unknown):
 export function explainIssue(issue: z.core.$ZodIssue, input: unknown): QueueError {
 	if (issue.code === 'unrecognized_keys') {
 		const names = issue.keys.slice(0, 5).map(quote).join(', ');
-		return new QueueError(
-			'invalidInput',
-			`Unknown field ${names}`,
-			'Remove it or check its spelling.',
-		);
+		return invalidInput(`Unknown field ${names}`, 'Remove it or check its spelling.');
 	}
 	const field = issue.path.length > 0 ? `"${issue.path.join('.')}"` : 'The input';
 	const rule = issue.message.startsWith('must ')

@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import { boundedText, tidyText, wholeNumber } from './fields';
+import { boundedText, normalizeText, time, wholeNumber } from './fields';
 import { LIMITS } from './limits';
 
 export const queueNameSchema = boundedText(LIMITS.queueNameLength).min(1, 'must not be empty');
 
 /** What two names share when they differ only in case. Upper case first folds ß with ss. */
 export function queueNameKey(name: string): string {
-	return tidyText(tidyText(name).toLowerCase().toUpperCase().toLowerCase());
+	return normalizeText(normalizeText(name).toLowerCase().toUpperCase().toLowerCase());
 }
 
 export const queueSettingsSchema = z
@@ -27,34 +27,35 @@ export const queueSettingsSchema = z
 export type QueueSettingsInput = z.input<typeof queueSettingsSchema>;
 export type QueueSettings = Required<z.output<typeof queueSettingsSchema>>;
 
-export interface QueueCounts {
-	new: number;
-	inProgress: number;
-	completed: number;
-	failed: number;
-	total: number;
-	/** Open, unlocked and not waiting: what Get Next could take. */
-	ready: number;
-	/** In the hands of a live run. */
-	held: number;
-	/** Waiting for a time: a retry delay, a postponement or a dated lock. */
-	delayed: number;
-	/** Those of the delayed that await a retry. */
-	retrying: number;
-	overdue: number;
-}
+const count = z.int();
 
-export interface QueueInfo extends QueueSettings {
-	id: string;
-	name: string;
-	createdAt: string;
-	/** The last change to the queue or to any of its resources. */
-	changedAt: string;
-	counts: QueueCounts;
-	nextDueAt: string | null;
-	/** When the oldest ready resource was created. */
-	oldestReadyAt: string | null;
-}
+export const countsSchema = z
+	.object({
+		new: count,
+		inProgress: count,
+		completed: count,
+		failed: count,
+		total: count,
+		ready: count.describe('Open, unlocked and not waiting: what Get Next could take.'),
+		held: count.describe('In the hands of a live run.'),
+		delayed: count.describe('Waiting for a time: a retry delay, a postponement or a dated lock.'),
+		retrying: count.describe('Those of the delayed that await a retry.'),
+		overdue: count,
+	})
+	.meta({ id: 'Counts' });
+export type QueueCounts = z.output<typeof countsSchema>;
+
+export const queueInfoSchema = z.object({
+	id: z.string(),
+	name: z.string(),
+	...queueSettingsSchema.required().shape,
+	createdAt: time,
+	changedAt: time.describe('The last change to the queue or to any of its resources.'),
+	counts: countsSchema,
+	nextDueAt: time.nullable(),
+	oldestReadyAt: time.nullable().describe('When the oldest ready resource was created.'),
+});
+export type QueueInfo = z.output<typeof queueInfoSchema>;
 
 export const statisticsSchema = z
 	.strictObject({
@@ -67,21 +68,20 @@ export const statisticsSchema = z
 	);
 export type StatisticsInput = z.input<typeof statisticsSchema>;
 
-export interface StatisticsStep {
-	/** When the step begins. The last step is the one still running. */
-	at: string;
-	created: number;
-	completed: number;
-	failed: number;
-	/** Open resources at the end of the step. */
-	backlog: number;
-	/** Attempts that ended in the step, and their mean time from take to close. */
-	handled: number;
-	meanHandlingMs: number | null;
-}
+const stepSchema = z.object({
+	at: time.describe('When the step begins. The last step is the one still running.'),
+	created: count,
+	completed: count,
+	failed: count,
+	backlog: count.describe('Open resources at the end of the step.'),
+	handled: count.describe('Attempts that ended in the step.'),
+	meanHandlingMs: z.number().nullable().describe('Their mean time from take to close.'),
+});
+export type StatisticsStep = z.output<typeof stepSchema>;
 
-export interface QueueStatistics {
-	steps: StatisticsStep[];
+export const queueStatisticsSchema = z.object({
+	steps: z.array(stepSchema),
 	/** Among the last 1,000 failed attempts that fall in the period, commonest first. */
-	failureReasons: Array<{ reason: string; count: number }>;
-}
+	failureReasons: z.array(z.object({ reason: z.string(), count })),
+});
+export type QueueStatistics = z.output<typeof queueStatisticsSchema>;

@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import type { Actor } from './actor';
 import {
 	boundedText,
 	groupSchema,
@@ -7,7 +6,9 @@ import {
 	prioritySchema,
 	referenceSchema,
 	tagsSchema,
+	time,
 } from './fields';
+import { HISTORY_EVENTS, type HistoryEvent } from './history-events';
 import { LIMITS } from './limits';
 
 export const STATUSES = ['new', 'inProgress', 'completed', 'failed'] as const;
@@ -15,7 +16,8 @@ export const OPEN_STATUSES = ['new', 'inProgress'] as const;
 export const statusSchema = z.enum(STATUSES, `must be one of ${STATUSES.join(', ')}`);
 export type Status = z.output<typeof statusSchema>;
 
-export const isOpen = (status: Status): boolean => status === 'new' || status === 'inProgress';
+export const isOpen = (status: Status): boolean =>
+	(OPEN_STATUSES as readonly Status[]).includes(status);
 
 const lockSchema = z.union(
 	[z.boolean(), momentSchema],
@@ -59,101 +61,99 @@ export const newResourceSchema = z.strictObject(
 );
 export type NewResource = z.input<typeof newResourceSchema>;
 
-export interface Created {
-	id: string;
-	/** False when the reference was already in use; `id` is then the resource that has it. */
-	created: boolean;
-}
+const text = z.string();
 
-export interface FileInfo {
-	key: string;
-	fileName?: string;
-	mimeType: string;
-	size: number;
-}
+export const createdSchema = z.object({
+	id: text,
+	created: z
+		.boolean()
+		.describe('false if the reference was in use. `id` is then the resource that has it.'),
+});
+export type Created = z.output<typeof createdSchema>;
+
+export const actorSchema = z
+	.object({
+		type: z.enum(['workflow', 'person', 'apiKey', 'program', 'system']),
+		name: text,
+		workflowId: text.optional(),
+		executionId: text.optional(),
+		instanceUrl: text.optional().describe('The address of the n8n instance.'),
+	})
+	.meta({ id: 'Actor' });
+
+const fileInfoSchema = z.object({
+	key: text,
+	fileName: text.optional(),
+	mimeType: text,
+	size: z.int(),
+});
+export type FileInfo = z.output<typeof fileInfoSchema>;
 export type ResourceFile = FileInfo & { data: Buffer };
 
-export interface Lock {
-	owner: Actor;
-	/** The run that owns the lock; null when it is not a run's. */
-	runId: string | null;
-	releaseAt: string | null;
-}
+/** `runId` is null when the owner is no run. */
+const heldLockSchema = z.object({
+	owner: actorSchema,
+	runId: text.nullable(),
+	releaseAt: time.nullable(),
+});
+export type Lock = z.output<typeof heldLockSchema>;
 
-export interface Resource<Value = unknown> {
-	id: string;
-	queue: string;
-	/** null when `valueHidden` is set. */
-	value: Value;
-	reference: string | null;
-	priority: number;
-	tags: string[];
-	attempt: number;
-	/** Includes the attempt under way. null is unlimited. */
-	attemptsLeft: number | null;
-	status: Status;
-	group: string | null;
-	locks: { read: Lock | null; write: Lock | null };
-	/** The run that has taken it. */
-	takenBy: string | null;
-	notBefore: string | null;
-	dueBy: string | null;
-	expiresAt: string | null;
-	/** At risk once four fifths of the time from creation to `dueBy` have passed. */
-	deadline: 'atRisk' | 'overdue' | null;
-	parentId: string | null;
-	files: FileInfo[];
-	progress: { text?: string; percent?: number } | null;
-	/** Why it failed, or why its last attempt did. */
-	reason: string | null;
-	author: Actor;
-	createdAt: string;
-	editor: Actor;
-	updatedAt: string;
-	/** Rises with every change. */
-	version: number;
-	result?: unknown;
-	/** Set when someone else's read lock withholds the value. */
-	valueHidden?: true;
-}
+export const resourceSchema = z
+	.object({
+		id: text,
+		queue: text,
+		value: z.unknown().describe('null when `valueHidden` is set.'),
+		reference: text.nullable(),
+		priority: z.int(),
+		tags: z.array(text),
+		attempt: z.int(),
+		attemptsLeft: z.int().nullable().describe('Includes the attempt under way. null is unlimited.'),
+		status: statusSchema,
+		group: text.nullable(),
+		locks: z.object({ read: heldLockSchema.nullable(), write: heldLockSchema.nullable() }),
+		takenBy: text.nullable().describe('The run that has taken it.'),
+		notBefore: time.nullable(),
+		dueBy: time.nullable(),
+		expiresAt: time.nullable(),
+		/** At risk once four fifths of the time from creation to `dueBy` have passed. */
+		deadline: z.enum(['atRisk', 'overdue']).nullable(),
+		parentId: text.nullable(),
+		files: z.array(fileInfoSchema),
+		progress: z.object({ text: text.optional(), percent: z.number().optional() }).nullable(),
+		reason: text.nullable().describe('Why it failed, or why its last attempt did.'),
+		author: actorSchema,
+		createdAt: time,
+		editor: actorSchema,
+		updatedAt: time,
+		version: z.int().describe('Rises with every change.'),
+		result: z.unknown().optional(),
+		valueHidden: z
+			.literal(true)
+			.optional()
+			.describe("Someone else's read lock withholds the value."),
+	})
+	.meta({ id: 'Resource' });
+export type Resource<Value = unknown> = z.output<typeof resourceSchema> & { value: Value };
 
 /** Enough to name a resource. A whole `Resource` will do. */
-export interface ResourceRef {
-	id: string;
-	queue: string;
-}
+export type ResourceRef = Pick<Resource, 'id' | 'queue'>;
 
-export type HistoryEvent =
-	| 'created'
-	| 'taken'
-	| 'started'
-	| 'read'
-	| 'modified'
-	| 'unlocked'
-	| 'givenBack'
-	| 'postponed'
-	| 'attemptFailed'
-	| 'completed'
-	| 'failed'
-	| 'retried'
-	| 'edited';
+export const historyEntrySchema = z.object({
+	at: time,
+	event: z.enum(Object.keys(HISTORY_EVENTS) as HistoryEvent[]),
+	actor: actorSchema,
+	attempt: z.int().optional(),
+	reason: text.optional(),
+	fields: z.array(text).optional().describe('The fields that a change touched.'),
+});
+export type HistoryEntry = z.output<typeof historyEntrySchema>;
 
-export interface HistoryEntry {
-	at: string;
-	event: HistoryEvent;
-	actor: Actor;
-	attempt?: number;
-	reason?: string;
-	/** The fields that a change touched. */
-	fields?: string[];
-}
-
-export interface AuditEntry {
-	/** Pass it as `before` to read older entries. */
-	id: string;
-	at: string;
-	actor: Actor;
-	action: string;
-	queue: string | null;
-	details: Record<string, unknown>;
-}
+export const auditEntrySchema = z.object({
+	id: text.describe('Pass it as `before` to read older entries.'),
+	at: time,
+	actor: actorSchema,
+	action: text,
+	queue: text.nullable(),
+	details: z.record(text, z.unknown()),
+});
+export type AuditEntry = z.output<typeof auditEntrySchema>;

@@ -31,7 +31,7 @@ export const startRunSchema = z.strictObject({
 	inExecution: z.boolean().optional(),
 	/** An error workflow: its own failure costs nothing for what it has only got or modified. */
 	errorHandler: z.boolean().optional(),
-	/** A second name by which `findRun` finds it, such as an execution's. */
+	/** Kept with the run. The API notes here whose it is. */
 	alias: z.string().optional(),
 	/** False leaves it to the caller to call `renew()` in time. */
 	renew: z.boolean().default(true),

@@ -1,5 +1,5 @@
 import type { ErrorObject } from 'ajv';
-import { messageOf, QueueError, quote } from './errors';
+import { invalidInput, messageOf, type QueueError, quote } from './errors';
 
 /** Throws when the value, as stored JSON text, does not match. */
 export type ValueCheck = (json: string) => void;
@@ -23,8 +23,7 @@ export async function compileValueSchema(
 			if (!validate(JSON.parse(json))) throw mismatch(validate.errors![0], queueName);
 		};
 	} catch (error) {
-		throw new QueueError(
-			'invalidInput',
+		throw invalidInput(
 			`The schema is not a valid JSON Schema (${messageOf(error)})`,
 			'Correct it and save it again.',
 		);
@@ -46,8 +45,7 @@ function mismatch({ instancePath, params, message }: ErrorObject, queueName: str
 	if (missingProperty !== undefined) rule = 'is missing';
 	if (additionalProperty !== undefined) rule = 'is not allowed';
 	if (allowedValues) rule = `must be one of ${JSON.stringify(allowedValues.slice(0, 20))}`;
-	return new QueueError(
-		'invalidInput',
+	return invalidInput(
 		`The value does not match the schema of the queue ${quote(queueName)}: ${path ? `the field ${quote(path)}` : 'it'} ${rule}`,
 		"Correct the value, or change the queue's schema.",
 	);

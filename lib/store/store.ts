@@ -1,40 +1,47 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { ConnectOptions } from '../model/connection';
-import { Catalog, type QueueDefinition } from './catalog';
-import { Deliveries } from './deliveries';
-import { Keys, topics } from './keys';
-import { Leases } from './leases';
-import { Link } from './link';
-import { explainRefusal } from './refusals';
+import { hasCode } from '../model/errors';
+import { Keys, topics } from './core/keys';
+import { FORMAT } from './core/layout';
+import { migrate } from './core/migrate';
+import { explainRefusal } from './core/refusals';
+import { processDue } from './maintenance/process-due';
+import { Catalog, type QueueDefinition } from './queues/catalog';
+import { Connection } from './redis/connection';
+import { IDEMPOTENT, Script } from './redis/scripts';
 import {
 	assertKeepsKeys,
 	assertRecentEnough,
 	checkRights,
 	readServerFacts,
 	type ServerFacts,
-} from './server';
-import { assertNotCancelled, Signals } from './signals';
-import { Transport, type CallOptions, type Reply } from './transport';
+} from './redis/server';
+import { Again, Signals, type Wait } from './redis/signals';
+import { Transport, type CallOptions, type Reply } from './redis/transport';
+import { Deliveries } from './resources/deliveries';
+import { Leases } from './runs/leases';
+
+const PING = new Script<object>('ping', IDEMPOTENT);
 
 const SERVER_FACTS_MAX_AGE_MS = 10_000;
+const AWAY_RETRY_MS = 250;
 
 export type QueueReply<Result> = Reply<Result> & { queue: QueueDefinition };
 
-export interface Request extends CallOptions {
-	body: object;
+/** Builds a request that depends on the queue's settings. It runs again if they have changed. */
+type Prepare<Body> = (
+	queue: QueueDefinition,
+) => ({ body: Body } & CallOptions) | Promise<{ body: Body } & CallOptions>;
+
+interface QueueCallOptions extends CallOptions {
+	/** Wait for another's lock on this resource to lift. */
+	lock?: Wait & { id: string };
 }
 
-/** Builds a request. It runs again if the queue turns out to have changed. */
-export type Prepare = (queue: QueueDefinition) => Request | Promise<Request>;
-
-export interface Wait {
-	waitMs: number;
-	signal?: AbortSignal;
-}
-
-/** One namespace on one Redis. The modules beside this one are its operations. */
+/** One namespace on one Redis. The folders beside this file are its operations. */
 export class Store {
 	readonly keys: Keys;
-	readonly link: Link;
+	readonly connection: Connection;
 	readonly transport: Transport;
 	readonly signals: Signals;
 	readonly catalog: Catalog;
@@ -45,20 +52,24 @@ export class Store {
 
 	private constructor(options: ConnectOptions) {
 		this.keys = new Keys(options.namespace || 'default');
-		this.link = new Link(options);
-		this.transport = new Transport(this.link, this.keys);
-		this.signals = new Signals(this.link, this.keys.signals);
+		this.connection = new Connection(options);
+		this.transport = new Transport(this.connection, this.keys, {
+			migrate: (patient) => migrate(this.transport, patient),
+			processDue: (queueIds, patient) => processDue(this.transport, queueIds, { patient }),
+		});
+		this.signals = new Signals(this.connection, this.keys.signals);
 		this.catalog = new Catalog(this.transport);
 		this.leases = new Leases(this.transport);
-		this.deliveries = new Deliveries(this.link);
+		this.deliveries = new Deliveries(this.connection);
 	}
 
-	static async open(options: ConnectOptions): Promise<Store> {
+	/** Without `migrates`, older data stays as it is until the first operation. */
+	static async open(options: ConnectOptions, migrates = true): Promise<Store> {
 		const store = new Store(options);
 		try {
 			assertRecentEnough(await store.readServerFacts());
-			const { held } = await checkRights(store.link, store.keys.catalog);
-			if (!held) await store.call('ping', {});
+			const { frozen, format } = await checkRights(store.connection, store.keys.catalog);
+			if (!frozen && (migrates || (format ?? FORMAT) >= FORMAT)) await store.call(PING, {});
 			return store;
 		} catch (error) {
 			await store.close();
@@ -67,7 +78,7 @@ export class Store {
 	}
 
 	async readServerFacts(): Promise<ServerFacts> {
-		this.facts = await readServerFacts(this.link, this.keys.catalog);
+		this.facts = await readServerFacts(this.connection, this.keys.catalog);
 		this.factsExpireAt = performance.now() + SERVER_FACTS_MAX_AGE_MS;
 		return this.facts;
 	}
@@ -86,75 +97,58 @@ export class Store {
 	}
 
 	/** Runs a script that is not about one queue, and throws its refusal. */
-	async call<Result>(
-		script: string,
-		request: object,
+	async call<Request, Result>(
+		script: Script<Request, Result>,
+		request: NoInfer<Request>,
 		options?: CallOptions,
 	): Promise<Reply<Result>> {
-		const reply = await this.transport.call<Result>(script, request, options);
+		const reply = await this.transport.call(script, request, options);
 		if (reply.refusal) throw explainRefusal(reply.refusal);
 		return reply;
 	}
 
-	/** Runs a script on a queue. A refusal is part of the reply. */
-	async tryQueue<Result>(
-		script: string,
-		queueName: string,
-		prepare: Prepare,
-	): Promise<QueueReply<Result>> {
-		for (;;) {
-			const queue = await this.catalog.resolve(queueName);
-			const request = await prepare(queue);
-			const body = { ...request.body, queue: queue.id, revision: queue.revision };
-			const reply = await this.transport.call<Result>(script, body, request);
-			if (reply.refusal?.code !== 'stale') return Object.assign(reply, { queue });
-			this.catalog.forget();
-		}
-	}
-
 	/** Runs a script on a queue, and throws its refusal. */
-	async callQueue<Result>(
-		script: string,
+	callQueue<Body, Result>(
+		script: Script<Body, Result>,
 		queueName: string,
-		prepare: Prepare,
+		request: NoInfer<Body> | Prepare<NoInfer<Body>>,
+		options: QueueCallOptions = {},
 	): Promise<QueueReply<Result>> {
-		const reply = await this.tryQueue<Result>(script, queueName, prepare);
-		if (reply.refusal) throw explainRefusal(reply.refusal, reply.queue.name);
-		return reply;
-	}
-
-	/** Like `callQueue`, but first waits for another's lock on the resource to lift. */
-	async callWhenUnlocked<Result>(
-		script: string,
-		{ queue: queueName, id }: { queue: string; id: string },
-		{ waitMs, signal }: Wait,
-		prepare: Prepare,
-	): Promise<QueueReply<Result>> {
-		assertNotCancelled(signal);
-		const deadline = performance.now() + waitMs;
-		const watch = this.signals.watch([id, topics.queues]);
-		try {
-			for (;;) {
-				const reply = await this.tryQueue<Result>(script, queueName, prepare);
-				const { refusal } = reply;
-				if (!refusal) return reply;
-				const leftMs = deadline - performance.now();
-				if (refusal.code !== 'locked' || leftMs <= 0)
-					throw explainRefusal(refusal, reply.queue.name);
-				await watch.next(
-					Math.min(leftMs, Number(refusal.recheckAt ?? Infinity) - reply.now),
-					signal,
-				);
-			}
-		} finally {
-			watch.close();
-		}
+		const { lock, patient } = options;
+		const wakeUps = lock ? [lock.id, topics.queues] : [];
+		return this.signals.until<QueueReply<Result>>(
+			wakeUps,
+			lock ?? { waitMs: 0 },
+			async (leftMs) => {
+				try {
+					const queue = await this.catalog.resolve(queueName);
+					const built =
+						typeof request === 'function' ? await (request as Prepare<Body>)(queue) : undefined;
+					const body = {
+						...(built?.body ?? (request as Body)),
+						queue: queue.id,
+						revision: queue.revision,
+					};
+					const reply = await this.transport.call(script, body, built ?? options);
+					const { refusal, now } = reply;
+					if (!refusal) return Object.assign(reply, { queue });
+					if (refusal.code === 'locked' && leftMs() > 0)
+						return Again.by(refusal.recheckAt as number, now, leftMs());
+					if (refusal.code !== 'stale') throw explainRefusal(refusal, queue.name);
+					this.catalog.forget();
+				} catch (error) {
+					if (!patient || !hasCode(error, 'redisUnreachable')) throw error;
+					await sleep(AWAY_RETRY_MS);
+				}
+				return new Again();
+			},
+		);
 	}
 
 	async close(): Promise<void> {
 		this.leases.close();
-		await this.transport.dropReceipts();
-		this.link.close();
+		await this.transport.close();
+		this.connection.close();
 		this.signals.close();
 	}
 }

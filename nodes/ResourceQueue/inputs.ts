@@ -1,7 +1,6 @@
 // Form fields and spreadsheets deliver text. These give the library the types that it expects.
-import { messageOf, quote } from '../../lib/model/errors';
+import { invalidInput, messageOf, quote } from '../../lib/model/errors';
 import { formatCount } from '../../lib/model/limits';
-import { invalidInput } from '../shared/errors';
 
 export const isBlank = (input: unknown): boolean =>
 	input === undefined || input === null || (typeof input === 'string' && input.trim() === '');

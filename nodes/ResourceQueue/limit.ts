@@ -1,5 +1,5 @@
 import type { INodeProperties } from 'n8n-workflow';
-import { invalidInput } from '../shared/errors';
+import { invalidInput } from '../../lib/model/errors';
 import { numberOf } from './inputs';
 import type { Step } from './step';
 

@@ -1,10 +1,10 @@
 import type { IExecuteFunctions, INodeExecutionData, INodeProperties } from 'n8n-workflow';
-import { quote } from '../../lib/model/errors';
-import { acquireClientFor, placeOf } from '../shared/clients';
-import { explain, invalidInput, toNodeError } from '../shared/errors';
+import { invalidInput, quote } from '../../lib/model/errors';
+import { acquireClientFor } from '../shared/clients';
+import { explain, toNodeError } from '../shared/errors';
 import { addNotes } from '../shared/n8n/pairing';
-import { actorOf } from '../shared/n8n/run';
 import { glanceAtParkedRuns } from '../shared/n8n/parking';
+import { actorOf } from '../shared/n8n/run';
 import { dropDown } from './drop-down';
 import type { Operation, Subject } from './operation';
 import { Step, type Answer } from './step';
@@ -82,7 +82,10 @@ async function answersOf(context: IExecuteFunctions, operation: Operation): Prom
 			glanceAtParkedRuns(context, client);
 			const step = new Step(context, client.as(actorOf(context)));
 			if (operation.gives && !step.isTool)
-				addNotes(context.getExecuteData(), { role: operation.gives, place: placeOf(client) });
+				addNotes(context.getExecuteData(), {
+					role: operation.gives,
+					place: client.connection.place,
+				});
 			return step.keep(await operation.execute(step));
 		} finally {
 			release();

@@ -1,14 +1,13 @@
-import { setMaxListeners } from 'node:events';
 import type {
 	IDataObject,
 	IExecuteData,
 	IExecuteFunctions,
 	INodeExecutionData,
 } from 'n8n-workflow';
+import { setMaxListeners } from 'node:events';
 import type { Client, Queue, Run } from '../../lib';
 import { readDate } from '../../lib/model/dates';
-import type { QueueError } from '../../lib/model/errors';
-import { invalidInput } from '../shared/errors';
+import { invalidInput, type QueueError } from '../../lib/model/errors';
 import { executionData, workflowOf } from '../shared/n8n/internals';
 import { lineageOf } from '../shared/n8n/lineage';
 import { NOWHERE, type Origin } from '../shared/n8n/origin';

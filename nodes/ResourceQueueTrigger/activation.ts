@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
+import type { ICredentialDataDecryptedObject, IRun, ITriggerFunctions } from 'n8n-workflow';
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ICredentialDataDecryptedObject, IRun, ITriggerFunctions } from 'n8n-workflow';
 import type { Trigger } from '../../lib/launch/trigger';
+import { digest } from '../../lib/model/digest';
 import { messageOf, QueueError, quote } from '../../lib/model/errors';
 import { acquireClient } from '../shared/clients';
 import { REDIS_CREDENTIAL } from '../shared/connection';
@@ -32,7 +32,7 @@ function triggerOf(context: ITriggerFunctions, strict: boolean): Trigger {
 	const node = context.getNode();
 	const instanceUrl = context.getInstanceBaseUrl();
 	const place = [context.getInstanceId(), instanceUrl, hostname(), workflowId, node.id].join();
-	const site = createHash('sha256').update(place).digest('base64url').slice(0, 16);
+	const site = digest(place);
 	const warn = warningsOf(context);
 	return {
 		workflow: { type: 'workflow', name: name || 'Unsaved workflow', workflowId, instanceUrl },

@@ -3,7 +3,7 @@ import type { Client, Resource, Run } from '../../lib';
 import type { Launch } from '../../lib/launch/trigger';
 import { hasCode } from '../../lib/model/errors';
 import type { LaunchSettingsInput } from '../../lib/model/launch';
-import { acquireClientFor, placeOf, retainClient, type ClientLease } from '../shared/clients';
+import { acquireClientFor, retainClient, type ClientLease } from '../shared/clients';
 import { toNodeError } from '../shared/errors';
 import { toItems } from '../shared/items';
 import { findClosers, graphOf } from '../shared/n8n/closers';
@@ -46,7 +46,7 @@ function handOver(
 	resources: Resource[],
 ): Promise<INodeExecutionData[]> {
 	noteHeld(context, client, resources, 'trigger');
-	addNotes(context.getExecuteData(), { role: 'taken', place: placeOf(client) });
+	addNotes(context.getExecuteData(), { role: 'taken', place: client.connection.place });
 	const { files, simplify } = optionsOf(context);
 	return toItems(context, run, resources, { files, simplify });
 }

@@ -1,6 +1,6 @@
+import { invalidInput } from '../../lib/model/errors';
 import type { LaunchMode, LaunchSettingsInput, QueueTest } from '../../lib/model/launch';
 import { isBlank, millisecondsOf, numberOf, tagsOf } from '../ResourceQueue/inputs';
-import { invalidInput } from '../shared/errors';
 import { queueNameOf } from '../shared/queue-locator';
 
 type Fields = Record<string, unknown>;

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import type { ICredentialDataDecryptedObject } from 'n8n-workflow';
 import type { Client } from '../../lib';
 import { connectOptionsOf, REDIS_CREDENTIAL } from './connection';
@@ -14,29 +13,19 @@ export interface ClientLease {
 
 interface Shared {
 	key: string;
-	place?: string;
 	connecting: Promise<Client>;
 	users: number;
 	idleTimer?: NodeJS.Timeout;
 }
 
 const byConnection = new Map<string, Shared>();
-const byStore = new WeakMap<Client['store'], Shared>();
+const byClient = new WeakMap<Client['connection'], Shared>();
 
 /** Connects on its own, outside the shared connections. The library is loaded only here. */
 export async function connectWith(credential: ICredentialDataDecryptedObject): Promise<Client> {
 	assertRecentN8n();
 	const { connect } = await import('../../lib/client/client');
 	return connect({ ...connectOptionsOf(credential), name: 'n8n' });
-}
-
-/** Names an acquired client's Redis and namespace, whichever credential leads there. */
-export function placeOf({ store }: Client): string {
-	const { where, address } = store.link;
-	return (byStore.get(store)!.place ??= createHash('sha256')
-		.update(JSON.stringify([where, address.sentinel?.name, address.database, store.keys.prefix]))
-		.digest('base64url')
-		.slice(0, 10));
 }
 
 /** The connection that this process shares among all users of the same settings. */
@@ -52,7 +41,7 @@ export async function acquireClient(
 	}
 	const release = use(shared);
 	const client = await shared.connecting;
-	byStore.set(client.store, shared);
+	byClient.set(client.connection, shared);
 	return { client, release };
 }
 
@@ -65,7 +54,7 @@ export async function acquireClientFor(context: {
 
 /** Keeps an acquired client open until the returned function is called. */
 export function retainClient(client: Client): () => void {
-	return use(byStore.get(client.store)!);
+	return use(byClient.get(client.connection)!);
 }
 
 /** Closes every shared connection, in use or not. */
@@ -86,10 +75,9 @@ function use(shared: Shared): () => void {
 
 function closeWhenIdle(shared: Shared): void {
 	shared.idleTimer = setTimeout(async () => {
-		const { store } = await shared.connecting;
+		const { connection } = await shared.connecting;
 		if (shared.users > 0) return;
-		// While Redis is away, the outcome of a run may still be waiting to be delivered.
-		if (store.leases.size > 0) closeWhenIdle(shared);
+		if (connection.hasLiveRuns) closeWhenIdle(shared);
 		else await close(shared);
 	}, IDLE_MS).unref();
 }

@@ -1,6 +1,6 @@
 import type { ICredentialDataDecryptedObject } from 'n8n-workflow';
 import type { ConnectOptions } from '../../lib';
-import { QueueError } from '../../lib/model/errors';
+import { invalidInput } from '../../lib/model/errors';
 
 export const REDIS_CREDENTIAL = 'resourceQueueRedisApi';
 
@@ -26,8 +26,7 @@ export function connectOptionsOf(data: ICredentialDataDecryptedObject): ConnectO
 	if (data.connection === 'url') {
 		const url = text(data.url);
 		if (url) return { url, tls, namespace };
-		throw new QueueError(
-			'invalidInput',
+		throw invalidInput(
 			'The Redis credential has no URL',
 			'Enter one, such as redis://localhost:6379.',
 		);

@@ -13,7 +13,7 @@ export async function testRedis(
 ): Promise<INodeCredentialTestResult> {
 	try {
 		const client = await connectWith(credential.data ?? {});
-		await client.store.assertKeepsKeys().finally(() => client.close());
+		await client.connection.check().finally(() => client.close());
 		return { status: 'OK', message: 'Connected to Redis' };
 	} catch (error) {
 		return { status: 'Error', message: messageOf(error) };

@@ -33,7 +33,3 @@ export function explain(error: unknown): string {
 		? `${withLabels(error.problem)}. ${fixOf(error)}`
 		: messageOf(error);
 }
-
-export function invalidInput(problem: string, fix: string): QueueError {
-	return new QueueError('invalidInput', problem, fix);
-}

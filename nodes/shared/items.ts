@@ -4,7 +4,7 @@ import type {
 	IExecuteFunctions,
 	INodeExecutionData,
 } from 'n8n-workflow';
-import type { Queue, Resource, Unjudged } from '../../lib';
+import type { Queue, Resource } from '../../lib';
 
 export interface ItemOptions {
 	/** The input item that the resources answer. */
@@ -28,35 +28,6 @@ const SIMPLE_FIELDS = [
 	'result',
 	'valueHidden',
 ] as const;
-
-/** The fields that Simplify leaves out, and those that our nodes put beside a resource's. */
-const OTHER_FIELDS: Record<
-	Exclude<keyof Resource, (typeof SIMPLE_FIELDS)[number]> | 'found' | 'created' | keyof Unjudged,
-	true
-> = {
-	attemptsLeft: true,
-	group: true,
-	locks: true,
-	notBefore: true,
-	dueBy: true,
-	expiresAt: true,
-	deadline: true,
-	parentId: true,
-	files: true,
-	progress: true,
-	author: true,
-	createdAt: true,
-	editor: true,
-	updatedAt: true,
-	version: true,
-	found: true,
-	created: true,
-	withheld: true,
-	notCompared: true,
-};
-
-export const isResourceField = (name: string): boolean =>
-	Object.hasOwn(OTHER_FIELDS, name) || (SIMPLE_FIELDS as readonly string[]).includes(name);
 
 export const showsResource = (json: IDataObject): boolean =>
 	['id', 'queue', 'value', 'attempt', 'takenBy'].every((name) => name in json);

@@ -4,9 +4,10 @@ import type {
 	INodeListSearchResult,
 	INodeProperties,
 } from 'n8n-workflow';
+import { invalidInput } from '../../lib/model/errors';
 import { isRecord } from '../../lib/model/json';
 import { acquireClientFor } from './clients';
-import { invalidInput, toNodeError } from './errors';
+import { toNodeError } from './errors';
 
 /** A node that shows this must also have `queueLocatorMethods`. */
 export function queueLocator(overrides: Partial<INodeProperties> = {}): INodeProperties {

@@ -44,6 +44,11 @@ const programs = {
 			brew: 'postgresql',
 		},
 	},
+	luacheck: {
+		title: 'Luacheck',
+		candidates: (): string[] => ['luacheck'],
+		packages: { 'apt-get': 'lua-check', dnf: 'luacheck', pacman: 'luacheck', brew: 'luacheck' },
+	},
 	chromium: {
 		title: 'Chromium',
 		candidates: (): string[] => [

@@ -117,7 +117,7 @@ describe('keys', () => {
 	test('Redis holds no key, token or password', async () => {
 		const key = await api.admin.newKey('viewer');
 		const session = await Caller.signIn(api.base, key.token);
-		const { redis } = api.client.store.link;
+		const { redis } = api.client.store.connection;
 		const stored: unknown[] = [];
 		for (const name of await redis.keys('*')) {
 			const read = { string: ['GET'], hash: ['HGETALL'], stream: ['XRANGE', '-', '+'] };

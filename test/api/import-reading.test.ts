@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import Papa from 'papaparse';
-import { toResources } from '../../lib/api/import/mapping';
-import { importOptionsSchema } from '../../lib/api/import/options';
-import { readImport } from '../../lib/api/import/read';
+import { toResources } from '../../lib/import/mapping';
+import { importOptionsSchema } from '../../lib/import/options';
+import { readImport } from '../../lib/import/read';
 import { QueueError } from '../../lib/model/errors';
 import { styled, writeWorkbook, type Cell } from './support/xlsx';
 

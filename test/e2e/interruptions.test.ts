@@ -231,7 +231,7 @@ describe("under n8n's concurrency limit", () => {
 		// Nothing has renewed the last one's lease since the restart. It is nearly over.
 		const last = (await office.all()).find(({ value }) => !office.book.calls.includes(value.name))!;
 		const endsAt = Date.now() + 5000;
-		await client.store.link.redis.zadd(
+		await client.store.connection.redis.zadd(
 			`${client.store.keys.prefix}leases`,
 			'XX',
 			endsAt,

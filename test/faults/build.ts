@@ -1,11 +1,11 @@
+import { build } from 'esbuild';
 import { cp, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { build } from 'esbuild';
 
 /** Bugs put in on purpose, each with the violation that the checker must then report. */
 export const BREAKAGES = {
 	'a repeated call is run again': {
-		file: 'includes/serve.lua',
+		file: 'core/modules/dispatch.lua',
 		from: /if sequence >= \S+ then/,
 		to: 'if false then',
 		faults: { lostReply: 32 },
@@ -14,8 +14,8 @@ export const BREAKAGES = {
 		reported: /exists \d+ times/,
 	},
 	'a run with no lease may still write': {
-		file: 'includes/runs.lua',
-		from: /or refuse\('runEnded'\)/,
+		file: 'runs/modules/runs.lua',
+		from: /or Context\.refuse\('runEnded'\)/,
 		to: 'or { id = request.run, untracked = true }',
 		faults: { freeze: 8 },
 		// One process frozen at a time, and its resources still free when it wakes.
@@ -24,8 +24,8 @@ export const BREAKAGES = {
 		reported: /changed by .* after|held by .* and/,
 	},
 	'a retry hands off too': {
-		file: 'close.lua',
-		from: /not isOpen\(r\) and (?=handOff\()/,
+		file: 'resources/close.lua',
+		from: /not Record\.isOpen\(r\) and (?=handOff\()/,
 		to: '',
 		faults: { killProcess: 4 },
 		timing: {},
@@ -37,13 +37,14 @@ export type Breakage = keyof typeof BREAKAGES;
 
 /** Bundles the actor with the library, so that a killed process is back at once. */
 export async function buildActor(folder: string, breakage?: Breakage) {
-	const outfile = join(folder, 'actor.js');
+	// Scripts are read from the folder above the code that loads them.
+	const outfile = join(folder, 'store/redis/actor.js');
 	const entryPoints = [join(__dirname, 'actor.ts')];
 	await build({ entryPoints, outfile, bundle: true, platform: 'node', logLevel: 'error' });
-	await cp(join(__dirname, '../../lib/store/lua'), join(folder, 'lua'), { recursive: true });
+	await cp(join(__dirname, '../../lib/store'), join(folder, 'store'), { recursive: true });
 	if (breakage) {
 		const { file, from, to } = BREAKAGES[breakage];
-		const path = join(folder, 'lua', file);
+		const path = join(folder, 'store', file);
 		const source = await readFile(path, 'utf8');
 		if (!from.test(source)) throw new Error(`${file} no longer holds ${String(from)}`);
 		await writeFile(path, source.replace(from, to));

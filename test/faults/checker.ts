@@ -1,5 +1,5 @@
 import type { Client, Resource } from '../../lib';
-import { verifyNamespace } from '../../lib/store/verify';
+import { verifyNamespace } from '../../lib/store/maintenance/verify';
 import { QUEUES, readJournals, STAGES, type Entry, type Take, type Value } from './journal';
 
 /** What the faults may cause. Anything else, such as `locked`, means that a resource was shared. */

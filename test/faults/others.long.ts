@@ -1,5 +1,5 @@
 import { connect } from '../../lib';
-import { verifyNamespace } from '../../lib/store/verify';
+import { verifyNamespace } from '../../lib/store/maintenance/verify';
 import { DURABLE } from '../reliability/servers';
 import { startN8n } from '../support/n8n';
 import { startRedis } from '../support/redis';

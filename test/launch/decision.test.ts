@@ -1,13 +1,13 @@
 import { decide } from '../../lib/launch/decision/decide';
 import { checkChain, checkSettings } from '../../lib/launch/validate';
 import type { LaunchSettingsInput as Settings } from '../../lib/model/launch';
-import type { ConditionFacts, Snapshot } from '../../lib/model/launch-snapshot';
+import type { LaunchConditionFacts, Snapshot } from '../../lib/model/launch-snapshot';
 import { condition, MINUTE, NOON, queue, run, snapshot, verdict } from './facts';
 
 type Row = [
 	name: string,
 	Settings,
-	Partial<ConditionFacts>,
+	Partial<LaunchConditionFacts>,
 	outcome: number[] | string,
 	Partial<Snapshot>?,
 ];
@@ -116,7 +116,7 @@ test.each(rows.map((row) => [row[0], row] as const))(
 );
 
 describe('sharing', () => {
-	const startsOf = (conditions: ConditionFacts[], more: Partial<Snapshot>) =>
+	const startsOf = (conditions: LaunchConditionFacts[], more: Partial<Snapshot>) =>
 		[...decide(snapshot(conditions, more), NOON).values()].map(({ starts }) => starts.length);
 	const free = (slots: number) => ({ pools: new Map([['p', { slots: 10, used: 10 - slots }]]) });
 	const rival = (name: string, settings: Settings, waitedMs?: number) =>

@@ -2,7 +2,7 @@ import { decide } from '../../lib/launch/decision/decide';
 import { checkSettings } from '../../lib/launch/validate';
 import type { LaunchSettingsInput } from '../../lib/model/launch';
 import type {
-	ConditionFacts,
+	LaunchConditionFacts,
 	LaunchedRun,
 	QueueFacts,
 	RunLaunch,
@@ -37,9 +37,9 @@ export function run(more: Partial<LaunchedRun> = {}, launch: Partial<RunLaunch> 
 /** By default it watches a queue with ten ready resources. */
 export function condition(
 	settings: LaunchSettingsInput = {},
-	more: Partial<ConditionFacts> = {},
+	more: Partial<LaunchConditionFacts> = {},
 	name = 'A',
-): ConditionFacts {
+): LaunchConditionFacts {
 	return {
 		id: name,
 		workflow: { type: 'workflow', name },
@@ -56,11 +56,14 @@ export function condition(
 	};
 }
 
-export function snapshot(conditions: ConditionFacts[], more: Partial<Snapshot> = {}): Snapshot {
+export function snapshot(
+	conditions: LaunchConditionFacts[],
+	more: Partial<Snapshot> = {},
+): Snapshot {
 	const empty = { pools: new Map(), flags: new Map(), workflows: new Map(), groups: new Map() };
 	return { conditions, blackouts: [], ...empty, ...more };
 }
 
-export function verdict(facts: ConditionFacts, now = NOON, more: Partial<Snapshot> = {}) {
+export function verdict(facts: LaunchConditionFacts, now = NOON, more: Partial<Snapshot> = {}) {
 	return decide(snapshot([facts], more), now).get(facts.id)!;
 }

@@ -1,5 +1,5 @@
 import { Queue as BullQueue, Worker } from 'bullmq';
-import { takeIn } from '../../lib/launch/intake';
+import { takeIn } from '../../lib/jobs/intake';
 import { startRedis, type TestRedis } from '../support/redis';
 import { waitFor } from '../support/wait';
 import { World } from './support';

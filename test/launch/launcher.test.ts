@@ -1,9 +1,10 @@
 import { Queue as BullQueue } from 'bullmq';
 import { Redis } from 'ioredis';
 import type { ConnectOptions } from '../../lib';
+import { BEAT_MS } from '../../lib/launch/launcher';
 import { freePort, startRedis, type TestRedis } from '../support/redis';
 import { sleep, waitFor } from '../support/wait';
-import { values, World, type Execution } from './support';
+import { values, World, type Execution, type TestTrigger } from './support';
 
 let redis: TestRedis;
 let admin: Redis;
@@ -26,31 +27,39 @@ const connections = async () =>
 	String(await admin.client('LIST'))
 		.trim()
 		.split('\n').length;
-const launchQueues = async () =>
-	(await admin.keys(`*${world.address.namespace}*:bull:launches-*:meta`)).map((key) =>
-		key.split(':').at(-2)!,
-	);
-const openLaunchQueue = (name: string) =>
-	new BullQueue(name, { connection: admin, prefix: world.client.store.keys.bullPrefix }).on(
+const openIntake = () =>
+	new BullQueue('intake', { connection: admin, prefix: world.client.store.keys.bullPrefix }).on(
 		'error',
 		() => undefined,
 	);
+
+const isLaunchTimer = ([callback]) => String(callback).includes('evaluateWhenDue');
+
+/** A launcher's beat would hide a wake-up that never comes, so these tests call it off. */
+async function withoutBeat(activating: () => Promise<TestTrigger>) {
+	const intervals = jest.spyOn(globalThis, 'setInterval');
+	const trigger = await activating();
+	const beats = intervals.mock.results.filter((_, at) => intervals.mock.calls[at][1] === BEAT_MS);
+	intervals.mockRestore();
+	expect(beats).toHaveLength(1);
+	clearInterval(beats[0].value);
+	return trigger;
+}
 
 test('fifty triggers use the connections of one, and leave nothing behind', async () => {
 	await world.queue('Work');
 	const before = await waitFor(async () => (await connections()) === 2 && 2);
 	const triggers = [await world.trigger('First', { queues }, { work })];
-	await waitFor(async () => (await connections()) === before + 4);
+	await waitFor(async () => (await connections()) === before + 3);
 	for (let index = 1; index < 50; index++)
 		triggers.push(await world.trigger(`W${index}`, { queues }, { work }));
 	await world.client.queue('Work').create(values(200));
 	await waitFor(async () => (await world.client.queue('Work').counts()).completed === 200);
-	expect(await connections()).toBe(before + 4);
+	expect(await connections()).toBe(before + 3);
 
 	await Promise.all(triggers.map((trigger) => trigger.close()));
 	// The subscriber is the client's, and closes with it.
 	await waitFor(async () => (await connections()) === before + 1);
-	expect(await launchQueues()).toEqual([]);
 	expect(await world.launches.listConditions()).toEqual([]);
 });
 
@@ -67,33 +76,74 @@ test('a trigger can be activated and closed while another is never idle', async 
 });
 
 test('an idle trigger does not poll', async () => {
-	await world.queue('Work');
-	await world.trigger('A', { queues });
+	const queue = await world.queue('Work');
+	const trigger = await withoutBeat(() => world.trigger('A', { queues }));
 	await sleep(500);
 	const monitor = await admin.monitor();
-	let sent = 0;
-	monitor.on('monitor', (_time, _args, source) => void (source !== 'lua' && sent++));
+	let scripts = 0;
+	monitor.on('monitor', (_time, [command, ...words], source) => {
+		const isOurs = words.includes(world.client.store.keys.catalog);
+		if (source !== 'lua' && isOurs && /^(eval|fcall)/i.test(command)) scripts++;
+	});
 	await sleep(3000);
+	expect(scripts).toBe(0);
+	// It was awake all along, and the monitor was listening.
+	await queue.create(values(1));
+	await trigger.nth(1);
+	await waitFor(() => scripts > 0);
 	monitor.disconnect();
-	expect(sent).toBeLessThanOrEqual(3);
 });
 
-test('housekeeping removes finished resources and the remains of dead hosts', async () => {
-	const queue = await world.queue('Unwatched', 1, { retentionMs: 50 });
-	const run = await world.client.startRun();
-	await run.complete((await run.getNext('Unwatched'))[0]);
-	const { id } = await queue.info();
-	const { prefix } = world.client.store.keys;
-	await openLaunchQueue('launches-dead').add('launch', {});
-	await admin.zadd(`${prefix}launch:hosts`, 1, 'dead');
-	// Retention is seen to once a second.
-	await sleep(1100);
+test('starts follow a limit of 1 in 500 ms', async () => {
+	await world.queue('Work', 8);
+	const timers = jest.spyOn(globalThis, 'setTimeout');
+	const settings = { queues, rateLimit: { count: 1, periodMs: 500 } };
+	const trigger = await withoutBeat(() => world.trigger('A', settings, { work }));
+	await trigger.nth(8);
+	const asked = timers.mock.calls.filter(isLaunchTimer).map(([, ms]) => ms);
+	timers.mockRestore();
+	const starts = (
+		await waitFor(async () => {
+			const history = await world.launches.runHistory();
+			return history.length === 8 && history;
+		})
+	)
+		.map(({ startedAt }) => Date.parse(startedAt))
+		.sort();
+	for (let at = 1; at < 8; at++) expect(starts[at] - starts[at - 1]).toBeGreaterThanOrEqual(500);
+	// How late a timer fires is up to the machine. What the launcher asks for is not.
+	expect(asked).not.toEqual([]);
+	expect(Math.max(...asked)).toBeLessThanOrEqual(502);
+});
 
+test('retention frees a full Redis, in a queue that has no trigger', async () => {
+	const queue = await world.queue('Unwatched', 0, { retentionMs: 2000 });
 	await world.trigger('A', { mode: 'time', times: [{ at: '03:00' }] });
-	await waitFor(async () => (await admin.exists(`${prefix}${id}:records`)) === 0);
-	const [own, ...others] = await launchQueues();
-	expect(others).toEqual([]);
-	expect(await openLaunchQueue(own).getJobSchedulers()).toMatchObject([{ name: 'housekeeping' }]);
+	const used = async () => Number(/used_memory:(\d+)/.exec(await admin.info('memory'))![1]);
+	const limit = (await used()) + 10e6;
+	await queue.create(Array.from({ length: 100 }, () => ({ value: 'x'.repeat(200_000) })));
+	const run = await world.client.startRun();
+	for (let left = 100; left > 0; left--) await run.complete((await run.getNext('Unwatched'))[0]);
+	await run.end();
+	await admin.config('SET', 'maxmemory', String(limit));
+	try {
+		await expect(admin.set('spare', 1)).rejects.toThrow('OOM');
+		// Nothing here touches the queue, which would do the same work.
+		await waitFor(async () => (await used()) < limit, { timeoutMs: 60_000 });
+		expect(await queue.create([{ value: 'fits' }])).toMatchObject([{ created: true }]);
+	} finally {
+		await admin.config('SET', 'maxmemory', '0');
+	}
+});
+
+test('BullMQ holds the intake and nothing else', async () => {
+	await world.queue('Work', 3);
+	await (await world.trigger('A', { queues }, { work })).nth(3);
+	const { bullPrefix } = world.client.store.keys;
+	const names = async () =>
+		(await admin.keys(`${bullPrefix}:*`)).map((key) => key.slice(bullPrefix.length).split(':')[1]);
+	await waitFor(async () => (await names()).length > 0);
+	expect(new Set(await names())).toEqual(new Set(['intake']));
 });
 
 test('it goes on after Redis is killed and restarted', async () => {
@@ -116,7 +166,7 @@ test('it registers again, and takes jobs in again, after Redis has lost its data
 	await redis.restart();
 	await waitFor(async () => (await world.launches.listConditions()).length === 1);
 	await world.queue('Work');
-	await openLaunchQueue('intake').add('Work', { value: 1 });
+	await openIntake().add('Work', { value: 1 });
 	await waitFor(() => trigger.executions.length === 1);
 });
 
@@ -139,10 +189,15 @@ test.each([-3_600_000, 3_600_000])(
 		const realNow = Date.now;
 		Date.now = () => realNow() + offMs;
 		try {
-			const trigger = await world.trigger('A', { queues });
-			const notBefore = realNow() + 300;
+			const trigger = await withoutBeat(() => world.trigger('A', { queues }));
+			const timers = jest.spyOn(globalThis, 'setTimeout');
+			const notBefore = realNow() + 2000;
 			await queue.create([{ value: 1, notBefore }]);
 			expect((await trigger.nth(1)).startedAt).toBeGreaterThanOrEqual(notBefore);
+			const asked = timers.mock.calls.filter(isLaunchTimer).map(([, ms]) => ms);
+			timers.mockRestore();
+			expect(asked).not.toEqual([]);
+			expect(Math.max(...asked)).toBeLessThanOrEqual(2002);
 			await trigger.close();
 		} finally {
 			Date.now = realNow;
@@ -152,17 +207,17 @@ test.each([-3_600_000, 3_600_000])(
 
 async function throughIntake(address: ConnectOptions) {
 	const there = await waitFor(() => World.open(address));
-	const { link, keys } = there.client.store;
-	const connection = link.open({});
+	const { connection, keys } = there.client.store;
+	const own = connection.open({});
 	try {
 		await there.queue('Work');
 		const trigger = await there.trigger('A', { queues }, { work });
-		const intake = new BullQueue('intake', { connection, prefix: keys.bullPrefix });
+		const intake = new BullQueue('intake', { connection: own, prefix: keys.bullPrefix });
 		await intake.add('Work', { value: 'there', notBefore: Date.now() + 100 });
 		expect((await trigger.nth(1)).resources).toMatchObject([{ value: 'there' }]);
 		expect(trigger.errors).toEqual([]);
 	} finally {
-		connection.disconnect();
+		own.disconnect();
 		await there.close();
 	}
 }

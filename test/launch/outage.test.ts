@@ -7,12 +7,10 @@ import { World, type Execution, type TestTrigger } from './support';
 
 jest.mock('node:fs', () => {
 	const fs = jest.requireActual('node:fs');
-	const shifted = "clock = call('TIME') clock[1] = clock[1] + (call('GET', 'secondsAhead') or 0)";
+	const shift = "clock[1] = clock[1] + (redis.call('GET', 'secondsAhead') or 0) local now =";
 	const readFileSync = (path, ...rest) => {
 		const text = fs.readFileSync(path, ...rest);
-		return String(path).endsWith('serve.lua')
-			? text.replace("clock = call('TIME')", shifted)
-			: text;
+		return String(path).endsWith('context.lua') ? text.replace('local now =', shift) : text;
 	};
 	return { ...fs, readFileSync };
 });
@@ -25,7 +23,7 @@ afterAll(() => redis.stop());
 beforeEach(async () => {
 	world = await World.open({ url: redis.url });
 	seconds = 0;
-	await world.client.store.link.redis.set('secondsAhead', 0);
+	await world.client.store.connection.redis.set('secondsAhead', 0);
 });
 afterEach(() => world.close());
 
@@ -37,7 +35,7 @@ const isFinished = async (queue: Queue) => {
 
 async function skip(span: number) {
 	seconds += span;
-	await world.client.store.link.redis.set('secondsAhead', seconds);
+	await world.client.store.connection.redis.set('secondsAhead', seconds);
 }
 
 /** Whenever the trigger has nothing to do, puts the clock forward. Gives the seconds that it took. */
@@ -46,14 +44,14 @@ async function runUntil(
 	isDone: () => boolean | Promise<boolean>,
 	stepSeconds = 1,
 ) {
-	const { link, keys } = world.client.store;
+	const { connection, keys } = world.client.store;
 	const startedAt = Date.now() / 1000 + seconds;
 	await waitFor(
 		async () => {
 			const { state, runs } = await world.status(trigger);
 			if (await isDone()) return true;
 			if (state !== 'starting' && runs.length === 0) await skip(stepSeconds);
-			await link.redis.publish(keys.signals, 'queues');
+			await connection.redis.publish(keys.signals, 'queues');
 			return false;
 		},
 		{ intervalMs: 1, timeoutMs: 100_000 },

@@ -308,7 +308,7 @@ describe('history and forecast', () => {
 		const { store } = world.client;
 		const { id } = await queue.info();
 		// Gives the queue a past: 100,000 resources of an hour each, up to an hour ago.
-		await store.link.redis.eval(
+		await store.connection.redis.eval(
 			`local state = cmsgpack.unpack(redis.call('HGET', KEYS[1], ARGV[1]))
 			state.handled, state.handlingMs, state.changedAt = 1e5, 36e10, state.changedAt - 36e5
 			redis.call('HSET', KEYS[1], ARGV[1], cmsgpack.pack(state))`,

@@ -1,4 +1,4 @@
-import { RECHECK_MS } from '../../lib/store/signals';
+import { RECHECK_MS } from '../../lib/store/redis/signals';
 import { sleep, waitFor } from '../support/wait';
 import { inAYear, inMs, refused, useQueues, WORK } from './setup';
 
@@ -101,9 +101,9 @@ describe('a waiter', () => {
 		expect(calls.mock.calls.length).toBeLessThanOrEqual(3);
 
 		// With its slow recheck called off, only a wake-up can end the wait.
-		timers.mock.calls.forEach(
-			([, ms], index) => ms === RECHECK_MS && clearTimeout(timers.mock.results[index].value),
-		);
+		const rechecks = timers.mock.results.filter((_, at) => timers.mock.calls[at][1] === RECHECK_MS);
+		expect(rechecks).not.toEqual([]);
+		for (const { value } of rechecks) clearTimeout(value);
 		timers.mockRestore();
 		await owner.end();
 		expect(await waiting).toMatchObject(resource);

@@ -1,4 +1,5 @@
 import { connect } from '../../lib';
+import { FORMAT } from '../../lib/store/core/layout';
 import { waitFor } from '../support/wait';
 import { inAYear, refused, useQueues, values, WORK } from './setup';
 
@@ -273,8 +274,8 @@ test("a person's long list is one entry in the audit log", async () => {
 });
 
 test('data in a newer format is refused', async () => {
-	await given.redis.hset(given.client.store.keys.catalog, 'format', 2);
+	await given.redis.hset(given.client.store.keys.catalog, 'format', FORMAT + 1);
 	await expect(given.add()).rejects.toEqual(refused('newerFormat', 'Update'));
 	await expect(given.connect()).rejects.toEqual(refused('newerFormat'));
-	await given.redis.hset(given.client.store.keys.catalog, 'format', 1);
+	await given.redis.hset(given.client.store.keys.catalog, 'format', FORMAT);
 });

@@ -204,7 +204,10 @@ describe('modify', () => {
 				run.modify(resource, { value: { [key]: 1 }, merge: true }),
 			),
 		);
-		expect(calls.mock.calls.filter(([script]) => script === 'modify').length).toBeLessThan(5000);
+		const tries = calls.mock.calls.filter(([script]) => script.path === 'resources/modify').length;
+		expect(tries).toBeGreaterThanOrEqual(150);
+		expect(tries).toBeLessThan(5000);
+		expect(Object.keys((await given.look(resource)).value as object)).toHaveLength(150);
 	});
 
 	test('saves a checkpoint that survives a retry', async () => {
@@ -264,11 +267,11 @@ describe('the history', () => {
 		const resource = await given.add();
 		const run = await given.run();
 		await run.getNext(WORK);
-		await run.bind(workflow, 'execution 7');
+		await run.bind(workflow);
 		await run.modify(resource, { value: 2 });
 		expect((await given.look(resource)).locks.write?.owner).toEqual(workflow);
-		expect(await given.client.findRun('execution 7')).toMatchObject({ id: run.id, taken: 1 });
+		expect(await run.info()).toMatchObject({ actor: workflow, taken: 1 });
 		await run.end();
-		expect(await given.client.findRun('execution 7')).toBeNull();
+		expect(await run.info()).toBeNull();
 	});
 });

@@ -6,7 +6,7 @@ import {
 	type Queue,
 	type QueueSettingsInput,
 } from '../../lib';
-import { verifyNamespace } from '../../lib/store/verify';
+import { verifyNamespace } from '../../lib/store/maintenance/verify';
 import { startRedis, type TestRedis } from '../support/redis';
 import { waitFor } from '../support/wait';
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { runCaller } from '../../lib/store/caller';
-import { readTaken } from '../../lib/store/take';
+import { runCaller } from '../../lib/store/core/caller';
+import { closeAndTake } from '../../lib/store/resources/take';
 import { Child } from '../../scripts/lib/child';
 import { tempFolder } from '../../scripts/lib/temp';
 import { waitFor } from '../support/wait';
@@ -120,15 +120,21 @@ test("a handler's end does not count for a later take in the same millisecond", 
 	const { store } = given.client;
 	const caller = runCaller(run.id, given.client.actor);
 	// Calls made together share one script run, and so one reading of the clock.
-	const work = async (body) =>
-		store.callQueue('work', WORK, () => ({ body: { ...caller, take: { count: 1 }, ...body } }));
-	const [{ since }] = readTaken(await work({}), run.id);
+	const call = store.transport.call.bind(store.transport);
+	jest
+		.spyOn(store.transport, 'call')
+		.mockImplementation((script, request) => call(script, request));
+	const work = async (outcomes) =>
+		(await closeAndTake(store, caller, WORK, outcomes, { count: 1 })).taken[0];
+	const since = Number((await work([])).since);
 	// One of these times is that of the take under way, which then fails and is taken again.
-	const times = Array.from({ length: 7000 }, (_, ms) => String(Number(since) + ms));
-	const how = times.map(() => ({ as: 'retry', reason: 'No' }));
-	const closes = { ids: times.map(() => id), since: times, how };
-	const replies = await Promise.all([work({ closes }), work({ closes })]);
-	const [[second], [third]] = replies.map((reply) => readTaken(reply, run.id));
+	const failures = Array.from({ length: 7000 }, (_, ms) => ({
+		id,
+		since: String(since + ms),
+		as: 'retry',
+		reason: 'No',
+	}));
+	const [second, third] = await Promise.all([work(failures), work(failures)]);
 	expect(third.since).not.toBe(second.since);
 });
 

@@ -52,7 +52,7 @@ describe('shared connections', () => {
 		second.release();
 		const [[whenIdle]] = timers.mock.calls;
 		whenIdle();
-		await waitFor(() => first.client.store.link.closed);
+		await waitFor(() => first.client.store.connection.closed);
 		expect(await (await acquireClient(settings)).client.listQueueNames()).toEqual([]);
 		await closeClients();
 		await redis.stop();

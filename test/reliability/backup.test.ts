@@ -5,9 +5,9 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { connect, type Client } from '../../lib';
 import { Launches } from '../../lib/launch';
 import { backUp } from '../../lib/store/maintenance/backup';
-import { Hold } from '../../lib/store/maintenance/hold';
+import { Freeze } from '../../lib/store/maintenance/freeze';
 import { restore } from '../../lib/store/maintenance/restore';
-import { verifyNamespace } from '../../lib/store/verify';
+import { verifyNamespace } from '../../lib/store/maintenance/verify';
 import { Child } from '../../scripts/lib/child';
 import { tempFolder } from '../../scripts/lib/temp';
 import { startProxy } from '../support/proxy';
@@ -49,7 +49,7 @@ afterAll(async () => {
 });
 
 /** Every key with what it holds, read without the code under test. */
-async function dump({ store: { link, keys } }: Client) {
+async function dump({ store: { connection, keys } }: Client) {
 	const READ = {
 		hash: ['HGETALL'],
 		zset: ['ZRANGE', 0, -1, 'WITHSCORES'],
@@ -59,16 +59,18 @@ async function dump({ store: { link, keys } }: Client) {
 		string: ['GET'],
 	};
 	const found: Record<string, unknown> = {};
-	for (const key of await link.redis.keys(`${keys.prefix}*`)) {
+	for (const key of await connection.redis.keys(`${keys.prefix}*`)) {
 		const name = key.slice(keys.prefix.length);
 		if (/^(receipt:|catalog$|runs$|leases$)/.test(name)) continue;
-		const type = (await link.redis.type(key)) as keyof typeof READ;
+		const type = (await connection.redis.type(key)) as keyof typeof READ;
 		const [command, ...args] = READ[type];
-		const reply = [await link.redis.callBuffer(String(command), key, ...args)].flat(3) as Buffer[];
+		const reply = [await connection.redis.callBuffer(String(command), key, ...args)].flat(
+			3,
+		) as Buffer[];
 		const items = reply.map((item) => item.toString('base64'));
 		const pairs = items.flatMap((item, at) => (at % 2 ? [] : `${item} ${items[at + 1]}`));
 		const content = type === 'hash' ? pairs.sort() : type === 'set' ? items.sort() : items;
-		found[name] = [content.join(), await link.redis.pexpiretime(key)];
+		found[name] = [content.join(), await connection.redis.pexpiretime(key)];
 	}
 	return found;
 }
@@ -85,7 +87,7 @@ async function command(args: string[], namespace: string, url = redis.url) {
 }
 
 it('restores every key byte for byte, with its expiry, into another namespace', async () => {
-	await source.store.link.redis.set(`${source.store.keys.prefix}later`, 'x', 'EX', 9999);
+	await source.store.connection.redis.set(`${source.store.keys.prefix}later`, 'x', 'EX', 9999);
 	const path = join(folder.path, 'exact.gz');
 	const before = await dump(source);
 	expect(await backUp(source.store, path)).toEqual({ queues: 5, resources: 5020 });
@@ -98,13 +100,24 @@ it('restores every key byte for byte, with its expiry, into another namespace', 
 	expect(await new Launches(copy).listPools()).toMatchObject([{ name: 'Robots' }]);
 });
 
+it('checks and backs up older data without migrating it', async () => {
+	const { store } = await open('older');
+	await restore(store, join(__dirname, 'fixtures/format-1.gz'));
+	const path = join(folder.path, 'older.gz');
+	expect(JSON.stringify(await command(['check'], 'older'))).toContain('every index agrees');
+	expect(JSON.stringify(await command(['backup', path], 'older'))).toContain('Saved');
+	expect(await store.connection.redis.hget(store.keys.catalog, 'format')).toBe('1');
+	expect(String(gunzipSync(await readFile(path)))).toContain('"format":1');
+});
+
 it('gives back at no cost what was in hand, and leaves a parked run its resource', async () => {
 	const copy = await open('hands');
 	await restore(copy.store, file);
 	const { resources } = await copy.queue('Invoices').peek();
 	const state = (reference: string) => resources.find((each) => each.reference === reference);
 	expect(state('abandoned')).toMatchObject({ status: 'new', attempt: 1, takenBy: null });
-	expect(state('parked')).toMatchObject({ takenBy: (await copy.findRun('execution-7'))!.id });
+	const [parked] = await copy.listRuns({ parkedOnly: true });
+	expect(state('parked')).toMatchObject({ takenBy: parked.id });
 });
 
 it('takes one instant of a namespace in use, whose work goes on unharmed', async () => {
@@ -136,11 +149,11 @@ it('takes one instant of a namespace in use, whose work goes on unharmed', async
 it('lets work go on when a backup dies, and that backup cannot then finish', async () => {
 	const client = await open('dies');
 	await client.createQueue('Q');
-	const hold = new Hold(client.store, 'backup');
+	const hold = new Freeze(client.store, 'backup');
 	await hold.call('begin');
 	await expect(backUp(client.store, join(folder.path, 'second.gz'))).rejects.toThrow('under way');
 	// As ten seconds later.
-	await client.store.link.redis.hincrby(client.store.keys.catalog, 'hold', -9700);
+	await client.store.connection.redis.hincrby(client.store.keys.catalog, 'hold', -9700);
 	expect(await client.queue('Q').create([{ value: 1 }])).toHaveLength(1);
 	await expect(hold.call('names', ['0'])).rejects.toThrow('lost its hold');
 });
@@ -182,7 +195,7 @@ it('refuses a cut-off, damaged, foreign or newer file before it changes anything
 		[rezip(lines.toSpliced(-2, 1)), 'cut off'],
 		[Buffer.alloc(0), 'not a backup'],
 		[Buffer.from('id,amount\n1,2\n'), 'not a backup'],
-		[rezip(lines.with(0, lines[0].replace('"format":1', '"format":2'))), 'newer version'],
+		[rezip(lines.with(0, lines[0].replace(/"format":\d+/, '"format":99'))), 'newer version'],
 	];
 	const path = join(folder.path, 'bad.gz');
 	for (const [bytes, message] of cases) {
@@ -214,12 +227,14 @@ it('shuts a half-restored namespace until a restore succeeds, even through lost 
 	await expect(backUp(client.store, `${file}.half`)).rejects.toThrow('restore was interrupted');
 	expect((await command(['check'], 'half', small.url)).output).toMatch(/PROBLEM +Data: .*restore/);
 
-	await client.store.link.redis.config('SET', 'maxmemory', '0');
+	await client.store.connection.redis.config('SET', 'maxmemory', '0');
 	const cuts = [/RPUSH/, /XADD/, /\r\nfinish\r\n/].map((request) => proxy.cutBeforeReply(request));
 	await restore(client.store, file);
 	await Promise.all(cuts);
 	expect(await verifyNamespace(client.store)).toMatchObject({ problems: [], resources: 5020 });
-	expect(await client.store.link.redis.llen(`${client.store.keys.prefix}Q4:failures`)).toBe(2);
+	expect(await client.store.connection.redis.llen(`${client.store.keys.prefix}Q4:failures`)).toBe(
+		2,
+	);
 	await client.close();
 	await Promise.all([proxy.stop(), small.stop()]);
 });
@@ -239,9 +254,9 @@ it('backs up, restores and checks from the command line', async () => {
 	expect(healthy.output).toContain('5,020 resources in 5 queues, and every index agrees');
 	expect(healthy.code).toBe(0);
 
-	const { link, keys } = (await open('cli')).store;
-	await link.redis.zrem(`${keys.prefix}Q5:ready`, 'Q5-7');
-	await link.redis.config(
+	const { connection, keys } = (await open('cli')).store;
+	await connection.redis.zrem(`${keys.prefix}Q5:ready`, 'Q5-7');
+	await connection.redis.config(
 		'SET',
 		'appendonly',
 		'no',

@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
 import { connect, type ConnectOptions, type QueueError } from '../../lib';
-import { assertRecentEnough } from '../../lib/store/server';
+import { assertRecentEnough } from '../../lib/store/redis/server';
 import { startProxy, type FaultProxy } from '../support/proxy';
 import { freePort, startRedis, type TestRedis } from '../support/redis';
 import * as servers from './servers';

@@ -1,10 +1,10 @@
-import { join } from 'node:path';
 import { Queue as BullQueue } from 'bullmq';
+import { join } from 'node:path';
 import { connect, type Client, type ConnectOptions } from '../../lib';
 import { activate } from '../../lib/launch/activate';
 import { backUp } from '../../lib/store/maintenance/backup';
 import { restore } from '../../lib/store/maintenance/restore';
-import { verifyNamespace } from '../../lib/store/verify';
+import { verifyNamespace } from '../../lib/store/maintenance/verify';
 import { tempFolder } from '../../scripts/lib/temp';
 import { waitFor } from '../support/wait';
 import { PDF, populate } from './populate';
@@ -31,7 +31,7 @@ export async function startTrigger(client: Client, queue: string) {
 }
 
 export async function addBullJob(client: Client, data: object) {
-	const connection = client.store.link.open({});
+	const connection = client.store.connection.open({});
 	const intake = new BullQueue('intake', { connection, prefix: client.store.keys.bullPrefix });
 	await intake.add('job', data);
 	await intake.close();
@@ -44,7 +44,7 @@ export async function hearSignal({ store }: Client) {
 	const stop = store.signals.listen(['probe'], () => (heard = true));
 	await waitFor(async () => {
 		heard = false;
-		await store.link.send((redis) => redis.publish(store.keys.signals, 'probe'));
+		await store.connection.send((redis) => redis.publish(store.keys.signals, 'probe'));
 		return waitFor(() => heard, { timeoutMs: 200, intervalMs: 5 });
 	});
 	stop();

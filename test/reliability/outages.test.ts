@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { rm } from 'node:fs/promises';
 import { connect as connectPlain, createServer, type AddressInfo } from 'node:net';
 import { connect, type Client } from '../../lib';
-import { verifyNamespace } from '../../lib/store/verify';
+import { verifyNamespace } from '../../lib/store/maintenance/verify';
 import { startProxy, type FaultProxy } from '../support/proxy';
 import { startRedis, type TestRedis } from '../support/redis';
 import { sleep, waitFor } from '../support/wait';

@@ -29,7 +29,7 @@ export async function populate(client: Client) {
 	await run.fail(await take('retrying'), { reason: 'Timed out', retry: true });
 	await run.postpone(await take('postponed'), { until: FAR });
 
-	const parked = await client.startRun({ alias: 'execution-7' });
+	const parked = await client.startRun();
 	await take('parked', parked);
 	await parked.park({ note: 'approval' });
 	const dead = await client.startRun({ renew: false, leaseMs: 5000 });

@@ -1,9 +1,8 @@
 import { join } from 'node:path';
 import { connect, type Client } from '../../lib';
 import { Launches } from '../../lib/launch';
-import { identify } from '../../lib/store/access';
 import { restore } from '../../lib/store/maintenance/restore';
-import { verifyNamespace } from '../../lib/store/verify';
+import { verifyNamespace } from '../../lib/store/maintenance/verify';
 import { startRedis, type TestRedis } from '../support/redis';
 import { PDF } from './populate';
 
@@ -105,7 +104,7 @@ describe('data stored in format 1', () => {
 	});
 
 	it('lets a parked run go on', async () => {
-		const run = client.joinRun((await client.findRun('execution-7'))!.id);
+		const run = client.joinRun((await find('parked')).takenBy!);
 		await run.resume();
 		await run.complete(await find('parked'));
 		await run.end();
@@ -114,14 +113,15 @@ describe('data stored in format 1', () => {
 
 	it('has its API keys, flags, blackouts, pools and run history', async () => {
 		const launches = new Launches(client);
-		expect(await identify(client.store, { keyHash: 'hash-of-a-key' })).toMatchObject({
+		expect(await client.access.identify({ keyHash: 'hash-of-a-key' })).toMatchObject({
 			key: { name: 'Scanner', role: 'producer', queues: ['Invoices'] },
 		});
 		expect(await launches.listFlags()).toMatchObject([{ name: 'Month end' }]);
 		expect(await launches.listBlackouts()).toMatchObject([{ dates: ['2001-12-24..2001-12-26'] }]);
 		expect(await launches.listPools()).toEqual([{ name: 'Robots', slots: 3, used: 1 }]);
 
-		await client.joinRun((await client.findRun('parks'))!.id).end();
+		const [parked] = await client.listRuns({ parkedOnly: true });
+		await client.joinRun(parked.id).end();
 		expect(await launches.listPools()).toMatchObject([{ used: 0 }]);
 		expect(await launches.runHistory()).toMatchObject(
 			Array(2).fill({ outcome: 'succeeded', completed: 1 }),
@@ -131,12 +131,12 @@ describe('data stored in format 1', () => {
 
 it('refuses data in a newer format, and leaves it as it is', async () => {
 	const other = await connect({ url: redis.url, namespace: 'newer' });
-	const { link, keys } = other.store;
+	const { connection, keys } = other.store;
 	await other.createQueue('Work');
-	await link.redis.hincrby(keys.catalog, 'format', 1);
+	await connection.redis.hincrby(keys.catalog, 'format', 1);
 	const refusal = { code: 'newerFormat' };
 	await expect(other.queue('Work').create([{ value: 1 }])).rejects.toMatchObject(refusal);
 	await expect(connect({ url: redis.url, namespace: 'newer' })).rejects.toMatchObject(refusal);
-	expect(await link.redis.exists(`${keys.prefix}Q1:records`)).toBe(0);
+	expect(await connection.redis.exists(`${keys.prefix}Q1:records`)).toBe(0);
 	await other.close();
 });

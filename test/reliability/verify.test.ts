@@ -1,5 +1,5 @@
 import { connect, type Client } from '../../lib';
-import { verifyNamespace } from '../../lib/store/verify';
+import { verifyNamespace } from '../../lib/store/maintenance/verify';
 import { startRedis, type TestRedis } from '../support/redis';
 import { populate } from './populate';
 
@@ -16,7 +16,7 @@ beforeEach(async () => {
 afterEach(() => client.close());
 
 const raw = (command: string, name: string, ...args: Array<string | number>) =>
-	client.store.link.redis.call(command, client.store.keys.prefix + name, ...args);
+	client.store.connection.redis.call(command, client.store.keys.prefix + name, ...args);
 const problems = async () => (await verifyNamespace(client.store)).problems;
 
 it('finds nothing wrong with resources in every state', async () => {
@@ -31,7 +31,7 @@ it('finds nothing wrong with resources in every state', async () => {
 
 it('notices the loss of any key, and a stranger in any index', async () => {
 	const { prefix } = client.store.keys;
-	const names = (await client.store.link.redis.keys(`${prefix}*`))
+	const names = (await client.store.connection.redis.keys(`${prefix}*`))
 		.map((key) => key.slice(prefix.length))
 		// These cannot be worked out from the records.
 		.filter((name) => !/^(receipt:|audit$|launch|Q\d+:(totals|failures)$)/.test(name));
@@ -39,8 +39,8 @@ it('notices the loss of any key, and a stranger in any index', async () => {
 
 	for (const name of names) {
 		await raw('RENAME', name, 'aside');
-		if (!/(results|aliases)$/.test(name)) expect([name, await problems()]).not.toEqual([name, []]);
-		await client.store.link.redis.copy('aside', prefix + name);
+		if (!name.endsWith('results')) expect([name, await problems()]).not.toEqual([name, []]);
+		await client.store.connection.redis.copy('aside', prefix + name);
 
 		if (name !== 'catalog' && name !== 'runs') {
 			const type = await raw('TYPE', name);
@@ -49,7 +49,7 @@ it('notices the loss of any key, and a stranger in any index', async () => {
 			else await raw('HSET', name, 'Q4-999', 'Q4-999');
 			expect([name, await problems()]).not.toEqual([name, []]);
 		}
-		await client.store.link.redis.rename('aside', prefix + name);
+		await client.store.connection.redis.rename('aside', prefix + name);
 	}
 	expect(await problems()).toEqual([]);
 });
@@ -67,7 +67,7 @@ it('notices a wrong count of held resources', async () => {
 	const miscount = `local state = cmsgpack.unpack(redis.call('HGET', KEYS[1], 'Q4'))
 		state.held = state.held + 1
 		redis.call('HSET', KEYS[1], 'Q4', cmsgpack.pack(state))`;
-	await client.store.link.redis.eval(miscount, 1, client.store.keys.catalog);
+	await client.store.connection.redis.eval(miscount, 1, client.store.keys.catalog);
 	expect(await problems()).toEqual(["Q4 counts 3 in runs' hands, but there are 2"]);
 });
 

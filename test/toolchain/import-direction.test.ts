@@ -1,5 +1,5 @@
-import { join } from 'node:path';
 import { RuleTester } from 'eslint';
+import { join } from 'node:path';
 import rule from '../../scripts/import-direction';
 import { projectRoot } from '../../scripts/lib/paths';
 
@@ -19,7 +19,11 @@ new RuleTester().run('imports point one way', rule, {
 		inFile('lib/model/a.js', "import '../store/keys'"),
 		inFile('lib/store/a.js', "export * from '../client'"),
 		inFile('lib/client/a.js', "import('../launch/worker')"),
+		inFile('lib/launch/a.js', "import '../api/errors'"),
 		inFile('lib/index.js', "import '../nodes/shared/run'"),
 		inFile('lib/api/a.js', "import 'n8n-workflow'"),
+		inFile('lib/api/a.js', "import '../store/store'"),
+		inFile('lib/cli/a.js', "import '../client/store-of'"),
+		inFile('nodes/A/a.js', "import('../../lib/store/core/records')"),
 	].map((each) => ({ ...each, errors: 1 })),
 });

@@ -1,12 +1,11 @@
 import { z } from 'zod';
 import { keyInfoSchema, newKeySchema } from '../../model/access';
-import { wholeNumber } from '../../model/fields';
+import { time, wholeNumber } from '../../model/fields';
 import { queueNameKey, queueNameSchema } from '../../model/queue';
-import type { AuditEntry } from '../../model/resource';
-import { listKeys, revokeKey } from '../../store/access';
+import { auditEntrySchema, type AuditEntry } from '../../model/resource';
 import { identitySchema, type Rights } from '../rights';
 import { route } from '../route';
-import { actorSchema, idSchema, nothing, time } from '../schemas';
+import { idSchema, nothing } from '../schemas';
 import { issueKey, signOut } from '../sign-in';
 
 const AUDIT_PAGE = 1000;
@@ -20,15 +19,6 @@ export const signInRoute = {
 	input: z.object({ password: z.string() }),
 	output: z.object({ token: z.string(), expiresAt: time, identity: identitySchema }),
 } as const;
-
-const auditEntrySchema: z.ZodType<AuditEntry> = z.object({
-	id: z.string(),
-	at: time,
-	actor: actorSchema,
-	action: z.string(),
-	queue: z.string().nullable(),
-	details: z.record(z.string(), z.unknown()),
-});
 
 function mayRead(rights: Rights, { action, queue }: AuditEntry): boolean {
 	if (action.startsWith('key')) return rights.has('admin');
@@ -60,7 +50,7 @@ export const accessRoutes = {
 		needs: 'admin',
 		input: nothing,
 		output: z.object({ keys: z.array(keyInfoSchema) }),
-		handle: async (_, { client }) => ({ keys: await listKeys(client.store) }),
+		handle: async (_, { client }) => ({ keys: await client.access.listKeys() }),
 	}),
 
 	'keys/create': route({
@@ -77,7 +67,7 @@ export const accessRoutes = {
 		input: z.strictObject({ id: idSchema }),
 		output: z.object({ revoked: z.boolean() }),
 		handle: async ({ id }, { person }) => ({
-			revoked: await revokeKey(person.store, person.caller, id),
+			revoked: await person.access.revokeKey(id),
 		}),
 	}),
 

@@ -1,9 +1,9 @@
 import { z } from 'zod';
+import { nameRow, toResources } from '../../import/mapping';
+import { FORMATS, importOptionsSchema } from '../../import/options';
+import { readImport } from '../../import/read';
 import type { QueueError } from '../../model/errors';
 import { encodeJson, isRecord } from '../../model/json';
-import { nameRow, toResources } from '../import/mapping';
-import { FORMATS, importOptionsSchema } from '../import/options';
-import { readImport } from '../import/read';
 import { route } from '../route';
 import { inQueue } from '../schemas';
 

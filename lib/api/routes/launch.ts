@@ -3,20 +3,21 @@ import { Launches } from '../../launch';
 import { launchNameSchema } from '../../model/launch';
 import {
 	blackoutSchema,
+	flagInfoSchema,
 	flagSchema,
+	poolInfoSchema,
 	poolSchema,
 	runHistorySchema,
 	stopSchema,
 } from '../../model/launch-controls';
-import type { ConditionStatus, RunRecord } from '../../model/launch-status';
+import {
+	launchConditionStatusSchema,
+	runRecordSchema,
+	type LaunchConditionStatus,
+	type RunRecord,
+} from '../../model/launch-status';
 import { queueNameKey, queueNameSchema } from '../../model/queue';
 import { ApiError } from '../errors';
-import {
-	conditionStatusSchema,
-	flagInfoSchema,
-	poolInfoSchema,
-	runRecordSchema,
-} from '../launch-schemas';
 import { route, type Call } from '../route';
 import { idSchema, inQueue, nothing } from '../schemas';
 import { starterWorkflow } from '../starter-workflow';
@@ -26,7 +27,7 @@ const named = z.strictObject({ name: launchNameSchema });
 const deletedSchema = z.object({ deleted: z.boolean() });
 
 /** A limited key sees a condition only if it sees every queue that the condition names. */
-async function visibleConditions({ client, rights }: Call): Promise<ConditionStatus[]> {
+async function visibleConditions({ client, rights }: Call): Promise<LaunchConditionStatus[]> {
 	const all = await new Launches(client).listConditions();
 	if (!rights.limited) return all;
 	return all.filter(({ queues }) => queues.length > 0 && queues.every((name) => rights.sees(name)));
@@ -41,7 +42,7 @@ export async function conditionsByQueue(call: Call): Promise<Map<string, string[
 	return byQueue;
 }
 
-async function findCondition(id: string, call: Call): Promise<ConditionStatus> {
+async function findCondition(id: string, call: Call): Promise<LaunchConditionStatus> {
 	const condition = (await visibleConditions(call)).find((each) => each.id === id);
 	if (condition) return condition;
 	throw new ApiError(
@@ -54,7 +55,7 @@ async function findCondition(id: string, call: Call): Promise<ConditionStatus> {
 /** For a limited key, only the pools or flags that its conditions use. */
 async function inUse<Control extends { name: string }>(
 	controls: Control[],
-	namesIn: (settings: ConditionStatus['settings']) => string[],
+	namesIn: (settings: LaunchConditionStatus['settings']) => string[],
 	call: Call,
 ): Promise<Control[]> {
 	if (!call.rights.limited) return controls;
@@ -74,9 +75,9 @@ export const launchRoutes = {
 		summary: 'List the launch conditions, with their live runs and why they are not starting',
 		needs: 'read',
 		input: z.strictObject({ queue: queueNameSchema.optional() }),
-		output: z.object({ conditions: z.array(conditionStatusSchema) }),
+		output: z.object({ conditions: z.array(launchConditionStatusSchema) }),
 		async handle({ queue }, call) {
-			const uses = ({ queues }: ConditionStatus): boolean =>
+			const uses = ({ queues }: LaunchConditionStatus): boolean =>
 				queue === undefined || queues.map(queueNameKey).includes(queueNameKey(queue));
 			return { conditions: (await visibleConditions(call)).filter(uses) };
 		},

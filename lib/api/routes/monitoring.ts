@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import { countsSchema } from '../../model/queue';
 import { route } from '../route';
-import { countsSchema, nothing } from '../schemas';
+import { nothing } from '../schemas';
 import { visibleQueues } from './queues';
 
 export const monitoringRoutes = {

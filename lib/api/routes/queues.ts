@@ -1,10 +1,16 @@
 import { z } from 'zod';
 import { QueueError, quote } from '../../model/errors';
-import { queueNameKey, queueSettingsSchema, statisticsSchema } from '../../model/queue';
 import type { QueueInfo } from '../../model/queue';
+import {
+	queueInfoSchema,
+	queueNameKey,
+	queueSettingsSchema,
+	queueStatisticsSchema,
+	statisticsSchema,
+} from '../../model/queue';
 import { forecastFinish, forecastSchema } from '../forecast';
 import { route, type Call } from '../route';
-import { inQueue, nothing, queueInfoSchema, time } from '../schemas';
+import { inQueue, nothing } from '../schemas';
 import { conditionsByQueue } from './launch';
 
 const queueRowSchema = queueInfoSchema
@@ -96,21 +102,7 @@ export const queueRoutes = {
 		summary: 'Throughput, backlog, handling time, failure reasons and the finish forecast',
 		needs: 'read',
 		input: inQueue.extend(statisticsSchema.shape),
-		output: z.object({
-			steps: z.array(
-				z.object({
-					at: time,
-					created: z.int(),
-					completed: z.int(),
-					failed: z.int(),
-					backlog: z.int(),
-					handled: z.int(),
-					meanHandlingMs: z.number().nullable(),
-				}),
-			),
-			failureReasons: z.array(z.object({ reason: z.string(), count: z.int() })),
-			forecast: forecastSchema,
-		}),
+		output: queueStatisticsSchema.extend({ forecast: forecastSchema }),
 		async handle({ queue: name, ...period }, { client }) {
 			const queue = client.queue(name);
 			const [statistics, recent] = await Promise.all([

@@ -1,21 +1,18 @@
 import { z } from 'zod';
-import { QueueError } from '../../model/errors';
+import { resourceNotFound } from '../../model/errors';
 import { wholeNumber } from '../../model/fields';
 import { formatCount, LIMITS } from '../../model/limits';
 import { editSchema, peekSchema } from '../../model/operations';
 import { explainIssue } from '../../model/parse';
-import type { NewResource } from '../../model/resource';
-import { explainRefusal } from '../../store/refusals';
-import { downloadFile } from '../download';
-import { route } from '../route';
 import {
 	createdSchema,
 	historyEntrySchema,
-	inQueue,
-	oneResource,
-	postedResourceSchema,
 	resourceSchema,
-} from '../schemas';
+	type NewResource,
+} from '../../model/resource';
+import { downloadFile } from '../download';
+import { route } from '../route';
+import { inQueue, oneResource, postedResourceSchema } from '../schemas';
 
 const { where, offset, after, reverse } = peekSchema.shape;
 const cursor = z.string().nullable().describe('Pass it as `after` to go on. null is the end.');
@@ -75,7 +72,7 @@ export const resourceRoutes = {
 			const queue = client.queue(name);
 			if (!rights.has('read')) {
 				const resource = await queue.peekById(id);
-				if (!resource || !rights.isAuthorOf(resource)) throw missing(name, id);
+				if (!resource || !rights.isAuthorOf(resource)) throw resourceNotFound({ queue: name, id });
 			}
 			return queue.waitForResult(id, { timeoutMs, signal });
 		},
@@ -113,7 +110,7 @@ export const resourceRoutes = {
 		async handle({ queue: name, id }, { person }) {
 			const queue = person.queue(name);
 			const resource = await queue.peekById(id);
-			if (!resource) throw missing(name, id);
+			if (!resource) throw resourceNotFound({ queue: name, id });
 			return { resource, history: await queue.history(id) };
 		},
 	}),
@@ -186,7 +183,3 @@ export const resourceRoutes = {
 		},
 	}),
 };
-
-function missing(queue: string, id: string): QueueError {
-	return explainRefusal({ code: 'resourceNotFound', id }, queue);
-}

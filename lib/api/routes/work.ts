@@ -1,22 +1,24 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import type { Run } from '../../client/run';
+import { runEnded } from '../../model/errors';
 import { wholeNumber } from '../../model/fields';
 import { DEFAULTS } from '../../model/limits';
 import {
+	closedSchema,
 	completeSchema,
 	failSchema,
 	getNextSchema,
+	nothingReadySchema,
 	postponeSchema,
 	progressSchema,
 } from '../../model/operations';
-import type { NewResource } from '../../model/resource';
+import { resourceSchema, type NewResource } from '../../model/resource';
 import { endRunSchema, type RunInfo } from '../../model/run';
-import { explainRefusal } from '../../store/refusals';
 import { downloadFile } from '../download';
 import { ApiError } from '../errors';
 import { route, type Call } from '../route';
-import { createdSchema, idSchema, inQueue, oneResource, resourceSchema, time } from '../schemas';
+import { idSchema, inQueue, oneResource } from '../schemas';
 import { decodeFiles, filePosition, resourceListSchema, waitSchema } from './resources';
 
 const ofRun = z.strictObject({ runId: idSchema });
@@ -26,11 +28,6 @@ const handOff = z
 	.max(100, 'must name at most 100 queues')
 	.default([])
 	.describe('Resources to create in the same atomic step.');
-const closedSchema = z.object({
-	resource: resourceSchema,
-	repeated: z.boolean().describe('It had been closed this way before.'),
-	handedOff: z.array(createdSchema),
-});
 
 const aliasPrefix = ({ rights }: Call): string => `api:${rights.id}:`;
 
@@ -50,7 +47,7 @@ async function findOwn(runId: string, call: Call): Promise<{ run: Run; info: Run
 /** Every call on a run also renews its lease. */
 async function renewOwn(runId: string, call: Call): Promise<{ run: Run; leaseMs: number }> {
 	const own = await findOwn(runId, call);
-	if (!own) throw explainRefusal({ code: 'runEnded' });
+	if (!own) throw runEnded();
 	await own.run.renew();
 	return { run: own.run, leaseMs: own.info.leaseMs };
 }
@@ -86,15 +83,7 @@ export const workRoutes = {
 			runId: z.string().nullable().describe('null when no run was given and nothing was ready.'),
 			leaseMs: z.int(),
 			resources: z.array(resourceSchema),
-			nothing: z
-				.object({
-					delayed: z.int(),
-					nextDueAt: time.nullable(),
-					paused: z.boolean(),
-					stopping: z.boolean(),
-					alone: z.literal(true).optional().describe('Close what the run has taken to get more.'),
-				})
-				.optional(),
+			nothing: nothingReadySchema.optional(),
 		}),
 		async handle({ queue, runId, leaseMs: wanted, ...options }, call) {
 			const { run, leaseMs } = await (runId ? renewOwn(runId, call) : startOwn(wanted, call));

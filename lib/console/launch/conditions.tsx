@@ -1,6 +1,6 @@
 import { Fragment, type VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { ConditionStatus, LaunchState, LiveRun } from '../../model/launch-status';
+import type { LaunchConditionStatus, LaunchState, LiveRun } from '../../model/launch-status';
 import { call } from '../api';
 import { formatDuration, formatMoment, formatNumber, plural } from '../format';
 import { linkTo, type Params } from '../route';
@@ -59,7 +59,7 @@ const RUN_COLUMNS: Array<Column<LiveRun>> = [
 
 export function Conditions({ params: { queue } }: { params: Params }): VNode {
 	const loaded = useLoad((signal) => call('conditions/list', { queue }, signal), [queue]);
-	const [stopping, setStopping] = useState<ConditionStatus>();
+	const [stopping, setStopping] = useState<LaunchConditionStatus>();
 	return (
 		<>
 			{queue && (
@@ -90,7 +90,7 @@ export function Conditions({ params: { queue } }: { params: Params }): VNode {
 	);
 }
 
-function stateBadge({ state, runs }: ConditionStatus): [Tone, string] {
+function stateBadge({ state, runs }: LaunchConditionStatus): [Tone, string] {
 	if (FAULTS.includes(state)) return ['bad', 'Needs attention'];
 	if (runs.length > 0) return ['info', `${formatNumber(runs.length)} running`];
 	if (state === 'starting') return ['good', 'Starting'];
@@ -101,7 +101,7 @@ function Condition({
 	condition,
 	onStop,
 }: {
-	condition: ConditionStatus;
+	condition: LaunchConditionStatus;
 	onStop: () => void;
 }): VNode {
 	const { id, workflow, link, queues, runs, forecast } = condition;
@@ -177,7 +177,7 @@ function StopDialog({
 	condition,
 	onClose,
 }: {
-	condition: ConditionStatus;
+	condition: LaunchConditionStatus;
 	onClose: () => void;
 }): VNode {
 	const { id, workflow, settings } = condition;

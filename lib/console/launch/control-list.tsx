@@ -6,6 +6,7 @@ import { Problem } from '../problem';
 import { useMay, useOwnQueues } from '../session';
 import { Button } from '../ui/button';
 import { FormDialog } from '../ui/dialog';
+import { TextField } from '../ui/fields';
 import type { IconName } from '../ui/icon';
 import { Empty, WhenLoaded } from '../ui/states';
 import { Table, type Column } from '../ui/table';
@@ -13,18 +14,20 @@ import { Clipped } from '../ui/text';
 import { reportDone } from '../ui/toast';
 import { useLoad } from '../use-load';
 
+type Name = { value: string; onChange: (value: string) => void };
+
 export interface EditorProps<Item> {
 	/** Left out for a new one. */
 	item?: Item;
-	/** Saving goes by name, so a new one must not take a name that is in use. */
-	assertNameFree: (name: string) => void;
-	onClose: () => void;
+	/** Puts the fields in a dialog, after the name. */
+	frame: (form: { name: Name; dirty: boolean; save: () => Promise<void> }, fields: VNode) => VNode;
 }
 
 interface Props<Item> {
 	kind: 'pool' | 'flag' | 'blackout';
 	icon: IconName;
 	about: string;
+	example: string;
 	addLabel: string;
 	removeLabel: string;
 	removalEffect: string;
@@ -43,15 +46,35 @@ export function ControlList<Item extends { name: string }>(props: Props<Item>): 
 	const close = (): void => setDialog(undefined);
 
 	function edit(item?: Item): void {
-		const assertNameFree = (name: string): void => {
+		// Saving goes by name, so a new one must not take a name that is in use.
+		const unlessTaken = async (name: string, save: () => Promise<void>): Promise<void> => {
 			const same = (other: Item): boolean => other.name.toLowerCase() === name.trim().toLowerCase();
-			if (item || !loaded.data?.some(same)) return;
+			if (item || !loaded.data?.some(same)) return save();
 			throw new Problem(
 				`There is already a ${kind} named “${name}”`,
 				'Edit that one, or choose another name.',
 			);
 		};
-		setDialog(<Editor item={item} assertNameFree={assertNameFree} onClose={close} />);
+		const title = item ? `Edit the ${kind}` : addLabel.replace(' ', ' a ');
+		const frame: EditorProps<Item>['frame'] = ({ name, dirty, save }, fields) => (
+			<FormDialog
+				title={title}
+				submitLabel="Save"
+				dirty={dirty}
+				onSubmit={() => unlessTaken(name.value, save)}
+				onClose={close}
+			>
+				<TextField
+					required
+					label="Name"
+					placeholder={`e.g. ${props.example}`}
+					disabled={!!item}
+					{...name}
+				/>
+				{fields}
+			</FormDialog>
+		);
+		setDialog(<Editor item={item} frame={frame} />);
 	}
 	function remove({ name }: Item): void {
 		const submit = (): Promise<void> =>

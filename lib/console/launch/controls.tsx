@@ -9,7 +9,6 @@ import {
 	WEEKDAYS,
 	weekdayWords,
 } from '../format';
-import { FormDialog } from '../ui/dialog';
 import { CheckList, CodeField, SelectField, TextField, useForm } from '../ui/fields';
 import { Clipped, None, Time, Who } from '../ui/text';
 import { reportDone } from '../ui/toast';
@@ -19,6 +18,7 @@ export function Pools(): VNode {
 	return (
 		<ControlList<Pool>
 			kind="pool"
+			example="ERP licences"
 			icon="columns"
 			about="A pool is a number of slots that several workflows share, such as three licences for one program. Name it in each trigger."
 			addLabel="Create pool"
@@ -37,40 +37,25 @@ export function Pools(): VNode {
 	);
 }
 
-function PoolEditor({ item, assertNameFree, onClose }: EditorProps<Pool>): VNode {
+function PoolEditor({ item, frame }: EditorProps<Pool>): VNode {
 	const { values, dirty, bind } = useForm({
 		name: item?.name ?? '',
 		slots: String(item?.slots ?? 1),
 	});
 	async function save(): Promise<void> {
-		assertNameFree(values.name);
 		await call('pools/set', { name: values.name, slots: Number(values.slots) });
 		reportDone('Pool saved.');
 	}
-	return (
-		<FormDialog
-			title={item ? 'Edit the pool' : 'Create a pool'}
-			submitLabel="Save"
-			dirty={dirty}
-			onSubmit={save}
-			onClose={onClose}
-		>
-			<TextField
-				required
-				label="Name"
-				placeholder="e.g. ERP licences"
-				disabled={!!item}
-				{...bind('name')}
-			/>
-			<TextField
-				required
-				type="number"
-				label="Slots"
-				min={0}
-				hint="How many runs may go at once. 0 lets none start."
-				{...bind('slots')}
-			/>
-		</FormDialog>
+	return frame(
+		{ name: bind('name'), dirty, save },
+		<TextField
+			required
+			type="number"
+			label="Slots"
+			min={0}
+			hint="How many runs may go at once. 0 lets none start."
+			{...bind('slots')}
+		/>,
 	);
 }
 
@@ -78,6 +63,7 @@ export function Flags(): VNode {
 	return (
 		<ControlList<Flag>
 			kind="flag"
+			example="ERP is down"
 			icon="flag"
 			about="A flag stands for something outside, such as “ERP is down”. A trigger can wait until it is set, or until it is cleared."
 			addLabel="Set flag"
@@ -98,41 +84,26 @@ export function Flags(): VNode {
 	);
 }
 
-function FlagEditor({ item, assertNameFree, onClose }: EditorProps<Flag>): VNode {
+function FlagEditor({ item, frame }: EditorProps<Flag>): VNode {
 	const { values, dirty, bind } = useForm({
 		name: item?.name ?? '',
 		until: item?.expiresAt ? toDateField(item.expiresAt) : '',
 	});
 	async function save(): Promise<void> {
-		assertNameFree(values.name);
 		await call('flags/set', {
 			name: values.name,
 			expiresAt: values.until ? fromDateField(values.until) : null,
 		});
 		reportDone('Flag set.');
 	}
-	return (
-		<FormDialog
-			title={item ? 'Edit the flag' : 'Set a flag'}
-			submitLabel="Save"
-			dirty={dirty}
-			onSubmit={save}
-			onClose={onClose}
-		>
-			<TextField
-				required
-				label="Name"
-				placeholder="e.g. ERP is down"
-				disabled={!!item}
-				{...bind('name')}
-			/>
-			<TextField
-				type="datetime-local"
-				label="Until"
-				hint={`In ${viewerZone}. With no date, it stays until someone clears it.`}
-				{...bind('until')}
-			/>
-		</FormDialog>
+	return frame(
+		{ name: bind('name'), dirty, save },
+		<TextField
+			type="datetime-local"
+			label="Until"
+			hint={`In ${viewerZone}. With no date, it stays until someone clears it.`}
+			{...bind('until')}
+		/>,
 	);
 }
 
@@ -143,6 +114,7 @@ export function Blackouts(): VNode {
 	return (
 		<ControlList<Blackout>
 			kind="blackout"
+			example="Public holidays"
 			icon="calendar"
 			about="A blackout keeps workflows from starting on certain days, such as holidays or weekends."
 			addLabel="Create blackout"
@@ -173,7 +145,7 @@ export function Blackouts(): VNode {
 	);
 }
 
-function BlackoutEditor({ item, assertNameFree, onClose }: EditorProps<Blackout>): VNode {
+function BlackoutEditor({ item, frame }: EditorProps<Blackout>): VNode {
 	const { values, initial, dirty, bind } = useForm({
 		name: item?.name ?? '',
 		workflows: item?.workflows ?? '*',
@@ -183,7 +155,6 @@ function BlackoutEditor({ item, assertNameFree, onClose }: EditorProps<Blackout>
 	});
 	const zones = new Set(['', initial.timeZone, viewerZone, ...Intl.supportedValuesOf('timeZone')]);
 	async function save(): Promise<void> {
-		assertNameFree(values.name);
 		await call('blackouts/set', {
 			...values,
 			dates: values.dates.split(/[\n,;]/).filter((line) => line.trim() !== ''),
@@ -192,21 +163,9 @@ function BlackoutEditor({ item, assertNameFree, onClose }: EditorProps<Blackout>
 		});
 		reportDone('Blackout saved.');
 	}
-	return (
-		<FormDialog
-			title={item ? 'Edit the blackout' : 'Create a blackout'}
-			submitLabel="Save"
-			dirty={dirty}
-			onSubmit={save}
-			onClose={onClose}
-		>
-			<TextField
-				required
-				label="Name"
-				placeholder="e.g. Public holidays"
-				disabled={!!item}
-				{...bind('name')}
-			/>
+	return frame(
+		{ name: bind('name'), dirty, save },
+		<>
 			<TextField
 				required
 				label="Workflows"
@@ -230,6 +189,6 @@ function BlackoutEditor({ item, assertNameFree, onClose }: EditorProps<Blackout>
 				choices={[...zones].map((zone) => [zone, zone || TRIGGER_ZONE] as const)}
 				{...bind('timeZone')}
 			/>
-		</FormDialog>
+		</>,
 	);
 }

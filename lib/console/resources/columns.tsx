@@ -1,5 +1,5 @@
 import { Fragment, type VNode } from 'preact';
-import { actorLink } from '../../model/actor';
+import { actorUrl } from '../../model/actor';
 import type { QueueInfo } from '../../model/queue';
 import type { Lock, Resource, Status } from '../../model/resource';
 import {
@@ -220,7 +220,7 @@ function Outcome({ resource }: { resource: Resource }): VNode {
 			</span>
 		);
 	}
-	const link = (status !== 'new' || reason) && editor.executionId ? actorLink(editor) : null;
+	const link = (status !== 'new' || reason) && editor.executionId ? actorUrl(editor) : null;
 	if (!main && !link) return <None />;
 	return (
 		<span class="lines outcome">

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import type { ConditionInput, WhereInput } from '../../model/conditions';
+import type { ConditionInput, WhereInput } from '../../model/filter';
 import type { Status } from '../../model/resource';
 import { STATUS_LABELS, STATUS_ORDER } from '../format';
 import { setParams, type Params } from '../route';

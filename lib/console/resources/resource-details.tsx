@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
+import { HISTORY_EVENTS } from '../../model/history-events';
 import type { QueueInfo } from '../../model/queue';
-import type { FileInfo, HistoryEntry, HistoryEvent, Resource } from '../../model/resource';
+import type { FileInfo, HistoryEntry, Resource } from '../../model/resource';
 import { download } from '../api';
 import { formatBytes, prettyJson } from '../format';
 import { Button } from '../ui/button';
@@ -41,22 +42,6 @@ export function ResourceFacts({
 	);
 }
 
-const EVENTS: Record<HistoryEvent, string> = {
-	created: 'Created',
-	taken: 'Taken',
-	started: 'Started',
-	read: 'Read',
-	modified: 'Changed',
-	unlocked: 'Unlocked',
-	givenBack: 'Given back',
-	postponed: 'Postponed',
-	attemptFailed: 'Attempt failed',
-	completed: 'Completed',
-	failed: 'Failed',
-	retried: 'Put back in the queue',
-	edited: 'Edited',
-};
-
 const HISTORY_COLUMNS: Array<Column<HistoryEntry>> = [
 	{ id: 'at', label: 'When', cell: ({ at }) => <Time at={at} /> },
 	{
@@ -64,7 +49,7 @@ const HISTORY_COLUMNS: Array<Column<HistoryEntry>> = [
 		label: 'What',
 		cell: ({ event, attempt }) => (
 			<>
-				<strong>{EVENTS[event]}</strong>
+				<strong>{HISTORY_EVENTS[event]}</strong>
 				{attempt && <span class="muted"> (attempt {attempt})</span>}
 			</>
 		),

@@ -221,12 +221,12 @@ function SearchState(props: {
 	onStop: () => void;
 }): VNode | null {
 	const { running, found, inTab, onStop } = props;
-	const lookedAt = ({ scanned }: Found): string =>
+	const evaluatedAt = ({ scanned }: Found): string =>
 		`${formatNumber(Math.min(scanned, inTab))} of ${plural(inTab, 'resource')}`;
 	if (running) {
 		return (
 			<div class="note searching">
-				<span role="status">Searching… looked at {lookedAt(running)}</span>
+				<span role="status">Searching… looked at {evaluatedAt(running)}</span>
 				<progress aria-label="Search" max={inTab} value={running.scanned} />
 				<Button onClick={onStop}>Stop searching</Button>
 			</div>
@@ -235,7 +235,7 @@ function SearchState(props: {
 	if (found?.stopped) {
 		return (
 			<Note tone="warning">
-				The search was stopped after {lookedAt(found)}, so there may be more matches.
+				The search was stopped after {evaluatedAt(found)}, so there may be more matches.
 			</Note>
 		);
 	}

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
-import { actorLink, type Actor } from '../../model/actor';
+import { actorUrl, type Actor } from '../../model/actor';
 import { formatExactMoment, formatMoment, type Moment } from '../format';
 import { OutsideLink } from './button';
 import { Icon } from './icon';
@@ -42,7 +42,7 @@ export function actorName({ type, name }: Actor): string {
 export function Who({ actor }: { actor: Actor }): VNode {
 	const execution = actor.executionId ? ` #${actor.executionId}` : '';
 	return (
-		<OutsideLink href={actorLink(actor)}>
+		<OutsideLink href={actorUrl(actor)}>
 			<Clipped text={actorName(actor) + execution} />
 		</OutsideLink>
 	);

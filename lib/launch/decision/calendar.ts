@@ -19,7 +19,7 @@ function momentOf(day: number, clock: string, zone: string): number {
 	const key = `${day} ${clock} ${zone}`;
 	let moment = moments.get(key);
 	if (moment === undefined) {
-		// Zone arithmetic is slow, and every look asks about the same few days.
+		// Zone arithmetic is slow, and every evaluation asks about the same few days.
 		if (moments.size >= MAX_REMEMBERED) moments.clear();
 		const readings = DateTime.fromISO(`${dateOf(day)}T${clock}`, { zone }).getPossibleOffsets();
 		moment = Math.min(...readings.map((reading) => reading.toMillis()));

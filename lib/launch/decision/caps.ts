@@ -1,10 +1,9 @@
 import { Duration } from 'luxon';
-import type { ConditionFacts } from '../../model/launch-snapshot';
+import type { LaunchConditionFacts } from '../../model/launch-snapshot';
+import { counted, FAILURES_FOR_OUTAGE } from '../../model/limits';
 import { describeTime } from './calendar';
-import { counted, type Obstacle, type Start } from './verdict';
+import type { Obstacle, Start } from './verdict';
 
-/** lua/includes/outage.lua counts to the same number. */
-const FAILURES_BEFORE_BACK_OFF = 5;
 const FIRST_BACK_OFF_MS = 1000;
 const LONGEST_BACK_OFF_MS = 60_000;
 
@@ -22,12 +21,16 @@ export interface Allowed {
 const refuse = (obstacle: Obstacle): Allowed => ({ starts: [], obstacle });
 
 /** While it backs off, a condition makes one trial run at a time, ever further apart. */
-function withBackOff({ memory, settings }: ConditionFacts, starts: Start[], now: number): Allowed {
+function withBackOff(
+	{ memory, settings }: LaunchConditionFacts,
+	starts: Start[],
+	now: number,
+): Allowed {
 	const { failures = 0, failedTrials = 0, failedAt = 0, fruitless = 0, startedAt = 0 } = memory;
-	const failing = failures >= FAILURES_BEFORE_BACK_OFF;
-	if (memory.runNow || (!failing && fruitless < FAILURES_BEFORE_BACK_OFF)) return { starts };
+	const failing = failures >= FAILURES_FOR_OUTAGE;
+	if (memory.runNow || (!failing && fruitless < FAILURES_FOR_OUTAGE)) return { starts };
 
-	const doublings = failing ? failedTrials : fruitless - FAILURES_BEFORE_BACK_OFF;
+	const doublings = failing ? failedTrials : fruitless - FAILURES_FOR_OUTAGE;
 	const delayMs = Math.min(LONGEST_BACK_OFF_MS, FIRST_BACK_OFF_MS * 2 ** doublings);
 	const until = Math.max(failedAt, startedAt) + delayMs;
 	if (now >= until) {
@@ -42,7 +45,7 @@ function withBackOff({ memory, settings }: ConditionFacts, starts: Start[], now:
 	return refuse({ state: 'backingOff', sentence, until });
 }
 
-function withSlots(facts: ConditionFacts, starts: Start[], parallel: number): Allowed {
+function withSlots(facts: LaunchConditionFacts, starts: Start[], parallel: number): Allowed {
 	const { slotsUsed, settings, memory } = facts;
 	const cap = memory.runNow ? settings.maxParallel : parallel;
 	if (slotsUsed < cap) return { starts: starts.slice(0, cap - slotsUsed) };
@@ -53,7 +56,10 @@ function withSlots(facts: ConditionFacts, starts: Start[], parallel: number): Al
 	return refuse({ state: 'atCapacity', sentence });
 }
 
-function withRateLimit({ settings, rate, slotsUsed }: ConditionFacts, starts: Start[]): Allowed {
+function withRateLimit(
+	{ settings, rate, slotsUsed }: LaunchConditionFacts,
+	starts: Start[],
+): Allowed {
 	if (!settings.rateLimit || !rate) return { starts };
 	// Each live signal run is about to take at least one more.
 	let left = settings.rateLimit.count - rate.used - (settings.mode === 'signal' ? slotsUsed : 0);
@@ -73,7 +79,7 @@ function withRateLimit({ settings, rate, slotsUsed }: ConditionFacts, starts: St
 
 /** Applies the condition's own caps. Pools and exclusion groups come after. */
 export function withinCaps(
-	facts: ConditionFacts,
+	facts: LaunchConditionFacts,
 	wanted: Start[],
 	parallel: number,
 	now: number,

@@ -1,18 +1,19 @@
 import {
 	nameKey,
-	type ConditionFacts,
+	type LaunchConditionFacts,
 	type Memory,
 	type MemoryChanges,
 	type Snapshot,
 } from '../../model/launch-snapshot';
 import type { LaunchState } from '../../model/launch-status';
+import { counted } from '../../model/limits';
 import { withinCaps } from './caps';
 import { demandOf, type Demand } from './demand';
 import { paceOf, type Pace } from './forecast';
 import * as gates from './gates';
 import { share, type Claim } from './sharing';
 import { stopsOf } from './stops';
-import { counted, type Verdict } from './verdict';
+import type { Verdict } from './verdict';
 
 /** In these states a condition that has work will get to it unaided. */
 const ONLY_DELAYED: LaunchState[] = ['chain', 'backingOff', 'atCapacity', 'rateLimit'];
@@ -25,7 +26,7 @@ interface Assessment extends Claim {
 }
 
 function assess(
-	facts: ConditionFacts,
+	facts: LaunchConditionFacts,
 	snapshot: Snapshot,
 	now: number,
 	workflowHasMoreToDo: (workflowKey: string) => boolean,
@@ -104,7 +105,7 @@ function conclude(assessment: Assessment, now: number): Verdict {
  */
 export function decide(snapshot: Snapshot, now: number): Map<string, Verdict> {
 	const assessed = new Map<string, Assessment | undefined>();
-	const assessOnce = (facts: ConditionFacts): Assessment | undefined => {
+	const assessOnce = (facts: LaunchConditionFacts): Assessment | undefined => {
 		if (!assessed.has(facts.id)) {
 			// Marked first, so that a cycle in the stored chains ends here.
 			assessed.set(facts.id, undefined);

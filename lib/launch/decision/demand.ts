@@ -1,12 +1,13 @@
 import { quote } from '../../model/errors';
 import {
 	nameKey,
-	type ConditionFacts,
+	type LaunchConditionFacts,
 	type MemoryChanges,
 	type QueueFacts,
 } from '../../model/launch-snapshot';
+import { counted } from '../../model/limits';
 import { describeTime, setTimesAround } from './calendar';
-import { counted, sum, takeable, unfinished, type Obstacle, type Start } from './verdict';
+import { sum, takeable, unfinished, type Obstacle, type Start } from './verdict';
 
 /** A set time that passed while no host had the condition active is made up for this long. */
 const CATCH_UP_MS = 3_600_000;
@@ -33,14 +34,14 @@ function nothingReady(watched: QueueFacts[]): Demand {
 	return none({ state: 'noWork', sentence: `Nothing is ready in ${names}.` });
 }
 
-function forResources({ watched, settings }: ConditionFacts): Demand {
+function forResources({ watched, settings }: LaunchConditionFacts): Demand {
 	const starts = watched.flatMap((queue) =>
 		repeat(Math.min(takeable(queue), settings.maxParallel), { queue: queue.name, count: 1 }),
 	);
 	return starts.length > 0 ? { starts } : nothingReady(watched);
 }
 
-function forBatches({ watched, settings, memory }: ConditionFacts, now: number): Demand {
+function forBatches({ watched, settings, memory }: LaunchConditionFacts, now: number): Demand {
 	const { batchSize, batchWaitMs, maxParallel, timeZone } = settings;
 	if (sum(watched.map(takeable)) === 0)
 		return { ...nothingReady(watched), remember: { fillingSince: null } };
@@ -61,7 +62,7 @@ function forBatches({ watched, settings, memory }: ConditionFacts, now: number):
 	return { ...none({ state: 'fillingBatch', sentence, until }), remember };
 }
 
-function forSignals({ watched, settings, memory, slotsUsed }: ConditionFacts): Demand {
+function forSignals({ watched, settings, memory, slotsUsed }: LaunchConditionFacts): Demand {
 	const { minReady, readyPerRun, maxParallel } = settings;
 	const ready = sum(watched.map(takeable));
 	// A workflow that never takes anything would otherwise be started again at full speed.
@@ -86,7 +87,7 @@ function forSignals({ watched, settings, memory, slotsUsed }: ConditionFacts): D
 
 type DrainMark = Array<[name: string, id: string | undefined, progress: number]>;
 
-function forDrain({ watched, memory }: ConditionFacts): Demand {
+function forDrain({ watched, memory }: LaunchConditionFacts): Demand {
 	const current: DrainMark = watched.map(({ name, id, progress }) => [nameKey(name), id, progress]);
 	const stored = JSON.parse(memory.drainMark ?? '[]') as DrainMark;
 	// What happened in a queue before it was watched is no reason to start.
@@ -105,7 +106,7 @@ function forDrain({ watched, memory }: ConditionFacts): Demand {
 	return { ...none({ state: 'notDue', sentence }), remember };
 }
 
-function forTime(facts: ConditionFacts, now: number, closed: boolean): Demand {
+function forTime(facts: LaunchConditionFacts, now: number, closed: boolean): Demand {
 	const { settings, memory, activeSince } = facts;
 	const { last, next } = setTimesAround(settings, now);
 	const timeMark = memory.timeMark ?? now;
@@ -119,7 +120,7 @@ function forTime(facts: ConditionFacts, now: number, closed: boolean): Demand {
 }
 
 /** `closed` is true outside its windows and in a blackout, when a set time is skipped. */
-export function demandOf(facts: ConditionFacts, now: number, closed: boolean): Demand {
+export function demandOf(facts: LaunchConditionFacts, now: number, closed: boolean): Demand {
 	const { settings, memory } = facts;
 	if (settings.mode === 'resource') return forResources(facts);
 	if (settings.mode === 'batch') return forBatches(facts, now);

@@ -1,4 +1,4 @@
-import type { ConditionFacts } from '../../model/launch-snapshot';
+import type { LaunchConditionFacts } from '../../model/launch-snapshot';
 import type { Forecast } from '../../model/launch-status';
 import { nextClockTime } from './calendar';
 import { sum, unfinished } from './verdict';
@@ -14,7 +14,7 @@ export interface Pace {
 	forecast: Forecast | null;
 }
 
-function recentHandlingMs(facts: ConditionFacts, now: number): number | null {
+function recentHandlingMs(facts: LaunchConditionFacts, now: number): number | null {
 	const known = facts.watched.flatMap(({ handlingMs }) => handlingMs ?? []);
 	const { mode, batchSize } = facts.settings;
 	if (mode === 'signal' || mode === 'drained') return known.length > 0 ? Math.max(...known) : null;
@@ -26,7 +26,7 @@ function recentHandlingMs(facts: ConditionFacts, now: number): number | null {
 	return known.length > 0 ? Math.max(...known) / (mode === 'batch' ? batchSize : 1) : null;
 }
 
-export function paceOf(facts: ConditionFacts, now: number): Pace {
+export function paceOf(facts: LaunchConditionFacts, now: number): Pace {
 	const { finishBy, maxParallel, timeZone } = facts.settings;
 	const remaining = sum(facts.watched.map(unfinished));
 	if (remaining === 0) return { parallel: maxParallel, deadline: null, forecast: null };

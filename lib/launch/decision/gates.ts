@@ -2,7 +2,7 @@ import { quote } from '../../model/errors';
 import type { QueueTest } from '../../model/launch';
 import {
 	nameKey,
-	type ConditionFacts,
+	type LaunchConditionFacts,
 	type QueueFacts,
 	type Snapshot,
 } from '../../model/launch-snapshot';
@@ -22,7 +22,10 @@ function describeTest({ test, queues }: QueueTest): string {
 }
 
 /** What nothing overrides, not even Run Now. */
-export function setUpObstacle(facts: ConditionFacts, snapshot: Snapshot): Obstacle | undefined {
+export function setUpObstacle(
+	facts: LaunchConditionFacts,
+	snapshot: Snapshot,
+): Obstacle | undefined {
 	if (facts.hosts === 0) {
 		const sentence = 'No n8n that has this workflow published is running.';
 		return { state: 'offline', sentence };
@@ -38,14 +41,14 @@ export function setUpObstacle(facts: ConditionFacts, snapshot: Snapshot): Obstac
 	return undefined;
 }
 
-export function stopObstacle({ settings, stopQueues }: ConditionFacts): Obstacle | undefined {
+export function stopObstacle({ settings, stopQueues }: LaunchConditionFacts): Obstacle | undefined {
 	if (!settings.stopWhen || !holds(settings.stopWhen, stopQueues)) return undefined;
 	const sentence = `Its stop condition holds: ${describeTest(settings.stopWhen)}.`;
 	return { state: 'stopCondition', sentence };
 }
 
 export function calendarObstacle(
-	{ settings, workflow }: ConditionFacts,
+	{ settings, workflow }: LaunchConditionFacts,
 	{ blackouts }: Snapshot,
 	now: number,
 ): Obstacle | undefined {
@@ -61,7 +64,7 @@ export function calendarObstacle(
 }
 
 export function flagObstacle(
-	{ settings }: ConditionFacts,
+	{ settings }: LaunchConditionFacts,
 	{ flags }: Snapshot,
 	now: number,
 ): Obstacle | undefined {
@@ -76,7 +79,10 @@ export function flagObstacle(
 	return { state: 'flag', sentence: `The flag ${quote(set)} is set.`, until: endOf(set) };
 }
 
-export function startObstacle({ settings, startQueues }: ConditionFacts): Obstacle | undefined {
+export function startObstacle({
+	settings,
+	startQueues,
+}: LaunchConditionFacts): Obstacle | undefined {
 	if (!settings.startWhen || holds(settings.startWhen, startQueues)) return undefined;
 	const sentence = `It waits until ${describeTest(settings.startWhen)}.`;
 	return { state: 'startCondition', sentence };
@@ -84,7 +90,7 @@ export function startObstacle({ settings, startQueues }: ConditionFacts): Obstac
 
 /** `hasMoreToDo` tells whether a workflow is only between two runs. */
 export function chainObstacle(
-	{ settings: { after } }: ConditionFacts,
+	{ settings: { after } }: LaunchConditionFacts,
 	{ workflows }: Snapshot,
 	hasMoreToDo: (workflowKey: string) => boolean,
 ): Obstacle | undefined {
@@ -101,7 +107,7 @@ export function chainObstacle(
 }
 
 export function cooldownObstacle(
-	{ settings, memory: { restingSince } }: ConditionFacts,
+	{ settings, memory: { restingSince } }: LaunchConditionFacts,
 	now: number,
 ): Obstacle | undefined {
 	const { cooldown, timeZone } = settings;

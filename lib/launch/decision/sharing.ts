@@ -1,14 +1,14 @@
 import { quote } from '../../model/errors';
-import { nameKey, type ConditionFacts, type Snapshot } from '../../model/launch-snapshot';
+import { nameKey, type LaunchConditionFacts, type Snapshot } from '../../model/launch-snapshot';
+import { counted } from '../../model/limits';
 import type { Allowed } from './caps';
-import { counted } from './verdict';
 
 /** A rival that is given a slot may fail to use it, and then nothing announces that. */
 const YIELD_MS = 1000;
 
 /** A condition with the starts that it could make if it had everything to itself. */
 export interface Claim extends Allowed {
-	facts: ConditionFacts;
+	facts: LaunchConditionFacts;
 	since: number;
 }
 

@@ -1,4 +1,4 @@
-import type { ConditionFacts, LaunchedRun } from '../../model/launch-snapshot';
+import type { LaunchConditionFacts, LaunchedRun } from '../../model/launch-snapshot';
 import { windowAt } from './calendar';
 import { describePeriod } from './caps';
 import { stopObstacle } from './gates';
@@ -9,7 +9,10 @@ export const waitsOutWindow = ({ parked, stop }: LaunchedRun): boolean =>
 	parked !== undefined && stop?.liftsAt !== undefined;
 
 /** The runs to stop now, and when the next one may have to be. */
-export function stopsOf(facts: ConditionFacts, now: number): { stops: Stop[]; nextAt: number } {
+export function stopsOf(
+	facts: LaunchConditionFacts,
+	now: number,
+): { stops: Stop[]; nextAt: number } {
 	const stops: Stop[] = [];
 	const { graceMs, hungAfterMs, runLimitMs } = facts.settings;
 	const window = windowAt(facts.settings, now);

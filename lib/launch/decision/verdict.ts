@@ -1,4 +1,3 @@
-import { formatCount } from '../../model/limits';
 import type { MemoryChanges, QueueFacts } from '../../model/launch-snapshot';
 import type { Forecast, LaunchState } from '../../model/launch-status';
 
@@ -39,9 +38,6 @@ export interface Verdict {
 	recheckAt: number;
 	forecast: Forecast | null;
 }
-
-export const counted = (count: number, noun: string): string =>
-	`${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
 
 export const sum = (numbers: number[]): number => numbers.reduce((total, each) => total + each, 0);
 

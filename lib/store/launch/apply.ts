@@ -1,16 +1,37 @@
 import {
 	nameKey,
-	type ConditionFacts,
+	type LaunchConditionFacts,
 	type MemoryChanges,
+	type Rate,
 	type RunLaunch,
 } from '../../model/launch-snapshot';
 import type { Resource } from '../../model/resource';
-import { decodeShown, encodeActor } from '../codec';
-import { endRun, newRunId } from '../runs';
+import { encodeActor } from '../core/records';
+import { IDEMPOTENT, Script } from '../redis/scripts';
+import { listOf } from '../redis/transport';
+import { encodeFilter, readTaken, type StoredFilter } from '../resources/take';
+import { endRun, newRunId, type NewRun } from '../runs/runs';
 import type { Store } from '../store';
-import { encodeFilter } from '../take';
-import { listOf } from '../transport';
 import { encodeRate } from './snapshot';
+
+interface StartBody {
+	run: Omit<NewRun, 'actor'> & { actor: string; launch: RunLaunch };
+	seenStarts: number;
+	maxParallel: number;
+	after?: string;
+	rate?: Rate;
+	take?: { key: string; count: number; filter?: StoredFilter };
+	remember: MemoryChanges;
+}
+const START = new Script<StartBody, { started: boolean; queueName?: string }>('launch/start');
+const REMEMBER = new Script<
+	{ id: string; changes: MemoryChanges; seenStarts?: number; announce?: true },
+	boolean
+>('launch/remember');
+const KEEP_QUEUED = new Script<{ runs: Array<{ id: string; giveUp?: string }> }, string[]>(
+	'launch/keep-queued',
+	IDEMPOTENT,
+);
 
 export interface Started {
 	runId: string;
@@ -30,7 +51,7 @@ const optionalKey = (name: string | undefined): string | undefined => name && na
 /** null if the facts are out of date: another host was quicker, or the work has gone. */
 export async function startLaunchedRun(
 	store: Store,
-	facts: ConditionFacts,
+	facts: LaunchConditionFacts,
 	{ queue, count, position, remember }: StartRequest,
 ): Promise<Started | null> {
 	const { settings, workflow, memory } = facts;
@@ -60,21 +81,13 @@ export async function startLaunchedRun(
 		maxParallel: settings.maxParallel,
 		after: forced ? undefined : optionalKey(settings.after?.workflow),
 		rate: encodeRate(facts),
-		take: queue && { key: nameKey(queue), count, filter: encodeFilter(settings.tags) },
+		take: queue ? { key: nameKey(queue), count, filter: encodeFilter(settings.tags) } : undefined,
 		remember,
 	};
-	const reply = await store.call<{ started: boolean; queueName?: string }>(
-		'launch/start',
-		request,
-		{
-			weight: 5 + count * 2,
-		},
-	);
-	if (!reply.result.started) return null;
-	// A reply that was sent twice may show resources that the run has lost in between.
-	const resources = decodeShown(reply, reply.result.queueName ?? '')
-		.map(({ resource }) => resource)
-		.filter(({ takenBy }) => takenBy === runId);
+	const reply = await store.call(START, request, { weight: 5 + count * 2 });
+	const { started, queueName = '' } = reply.result;
+	if (!started) return null;
+	const resources = readTaken(reply, queueName, runId).map(({ resource }) => resource);
 	if (!queue || resources.length > 0) return { runId, resources };
 	await endRun(store, runId, { outcome: 'abandoned' });
 	return null;
@@ -82,14 +95,14 @@ export async function startLaunchedRun(
 
 export async function remember(
 	store: Store,
-	{ id, memory }: ConditionFacts,
+	{ id, memory }: LaunchConditionFacts,
 	changes: MemoryChanges,
 ): Promise<void> {
-	await store.call('launch/remember', { id, seenStarts: memory.starts ?? 0, changes });
+	await store.call(REMEMBER, { id, seenStarts: memory.starts ?? 0, changes });
 }
 
 export async function requestRun(store: Store, id: string): Promise<void> {
-	await store.call('launch/remember', { id, changes: { runNow: 1 }, announce: true });
+	await store.call(REMEMBER, { id, changes: { runNow: 1 }, announce: true });
 }
 
 /** Renews or gives up runs whose executions have not begun. Returns those that need no more care. */
@@ -98,5 +111,5 @@ export async function keepQueued(
 	runs: Array<{ id: string; giveUp?: string }>,
 ): Promise<string[]> {
 	const options = { patient: true, weight: runs.length };
-	return listOf((await store.call<string[]>('launch/keep-queued', { runs }, options)).result);
+	return listOf((await store.call(KEEP_QUEUED, { runs }, options)).result);
 }

@@ -1,12 +1,19 @@
 import type { z } from 'zod';
 import type { Actor } from '../../model/actor';
-import { QueueError } from '../../model/errors';
+import { limitExceeded } from '../../model/errors';
 import type { Blackout, Flag, flagSchema, Pool, PoolInput } from '../../model/launch-controls';
 import { nameKey } from '../../model/launch-snapshot';
 import { formatCount } from '../../model/limits';
-import { decodeActor, encodeActor, isoTime, optionalTime } from '../codec';
+import { decodeActor, encodeActor, isoTime, optionalTime } from '../core/records';
+import { IDEMPOTENT, Script } from '../redis/scripts';
+import { listOf } from '../redis/transport';
 import type { Store } from '../store';
-import { listOf } from '../transport';
+
+const CONTROLS = new Script<{ kind: ControlKind }, Entry[]>('launch/controls', IDEMPOTENT);
+const SET_CONTROL = new Script<
+	{ kind: ControlKind; key: string; stored?: string; expiresInMs?: number },
+	Entry & { existed: boolean; full?: number }
+>('launch/set-control');
 
 export type ControlKind = 'pool' | 'flag' | 'blackout';
 
@@ -40,7 +47,7 @@ async function list<Control extends { name: string }>(
 	kind: ControlKind,
 	read: (entry: Entry) => Control,
 ): Promise<Control[]> {
-	const { result } = await store.call<Entry[]>('launch/controls', { kind }, { weight: 100 });
+	const { result } = await store.call(CONTROLS, { kind }, { weight: 100 });
 	return listOf(result)
 		.map(read)
 		.sort((a, b) => a.name.localeCompare(b.name));
@@ -52,15 +59,14 @@ async function set<Control extends { name: string }>(
 	control: Control,
 	expiresInMs?: number,
 ): Promise<Entry> {
-	const { result } = await store.call<Entry & { full?: number }>('launch/set-control', {
+	const { result } = await store.call(SET_CONTROL, {
 		kind,
 		key: nameKey(control.name),
 		stored: JSON.stringify(control),
 		expiresInMs,
 	});
 	if (!result.full) return result;
-	throw new QueueError(
-		'limitExceeded',
+	throw limitExceeded(
 		`There can be at most ${formatCount(result.full)} ${kind}s`,
 		'Delete some that are no longer needed.',
 	);
@@ -71,9 +77,10 @@ export const listFlags = (store: Store): Promise<Flag[]> => list(store, 'flag', 
 export const listBlackouts = (store: Store): Promise<Blackout[]> =>
 	list(store, 'blackout', readBlackout);
 
-export async function setPool(store: Store, pool: PoolInput): Promise<Pool> {
-	return readPool(await set(store, 'pool', pool));
-}
+export const setPool = (store: Store, pool: PoolInput): Promise<Pool> =>
+	set(store, 'pool', pool).then(readPool);
+export const setBlackout = (store: Store, blackout: Blackout): Promise<Blackout> =>
+	set(store, 'blackout', blackout).then(readBlackout);
 
 export async function setFlag(
 	store: Store,
@@ -84,15 +91,11 @@ export async function setFlag(
 	return readFlag(await set(store, 'flag', flag, expiresInMs ?? undefined));
 }
 
-export async function setBlackout(store: Store, blackout: Blackout): Promise<void> {
-	await set(store, 'blackout', blackout);
-}
-
 export async function deleteControl(
 	store: Store,
 	kind: ControlKind,
 	name: string,
 ): Promise<boolean> {
 	const request = { kind, key: nameKey(name) };
-	return (await store.call<{ existed: boolean }>('launch/set-control', request)).result.existed;
+	return (await store.call(SET_CONTROL, request)).result.existed;
 }

@@ -1,15 +1,22 @@
 import type { z } from 'zod';
+import { actorUrl } from '../../model/actor';
 import type { runHistorySchema } from '../../model/launch-controls';
 import { nameKey } from '../../model/launch-snapshot';
+import type { RunRecord } from '../../model/launch-status';
 import type { RunOutcome } from '../../model/run';
+import { decodeActor, isoTime } from '../core/records';
+import { IDEMPOTENT, Script } from '../redis/scripts';
+import { listOf } from '../redis/transport';
 import type { Store } from '../store';
-import { listOf } from '../transport';
 import type { About } from './registry';
 
-export type HistoryQuery = z.output<typeof runHistorySchema>;
+type Page = Partial<HistoryQuery> & { id?: string };
+const HISTORY = new Script<Page, string[]>('launch/history', IDEMPOTENT);
 
-/** From lua/includes/run-ended.lua. */
-export interface EndedRun {
+type HistoryQuery = z.output<typeof runHistorySchema>;
+
+/** From modules/launched-runs.lua. */
+interface EndedRun {
 	position: number;
 	conditionId: string;
 	runId: string;
@@ -24,15 +31,53 @@ export interface EndedRun {
 	failed: number;
 }
 
-async function readPairs(store: Store, request: object): Promise<Array<[string, string]>> {
-	const flat = listOf(
-		(await store.call<string[]>('launch/history', request, { weight: 100 })).result,
-	);
+const ENDINGS: Record<RunOutcome, string> = {
+	succeeded: 'It succeeded',
+	failed: 'It failed',
+	rejected: 'It ended in Stop and Error, or in another error that no retry can mend',
+	stopped: 'It was stopped in n8n',
+	timedOut: 'It timed out',
+	died: 'Its process died',
+	revoked: 'Hard stop: its resources and slot were revoked',
+	unknown: 'n8n kept no record of how it ended',
+	abandoned: 'Its execution never began, so no attempt was spent',
+};
+
+function summarise({ outcome, stopReason }: EndedRun): string {
+	return `${ENDINGS[outcome]}${stopReason && outcome !== 'revoked' && outcome !== 'abandoned' ? ', after a soft stop' : ''}.`;
+}
+
+function toRecord(run: EndedRun): RunRecord {
+	const { runId, conditionId, outcome, taken, completed, failed } = run;
+	const actor = decodeActor(run.actor);
+	const durationMs = run.endedAt - run.startedAt;
+	return {
+		cursor: String(run.position),
+		runId,
+		conditionId,
+		actor,
+		link: actorUrl(actor),
+		startedAt: isoTime(run.startedAt),
+		endedAt: isoTime(run.endedAt),
+		durationMs,
+		outcome,
+		reason: run.reason ?? run.stopReason ?? null,
+		stop: outcome === 'revoked' ? 'hard' : run.stopReason ? 'soft' : null,
+		summary: summarise(run),
+		taken,
+		completed,
+		failed,
+		perMinute: Math.round(((completed + failed) * 6_000_000) / Math.max(1, durationMs)) / 100,
+	};
+}
+
+async function readPairs(store: Store, request: Page): Promise<Array<[string, string]>> {
+	const flat = listOf((await store.call(HISTORY, request, { weight: 100 })).result);
 	return flat.flatMap((first, index) => (index % 2 === 0 ? [[first, flat[index + 1]]] : []));
 }
 
 /** Newest first. */
-export async function readEndedRuns(store: Store, query: HistoryQuery): Promise<EndedRun[]> {
+export async function readRunHistory(store: Store, query: HistoryQuery): Promise<RunRecord[]> {
 	const { conditionId, workflow, queue, limit, before } = query;
 	const wanted = (await readPairs(store, {})).filter(([id, text]) => {
 		const about = JSON.parse(text) as About;
@@ -55,5 +100,7 @@ export async function readEndedRuns(store: Store, query: HistoryQuery): Promise<
 		.flat()
 		.sort((a, b) => b.position - a.position)
 		.slice(0, limit)
-		.map(({ id, entry, position }) => ({ ...JSON.parse(entry), conditionId: id, position }));
+		.map(({ id, entry, position }) =>
+			toRecord({ ...JSON.parse(entry), conditionId: id, position }),
+		);
 }

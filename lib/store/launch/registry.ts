@@ -2,8 +2,20 @@ import type { LaunchSettings } from '../../model/launch';
 import type { Blackout } from '../../model/launch-controls';
 import { nameKey } from '../../model/launch-snapshot';
 import type { LaunchCondition } from '../../model/launch-status';
+import { IDEMPOTENT, Script } from '../redis/scripts';
+import { listOf } from '../redis/transport';
 import type { Store } from '../store';
-import { listOf } from '../transport';
+
+const REGISTRY = new Script<
+	object,
+	{ revision: string } & Record<'conditions' | 'offline' | 'blackouts', string[]>
+>('launch/registry', IDEMPOTENT);
+const REGISTER = new Script<
+	{ aliveMs: number; conditions: Array<Record<'id' | 'holder' | 'definition' | 'about', string>> },
+	{ anyParked: boolean }
+>('launch/register', IDEMPOTENT);
+const UNREGISTER = new Script<{ id: string; holder: string }>('launch/unregister');
+const PRUNE = new Script<object>('launch/prune', IDEMPOTENT);
 
 /** The active conditions and the blackouts. They change rarely, so a launcher keeps a copy. */
 export interface Registry {
@@ -41,8 +53,7 @@ export const testedQueues = ({ startWhen, stopWhen }: LaunchSettings): string[] 
 ];
 
 export async function readRegistry(store: Store): Promise<Registry> {
-	type Stored = { revision: string } & Record<'conditions' | 'offline' | 'blackouts', string[]>;
-	const { result } = await store.call<Stored>('launch/registry', {}, { weight: 100 });
+	const { result } = await store.call(REGISTRY, {}, { weight: 100 });
 	return {
 		revision: result.revision,
 		conditions: listOf(result.conditions).map((text) => JSON.parse(text) as LaunchCondition),
@@ -54,10 +65,9 @@ export async function readRegistry(store: Store): Promise<Registry> {
 /** It counts for `aliveMs`, so a launcher repeats it. That also repairs a Redis that lost its data. */
 export async function register(
 	store: Store,
-	host: string,
 	aliveMs: number,
 	registrations: Registration[],
-): Promise<{ unknownHost: boolean; anyParked: boolean }> {
+): Promise<{ anyParked: boolean }> {
 	const conditions = registrations.map(({ condition, holder }) => ({
 		id: condition.id,
 		holder,
@@ -67,21 +77,14 @@ export async function register(
 			queues: condition.settings.queues.map(nameKey),
 		} satisfies About),
 	}));
-	const request = { host, aliveMs, conditions };
-	return (
-		await store.call<{ unknownHost: boolean; anyParked: boolean }>('launch/register', request)
-	).result;
+	return (await store.call(REGISTER, { aliveMs, conditions })).result;
 }
 
 export async function unregister(store: Store, { condition, holder }: Registration): Promise<void> {
-	await store.call('launch/unregister', { id: condition.id, holder });
+	await store.call(UNREGISTER, { id: condition.id, holder });
 }
 
-export async function forgetHost(store: Store, host: string): Promise<void> {
-	await store.call('launch/unregister', { host });
-}
-
-/** Returns the launchers that have died. */
-export async function pruneRegistry(store: Store): Promise<string[]> {
-	return listOf((await store.call<string[]>('launch/prune', {})).result);
+/** Forgets the launch conditions of processes that died long ago. */
+export async function pruneRegistry(store: Store): Promise<void> {
+	await store.call(PRUNE, {});
 }

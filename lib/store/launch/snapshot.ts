@@ -1,18 +1,27 @@
 import type { Blackout } from '../../model/launch-controls';
 import {
 	nameKey,
-	type ConditionFacts,
+	type LaunchConditionFacts,
 	type LaunchedRun,
 	type Memory,
 	type QueueFacts,
+	type Rate,
 	type Snapshot,
 } from '../../model/launch-snapshot';
 import type { LaunchCondition } from '../../model/launch-status';
-import { decodeRun } from '../runs';
+import { IDEMPOTENT, Script } from '../redis/scripts';
+import { listOf } from '../redis/transport';
+import { encodeFilter, type StoredFilter } from '../resources/take';
+import { decodeRun } from '../runs/runs';
 import type { Store } from '../store';
-import { encodeFilter } from '../take';
-import { listOf } from '../transport';
 import { testedQueues } from './registry';
+
+type QueueRead = { key: string; filter?: StoredFilter; watch?: string; pace?: boolean };
+interface Request extends Record<'pools' | 'flags' | 'workflows' | 'groups', string[]> {
+	conditions: Array<{ id: string; rate?: Rate; allRuns: boolean }>;
+	reads: QueueRead[];
+}
+const SNAPSHOT = new Script<Request, Stored>('launch/snapshot', IDEMPOTENT);
 
 export interface Reading {
 	snapshot: Snapshot;
@@ -26,7 +35,7 @@ interface Stored {
 	revision: string;
 	leaseEndsAt?: number;
 	conditions: Array<
-		Pick<ConditionFacts, 'hosts' | 'slotsUsed' | 'rate'> & {
+		Pick<LaunchConditionFacts, 'hosts' | 'slotsUsed' | 'rate'> & {
 			memory: string[];
 			runs?: Array<string | false>;
 		}
@@ -40,13 +49,13 @@ interface Stored {
 
 const TEXT_FIELDS = ['drainMark', 'lastSeen', 'failedIds'];
 
-export function encodeRate({ id, settings: { rateLimit } }: LaunchCondition): object | undefined {
+export function encodeRate({ id, settings: { rateLimit } }: LaunchCondition): Rate | undefined {
 	if (!rateLimit) return undefined;
 	const { count, periodMs, name } = rateLimit;
 	return { count, periodMs, key: name ? `name:${nameKey(name)}` : id };
 }
 
-function queueReads({ settings }: LaunchCondition, forDisplay: boolean): object[] {
+function queueReads({ settings }: LaunchCondition, forDisplay: boolean): QueueRead[] {
 	const { queues, tags, mode, finishBy } = settings;
 	const watch = (flag: string): string | undefined => (forDisplay ? undefined : flag);
 	return [
@@ -105,7 +114,7 @@ export async function readSnapshot(
 	};
 	let reply;
 	// The index for a filter of several tags is built in pages, and until then its count is short.
-	do reply = await store.call<Stored>('launch/snapshot', request, { alone: true });
+	do reply = await store.call(SNAPSHOT, request, { alone: true });
 	while (listOf(reply.result.reads).some(({ building }) => building));
 
 	const { result, now } = reply;
@@ -113,7 +122,7 @@ export async function readSnapshot(
 	const next = (names: string[] = []): QueueFacts[] =>
 		names.map((name) => ({ ...reads.next().value!, name }));
 	const stored = listOf(result.conditions);
-	const facts = conditions.map((condition, index): ConditionFacts => {
+	const facts = conditions.map((condition, index): LaunchConditionFacts => {
 		const { hosts, slotsUsed, rate, runs = [] } = stored[index];
 		const { activeSince = now, ...memory } = readMemory(listOf(stored[index].memory));
 		return {

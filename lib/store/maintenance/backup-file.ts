@@ -3,11 +3,11 @@ import { rename, rm } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { constants, createGunzip, createGzip } from 'node:zlib';
 import { z } from 'zod';
-import { messageOf, QueueError, quote } from '../../model/errors';
+import { invalidInput, messageOf, QueueError, quote } from '../../model/errors';
+import { FORMAT } from '../core/layout';
 
 /** A backup is gzipped JSON lines: a header, the pages, and a last line that counts them. */
 const KIND = 'resource-queue backup';
-const NEWEST_FORMAT = 1;
 
 const headerSchema = z.object({ kind: z.literal(KIND), format: z.number(), takenAt: z.string() });
 export type Header = Omit<z.output<typeof headerSchema>, 'kind'>;
@@ -53,8 +53,7 @@ export async function writeBackupFile(
 	} catch (error) {
 		await rm(partial, { force: true });
 		if (error instanceof QueueError) throw error;
-		throw new QueueError(
-			'invalidInput',
+		throw invalidInput(
 			`The backup cannot be written to ${quote(path)} (${codeOf(error)})`,
 			'Choose a file in a folder that exists, is writable and has room.',
 		);
@@ -69,7 +68,7 @@ export async function* readBackupFile(path: string): AsyncGenerator<KeyPage> {
 		for await (const text of readLines(path)) {
 			if (!header) {
 				header = headerSchema.parse(JSON.parse(text));
-				if (header.format > NEWEST_FORMAT) throw newerFormat(header.format);
+				if (header.format > FORMAT) throw newerFormat(header.format);
 				continue;
 			}
 			const line = lineSchema.parse(JSON.parse(text));
@@ -81,13 +80,12 @@ export async function* readBackupFile(path: string): AsyncGenerator<KeyPage> {
 		if (error instanceof QueueError) throw error;
 		if ((error as NodeJS.ErrnoException).syscall) {
 			const problem = `The file ${quote(path)} cannot be read (${codeOf(error)})`;
-			throw new QueueError('invalidInput', problem, 'Check its name and its permissions.');
+			throw invalidInput(problem, 'Check its name and its permissions.');
 		}
 		whole = false;
 	}
 	if (whole) return;
-	throw new QueueError(
-		'invalidInput',
+	throw invalidInput(
 		`The file ${quote(path)} is cut off or damaged${header ? '' : ', or is not a backup'}`,
 		'Use a whole file, as "resource-queue backup" wrote it.',
 	);

@@ -1,5 +1,6 @@
+import { sizeOf } from '../redis/transport';
 import { writeBackupFile, type KeyPage } from './backup-file';
-import { Hold, HOLD_FIELDS, sizeOf } from './hold';
+import { Freeze, FREEZE_FIELDS } from './freeze';
 import { inspect, type Namespace } from './inspector';
 
 const KEYS_AT_ONCE = 32;
@@ -19,15 +20,15 @@ type RawPage = [type: Buffer, expiresAt: number, cursor: Buffer, items: Buffer[]
  * meanwhile; if this process dies, for ten seconds at most.
  */
 export async function backUp(namespace: Namespace, path: string): Promise<Contents> {
-	const hold = new Hold(namespace, 'backup');
-	const [format] = await hold.call<[Buffer]>('begin');
+	const freeze = new Freeze(namespace, 'backup');
+	const [format] = await freeze.call<[Buffer]>('begin');
 	try {
 		const contents = await countContents(namespace);
 		const header = { format: Number(String(format)), takenAt: new Date().toISOString() };
-		await writeBackupFile(path, header, readNamespace(hold));
+		await writeBackupFile(path, header, readNamespace(freeze));
 		return contents;
 	} finally {
-		await hold.call('release').catch(() => undefined);
+		await freeze.call('release').catch(() => undefined);
 	}
 }
 
@@ -39,18 +40,20 @@ export async function countContents(namespace: Namespace): Promise<Contents> {
 	return { queues: ids.length, resources: sizes.reduce((sum, size) => sum + size, 0) };
 }
 
-async function* readNamespace(hold: Hold): AsyncGenerator<KeyPage> {
-	for await (const names of hold.names()) {
+async function* readNamespace(freeze: Freeze): AsyncGenerator<KeyPage> {
+	for await (const names of freeze.names()) {
 		while (names.length > 0) {
 			// Most keys are small, and their first page is all of them.
 			const keys = names.splice(0, KEYS_AT_ONCE);
-			const firsts = await Promise.all(keys.map((key) => hold.call<RawPage>('read', [key, 0, 1])));
-			for (const [at, key] of keys.entries()) yield* readKey(hold, key, firsts[at]);
+			const firsts = await Promise.all(
+				keys.map((key) => freeze.call<RawPage>('read', [key, 0, 1])),
+			);
+			for (const [at, key] of keys.entries()) yield* readKey(freeze, key, firsts[at]);
 		}
 	}
 }
 
-async function* readKey(hold: Hold, key: string, first: RawPage): AsyncGenerator<KeyPage> {
+async function* readKey(freeze: Freeze, key: string, first: RawPage): AsyncGenerator<KeyPage> {
 	// The next items can be far larger than the last: 16 MiB of files, or 1 MiB of JSON.
 	const most = key.endsWith(':files') ? 4 : /:(values|results)$/.test(key) ? 250 : MAX_PAGE_ITEMS;
 	let [page, count] = [first, 1];
@@ -65,11 +68,11 @@ async function* readKey(hold: Hold, key: string, first: RawPage): AsyncGenerator
 		const fitting = Math.floor((count * PAGE_BYTES) / (sizeOf(groups.flat()) + 1));
 		count = Math.max(1, Math.min(count * 4, fitting, most));
 		// Redis reads the next page while this one is encoded.
-		const next = String(cursor) === '0' ? null : hold.call<RawPage>('read', [key, cursor, count]);
+		const next = String(cursor) === '0' ? null : freeze.call<RawPage>('read', [key, cursor, count]);
 		next?.catch(() => undefined);
 
 		for (const group of groups) {
-			const kept = key === 'catalog' ? withoutHold(group) : group;
+			const kept = key === 'catalog' ? withoutFreeze(group) : group;
 			if (kept.length === 0) continue;
 			const expiresAt = expiry > 0 ? expiry : undefined;
 			yield { key, type, expiresAt, items: kept.map((item) => item.toString('base64')) };
@@ -79,6 +82,6 @@ async function* readKey(hold: Hold, key: string, first: RawPage): AsyncGenerator
 	}
 }
 
-function withoutHold(pairs: Buffer[]): Buffer[] {
-	return pairs.filter((_, at) => !HOLD_FIELDS.includes(String(pairs[at - (at % 2)])));
+function withoutFreeze(pairs: Buffer[]): Buffer[] {
+	return pairs.filter((_, at) => !FREEZE_FIELDS.includes(String(pairs[at - (at % 2)])));
 }

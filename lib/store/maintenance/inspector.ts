@@ -1,24 +1,28 @@
-import type { Keys } from '../keys';
-import type { Link } from '../link';
-import { loadScript } from '../scripts';
+import type { Keys } from '../core/keys';
+import type { Connection } from '../redis/connection';
+import { Script } from '../redis/scripts';
+
+const INSPECT = new Script('maintenance/inspect', { raw: true, flag: 'no-writes' });
 
 export type Command = Array<string | number>;
 export type Page = [cursor: string, items: string[]];
 
 /** A namespace as it is stored, whatever state it is in. A `Store` is one. */
 export interface Namespace {
-	link: Link;
+	connection: Connection;
 	keys: Keys;
 }
 
-/** Runs read commands in one step. lua/maintenance/inspect.lua adds a few to Redis's own. */
+/** Runs read commands in one step. inspect.lua adds a few to Redis's own. */
 export async function inspect<Answers extends unknown[] = unknown[]>(
-	{ link, keys }: Namespace,
+	{ connection, keys }: Namespace,
 	commands: Command[],
 ): Promise<Answers> {
-	const { source } = loadScript('maintenance/inspect');
+	const { source } = INSPECT.code;
 	const request = JSON.stringify(commands);
-	return (await link.send((redis) => redis.eval(source, 1, keys.catalog, request))) as Answers;
+	return (await connection.send((redis) =>
+		redis.eval(source, 1, keys.catalog, request),
+	)) as Answers;
 }
 
 /** Follows a cursor to its end. Like Redis's SCAN, it may give an item twice. */

@@ -1,7 +1,8 @@
-import { assertKeepsKeys, assertRecentEnough, readServerFacts } from '../server';
+import { assertKeepsKeys, assertRecentEnough, readServerFacts } from '../redis/server';
+import { sizeOf } from '../redis/transport';
 import { countContents, type Contents } from './backup';
 import { readBackupFile, type KeyPage } from './backup-file';
-import { Hold, notEmpty, sizeOf, type Word } from './hold';
+import { Freeze, notEmpty, type Word } from './freeze';
 import { inspect, type Namespace } from './inspector';
 
 const STEP_WORDS = 4000;
@@ -24,30 +25,30 @@ export async function restore(
 	path: string,
 	{ replace = false } = {},
 ): Promise<Contents> {
-	const { link, keys } = namespace;
+	const { connection, keys } = namespace;
 	const check = readBackupFile(path);
 	while (!(await check.next()).done);
-	const facts = await readServerFacts(link, keys.catalog);
+	const facts = await readServerFacts(connection, keys.catalog);
 	assertRecentEnough(facts);
 	assertKeepsKeys(facts);
 
-	const hold = new Hold(namespace, 'restore');
-	const [held] = await inspect(namespace, [['HGET', keys.catalog, 'hold']]);
-	if (!replace && held !== 'restore') {
+	const freeze = new Freeze(namespace, 'restore');
+	const [frozen] = await inspect(namespace, [['HGET', keys.catalog, 'hold']]);
+	if (!replace && frozen !== 'restore') {
 		// Merely connecting makes a catalog.
-		for await (const names of hold.names())
+		for await (const names of freeze.names())
 			if (names.some((name) => name !== 'catalog')) throw notEmpty();
 	}
-	await hold.call('begin', [replace ? 'replace' : '']);
+	await freeze.call('begin', [replace ? 'replace' : '']);
 
 	let [step, words, bytes] = [0, [] as Word[], 0];
 	const flush = async (): Promise<void> => {
 		// The script runs on a full Redis too, so that it can delete. This write is refused there.
-		if (bytes > 0) await link.send((redis) => redis.hset(keys.catalog, 'restoredBy', ''));
-		await hold.call('write', [++step, ...words]);
+		if (bytes > 0) await connection.send((redis) => redis.hset(keys.catalog, 'restoredBy', ''));
+		await freeze.call('write', [++step, ...words]);
 		[words, bytes] = [[], 0];
 	};
-	for await (const names of hold.names()) {
+	for await (const names of freeze.names()) {
 		words = names.flatMap((name) => (name === 'catalog' ? [] : [2, 'UNLINK', name]));
 		await flush();
 	}
@@ -60,7 +61,7 @@ export async function restore(
 	}
 	await flush();
 	const contents = await countContents(namespace);
-	await hold.call('finish');
+	await freeze.call('finish');
 	return contents;
 }
 

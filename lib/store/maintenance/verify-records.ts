@@ -23,7 +23,7 @@ type Probe = [command: Command, passes: (answer: unknown) => boolean, fault: str
 type Texts = Array<string | null>;
 
 export const PAGE = 250;
-const MAX_LOOKS = 20;
+const MAX_READINGS = 20;
 const MAX_COUNTED_AT_ONCE = 2000;
 
 const READ_ENTRY = { sorted: 'ZSCORE', set: 'SISMEMBER', field: 'HEXISTS', pointer: 'HGET' };
@@ -57,12 +57,12 @@ export async function verifyRecords(
 		seen += pending.size;
 		for (const [id, text] of pending) if (isInHands(id, text)) inHands.add(id);
 
-		for (let look = 0; look < MAX_LOOKS && pending.size > 0; look++)
+		for (let reading = 0; reading < MAX_READINGS && pending.size > 0; reading++)
 			({ pending, state } = await verifyPage(namespace, queueId, pending, state, findings));
 		if (pending.size > 0) findings.skipped(`${pending.size} resources of ${queueId} kept changing`);
 	}
 
-	// A change in the millisecond of the first look would not show in `changedAt`.
+	// A change in the millisecond of the first reading would not show in `changedAt`.
 	const startedAt = Number(seconds) * 1000 + Math.floor(Number(micros) / 1000);
 	await verifyCounters(namespace, queueId, { startedAt, inHands: inHands.size }, findings);
 	return seen;

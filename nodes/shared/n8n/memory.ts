@@ -1,6 +1,5 @@
 import type { IExecuteFunctions, IRunExecutionData } from 'n8n-workflow';
 import type { Client, Hold, Resource, ResourceRef } from '../../../lib';
-import { placeOf } from '../clients';
 import { executionData } from './internals';
 import type { Origin } from './origin';
 
@@ -16,7 +15,7 @@ export interface RememberedRun {
 	nodeName: string;
 	nodeType?: string;
 	credentialId: string;
-	/** Its Redis and namespace; see `placeOf`. */
+	/** Its Redis and namespace. */
 	place?: string;
 	freeSlotWhenParked: boolean;
 	/** What it has taken or locked, by ID. */
@@ -79,7 +78,7 @@ export function rememberedRunOf(
 	context: IExecuteFunctions,
 	client: Client,
 ): RememberedRun | undefined {
-	const place = placeOf(client);
+	const place = client.connection.place;
 	return runsIn(executionData(context)).find((run) => run.place === place);
 }
 

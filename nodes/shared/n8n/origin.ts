@@ -1,7 +1,7 @@
 // Which resources an item comes from. It is plain data, so that n8n can save it with an execution.
 import type { ResourceRef } from '../../../lib';
 
-/** What has last been done with a resource on the item's way. */
+/** What was last done with it on the item's way. `got` is read or changed; `closed` is also given back. */
 export type Role = 'taken' | 'got' | 'created' | 'closed';
 
 export interface Sighting extends ResourceRef {

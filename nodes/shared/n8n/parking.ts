@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
+import type { IRunExecutionData } from 'n8n-workflow';
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { IRunExecutionData } from 'n8n-workflow';
 import type { Client, RunInfo } from '../../../lib';
+import { digest } from '../../../lib/model/digest';
 import { retainClient } from '../clients';
 import { savedExecutions, type AnyContext, type ReadExecution } from './internals';
 import { memoryIn, type RememberedRun } from './memory';
@@ -13,9 +13,6 @@ const SWEEP_MS = 2000;
 /** Spreads the reads from n8n's database when many runs are parked. */
 const READ_GAP_MS = 50;
 const GLANCE_MS = 60_000;
-
-const digest = (text: string): string =>
-	createHash('sha256').update(text).digest('base64url').slice(0, 16);
 
 /** n8n derives its instance ID from the encryption key, which separate installations may share. */
 export function parkingNote(context: AnyContext): string {
@@ -56,7 +53,7 @@ class Watcher {
 	private async watch(): Promise<void> {
 		const release = retainClient(this.client);
 		this.active = true;
-		while (!this.client.store.link.closed && (this.wanted || this.own.size > 0)) {
+		while (!this.client.connection.closed && (this.wanted || this.own.size > 0)) {
 			this.wanted = false;
 			await this.sweep().catch(() => (this.wanted = true));
 			await sleep(SWEEP_MS, undefined, { ref: false });
@@ -95,13 +92,13 @@ class Watcher {
 	}
 }
 
-const watchers = new WeakMap<Client['store'], Watcher>();
+const watchers = new WeakMap<Client['connection'], Watcher>();
 
 function watcherOf(context: AnyContext, client: Client): Watcher {
-	let watcher = watchers.get(client.store);
+	let watcher = watchers.get(client.connection);
 	if (!watcher) {
 		watcher = new Watcher(client, parkingNote(context), savedExecutions(context));
-		watchers.set(client.store, watcher);
+		watchers.set(client.connection, watcher);
 	}
 	return watcher;
 }

@@ -2,7 +2,7 @@
 import type { IExecuteFunctions, IRun, IRunExecutionData } from 'n8n-workflow';
 import type { Actor, Client, EndRunInput, Resource, Run } from '../../../lib';
 import { hasCode, messageOf, QueueError } from '../../../lib/model/errors';
-import { placeOf, retainClient } from '../clients';
+import { retainClient } from '../clients';
 import { REDIS_CREDENTIAL } from '../connection';
 import { errandsOf, hasErrands } from './calls';
 import { executionOf } from './engine';
@@ -19,7 +19,7 @@ import { endingOf, outcomeOfRun } from './outcome';
 import { parkingNote, watchWhileAnyIsParked } from './parking';
 
 /** An execution has one run for each Redis and namespace that it uses. */
-const bound = new WeakMap<IRunExecutionData, Map<Client['store'], Promise<Run>>>();
+const bound = new WeakMap<IRunExecutionData, Map<Client['connection'], Promise<Run>>>();
 const watches = new WeakMap<Run, () => void>();
 
 export function actorOf(context: IExecuteFunctions): Actor {
@@ -52,7 +52,7 @@ export function existingRunOf(
 	context: IExecuteFunctions,
 	client: Client,
 ): Promise<Run> | undefined {
-	const current = bound.get(executionData(context))?.get(client.store);
+	const current = bound.get(executionData(context))?.get(client.connection);
 	if (current) return current;
 	const remembered = runsIn(executionData(context));
 	if (remembered.length === 0) return undefined;
@@ -149,7 +149,7 @@ function bind(
 		);
 	}
 	const data = executionData(context);
-	const runs = bound.get(data) ?? new Map<Client['store'], Promise<Run>>();
+	const runs = bound.get(data) ?? new Map<Client['connection'], Promise<Run>>();
 	const release = retainClient(client);
 	let remembered: RememberedRun;
 	const opening = open().then((run) => {
@@ -157,9 +157,9 @@ function bind(
 		watches.set(run, cancelWhenOver(context, run));
 		return run;
 	});
-	bound.set(data, runs.set(client.store, opening));
+	bound.set(data, runs.set(client.connection, opening));
 	opening.catch(() => {
-		runs.delete(client.store);
+		runs.delete(client.connection);
 		release();
 	});
 
@@ -212,7 +212,7 @@ function remember(
 		nodeName: context.getNode().name,
 		nodeType: context.getNode().type,
 		credentialId: credentialIdOf(context),
-		place: placeOf(client),
+		place: client.connection.place,
 		freeSlotWhenParked,
 	});
 	if (!earlier) runs.push(remembered);

@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module';
-import { QueueError } from '../../../lib/model/errors';
+import { invalidInput } from '../../../lib/model/errors';
 
 const OLDEST_N8N = '2.41';
 
@@ -17,8 +17,7 @@ export function readN8nVersion(program = require.main?.filename): string | undef
 export function assertRecentN8n(version = readN8nVersion()): void {
 	if (version === undefined || version.localeCompare(OLDEST_N8N, 'en', { numeric: true }) >= 0)
 		return;
-	throw new QueueError(
-		'invalidInput',
+	throw invalidInput(
 		`n8n ${version} is too old for Resource Queue`,
 		`Update n8n to ${OLDEST_N8N} or newer.`,
 	);

@@ -29,7 +29,7 @@ export function looksSuite() {
 			await sees(page, text);
 			findings.push(...(await inspect(page, name)));
 		};
-		const lookAt = async (name: string, view: string, text: string) => {
+		const evaluateAll = async (name: string, view: string, text: string) => {
 			await visit(page, view);
 			await look(name, text);
 		};
@@ -40,10 +40,10 @@ export function looksSuite() {
 		};
 
 		await signIn(page, PASSWORD);
-		await lookAt('queues', 'queues?size=10', 'Oldest ready');
+		await evaluateAll('queues', 'queues?size=10', 'Oldest ready');
 		await lookInto('columns', 'Columns', 'Columns to show');
 		await lookInto('account', 'Account: Admin', 'Sign out');
-		await lookAt('card', queueView('Invoices', { size: '10' }), 'INV-20481');
+		await evaluateAll('card', queueView('Invoices', { size: '10' }), 'INV-20481');
 		await lookInto('settings', 'Settings', 'Limit attempts');
 		await lookInto('delete-queue', 'Delete queue', 'for good');
 		await lookInto('create-condition', 'Create launch condition', 'Download as a file');
@@ -75,14 +75,14 @@ export function looksSuite() {
 		await look('discard', 'Discard your changes?');
 		await press(page, 'Discard');
 
-		await lookAt('no-match', queueView('Invoices', { tag: 'none' }), 'Nothing matches');
-		await lookAt('conditions', 'launch', 'One run for each resource');
-		await lookAt('run-history', 'launch?tab=history', 'How it ended');
-		await lookAt('blackouts', 'launch?tab=blackouts', 'Stocktaking');
+		await evaluateAll('no-match', queueView('Invoices', { tag: 'none' }), 'Nothing matches');
+		await evaluateAll('conditions', 'launch', 'One run for each resource');
+		await evaluateAll('run-history', 'launch?tab=history', 'How it ended');
+		await evaluateAll('blackouts', 'launch?tab=blackouts', 'Stocktaking');
 		await lookInto('blackout', 'Edit Stocktaking', 'Every week on');
-		await lookAt('charts', 'charts?queue=Invoices', 'Backlog');
-		await lookAt('audit', 'audit?queue=Invoices', 'Created the queue');
-		await lookAt('keys', 'keys', 'Last used');
+		await evaluateAll('charts', 'charts?queue=Invoices', 'Backlog');
+		await evaluateAll('audit', 'audit?queue=Invoices', 'Created the queue');
+		await evaluateAll('keys', 'keys', 'Last used');
 		await lookInto('create-key', 'Create key', 'Limit to some queues');
 		expect(findings).toEqual([]);
 	});

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { connect, QueueError } from '../../../lib';
-import { verifyNamespace } from '../../../lib/store/verify';
+import { verifyNamespace } from '../../../lib/store/maintenance/verify';
 import { startRedis } from '../../support/redis';
 import { inAYear } from '../setup';
 import { Model, Refusal } from './model';

@@ -1,7 +1,5 @@
 import type { ResourceRef } from '../../../../lib';
-import { QueueError, quote } from '../../../../lib/model/errors';
-import { placeOf } from '../../../shared/clients';
-import { invalidInput } from '../../../shared/errors';
+import { invalidInput, QueueError, quote } from '../../../../lib/model/errors';
 import { executionData } from '../../../shared/n8n/internals';
 import { heldBy, runsIn, type CallerRun } from '../../../shared/n8n/memory';
 import {
@@ -28,7 +26,7 @@ function heldLayer(
 		...runsIn(executionData(step.context)),
 		...callers.map((caller) => caller.run),
 	]) {
-		if (run.place !== placeOf(step.client)) continue;
+		if (run.place !== step.client.connection.place) continue;
 		const resources = heldBy(run)
 			.filter(inQueue)
 			.map(({ id, queue }): Sighting => ({ id, queue, role: 'got' }));
@@ -82,7 +80,7 @@ function holdsOnlyTriggers(step: Step): boolean {
 }
 
 function assertSamePlace(step: Step, { id, from }: Sighting): void {
-	if (!from || from.place === placeOf(step.client)) return;
+	if (!from || from.place === step.client.connection.place) return;
 	throw invalidInput(
 		`Resource ${id} comes from another Redis or namespace than this node's credential names`,
 		`Give this node the credential of the node ${quote(from.node)}.`,
@@ -92,7 +90,10 @@ function assertSamePlace(step: Step, { id, from }: Sighting): void {
 /** An ID that was copied from the item must not be looked up in another namespace. */
 export function assertIdIsFromHere(step: Step, index: number, id: string): void {
 	const sightings = step.origin(index).layers.flatMap((layer) => sightingIn(layer, id) ?? []);
-	if (sightings.length > 0 && !sightings.some(({ from }) => from?.place === placeOf(step.client)))
+	if (
+		sightings.length > 0 &&
+		!sightings.some(({ from }) => from?.place === step.client.connection.place)
+	)
 		assertSamePlace(step, sightings[0]);
 }
 

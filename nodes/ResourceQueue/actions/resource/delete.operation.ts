@@ -1,4 +1,4 @@
-import { invalidInput } from '../../../shared/errors';
+import { invalidInput } from '../../../../lib/model/errors';
 import { rememberedRunOf } from '../../../shared/n8n/memory';
 import type { Operation } from '../../operation';
 import type { Answer, Step } from '../../step';

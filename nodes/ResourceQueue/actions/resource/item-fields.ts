@@ -1,7 +1,6 @@
 import type { INodeProperties, INodePropertyOptions } from 'n8n-workflow';
-import { quote } from '../../../../lib/model/errors';
+import { invalidInput, quote } from '../../../../lib/model/errors';
 import { AMBIGUOUS, fieldReader } from '../../../../lib/model/field-path';
-import { invalidInput } from '../../../shared/errors';
 import { dropDown } from '../../drop-down';
 import { jsonOf } from '../../inputs';
 import type { Step } from '../../step';

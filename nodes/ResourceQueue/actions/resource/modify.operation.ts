@@ -1,6 +1,5 @@
-import { quote } from '../../../../lib/model/errors';
-import { invalidInput } from '../../../shared/errors';
-import { isResourceField, showsResource } from '../../../shared/items';
+import { invalidInput, quote } from '../../../../lib/model/errors';
+import { showsResource } from '../../../shared/items';
 import { numberOf, tagsOf } from '../../inputs';
 import type { Operation } from '../../operation';
 import type { Step } from '../../step';
@@ -18,11 +17,19 @@ import { changed, eachTarget, targetFields } from './target';
 type Changes = Partial<Record<'priority' | 'tags' | 'addTags' | 'removeTags', unknown>>;
 
 /** While the input item is still the resource, its data is under `value` and the rest is ours. */
-function newValueOf(step: Step, index: number): unknown {
+async function newValueOf(step: Step, index: number): Promise<unknown> {
 	const { json } = step.items[index];
 	if (step.parameter('valueFrom', index) !== 'item' || !showsResource(json))
 		return contentOf(step, index, 'value');
-	const added = Object.keys(json).filter((name) => !isResourceField(name));
+	const { resourceSchema } = await import('../../../../lib/model/resource');
+	const ours = [
+		...Object.keys(resourceSchema.shape),
+		'found',
+		'created',
+		'withheld',
+		'notCompared',
+	];
+	const added = Object.keys(json).filter((name) => !ours.includes(name));
 	if (added.length === 0 && !json.valueHidden) return json.value;
 	throw invalidInput(
 		`The input item is a whole resource, ${json.valueHidden ? 'whose value is withheld' : `with ${added.slice(0, 5).map(quote).join(', ')} beside its value`}`,
@@ -80,7 +87,7 @@ export const modify: Operation = {
 			const given = step.parameter<Changes>('changes', index, {});
 			const { lock, lockUntil } = step.options<{ lock: string; lockUntil: unknown }>(index);
 			const changes = {
-				value: newValueOf(step, index),
+				value: await newValueOf(step, index),
 				merge: step.parameter('merge', index, false),
 				priority: numberOf(given.priority),
 				tags: given.tags === undefined ? undefined : (tagsOf(given.tags) ?? []),

@@ -1,7 +1,6 @@
 import type { INodeProperties, INodePropertyOptions } from 'n8n-workflow';
 import type { LocksInput } from '../../../../lib';
-import { quote } from '../../../../lib/model/errors';
-import { invalidInput } from '../../../shared/errors';
+import { invalidInput, quote } from '../../../../lib/model/errors';
 import { millisecondsOf } from '../../inputs';
 import type { Step } from '../../step';
 

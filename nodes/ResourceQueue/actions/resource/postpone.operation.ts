@@ -1,4 +1,4 @@
-import { invalidInput } from '../../../shared/errors';
+import { invalidInput } from '../../../../lib/model/errors';
 import { millisecondsOf } from '../../inputs';
 import type { Operation } from '../../operation';
 import type { Step } from '../../step';

@@ -1,8 +1,8 @@
 // Which resource an operation acts on, and in whose name.
 import type { INodeExecutionData, INodeProperties, INodePropertyOptions } from 'n8n-workflow';
 import type { Resource, ResourceRef, Run } from '../../../../lib';
-import { placeOf } from '../../../shared/clients';
-import { invalidInput } from '../../../shared/errors';
+import { invalidInput } from '../../../../lib/model/errors';
+import { resourceJson } from '../../../shared/items';
 import { callersOf } from '../../../shared/n8n/calls';
 import {
 	holderAmong,
@@ -11,7 +11,6 @@ import {
 	rememberedRunOf,
 	type CallerRun,
 } from '../../../shared/n8n/memory';
-import { resourceJson } from '../../../shared/items';
 import { queueLocator } from '../../../shared/queue-locator';
 import { isBlank } from '../../inputs';
 import { NOT_DONE, type Answer, type Step } from '../../step';
@@ -102,7 +101,7 @@ export async function callersRunFor(step: Step, ref: ResourceRef): Promise<Run |
 	const wasClosed = step.once('closed', () => closedByCaller(step)).has(ref.id);
 	const former = callers.find(
 		({ run, tied }) =>
-			tied && run.place === placeOf(step.client) && (wasClosed || run.held?.[ref.id]),
+			tied && run.place === step.client.connection.place && (wasClosed || run.held?.[ref.id]),
 	);
 	const runId =
 		(resource &&

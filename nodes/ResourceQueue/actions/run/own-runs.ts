@@ -1,10 +1,11 @@
-import { placeOf } from '../../../shared/clients';
 import { callersOf } from '../../../shared/n8n/calls';
 import type { Step } from '../../step';
 
 /** The IDs of this execution's run, and of those of the executions that it works for. */
 export async function ownRunIds(step: Step): Promise<string[]> {
 	const callers = await callersOf(step.context);
-	const served = callers.filter(({ run, tied }) => tied && run.place === placeOf(step.client));
+	const served = callers.filter(
+		({ run, tied }) => tied && run.place === step.client.connection.place,
+	);
 	return [(await step.run()).id, ...served.map(({ run }) => run.runId)];
 }

@@ -1,0 +1,239 @@
+import type { Actor } from '../model/actor';
+import { runEnded } from '../model/errors';
+import {
+	completeSchema,
+	failSchema,
+	getByIdSchema,
+	getManySchema,
+	getNextSchema,
+	modifySchema,
+	postponeSchema,
+	progressSchema,
+	unlockSchema,
+	type Closed,
+	type CompleteInput,
+	type FailInput,
+	type Found,
+	type GetByIdInput,
+	type GetManyInput,
+	type GetNextInput,
+	type ModifyInput,
+	type PostponeInput,
+	type ProgressInput,
+	type Taken,
+	type UnlockInput,
+} from '../model/operations';
+import { parse } from '../model/parse';
+import type { Resource, ResourceFile, ResourceRef } from '../model/resource';
+import {
+	endRunSchema,
+	type EndRunInput,
+	type Hold,
+	type Parking,
+	type RunInfo,
+} from '../model/run';
+import { runCaller, type Caller } from '../store/core/caller';
+import { decodeActor } from '../store/core/records';
+import { changeResource, modifyResource, REPORT_PROGRESS, UNLOCK } from '../store/resources/change';
+import { type CloseRequest, closeResource } from '../store/resources/close';
+import { getById, readFiles, readResources } from '../store/resources/read';
+import { takeResources } from '../store/resources/take';
+import { endRun, findRun, retake, startRun, updateRun, type NewRun } from '../store/runs/runs';
+import { getMany } from '../store/search/find';
+import type { Store } from '../store/store';
+import { refOf } from './refs';
+
+export const NO_REASON = 'No reason was given';
+
+/** All of `Run` but `queue()`. A queue starts workers, which need this much of a run. */
+export class RunBase {
+	protected caller: Caller;
+	private readonly lost = new AbortController();
+
+	constructor(
+		protected readonly store: Store,
+		readonly id: string,
+		actor: Actor,
+	) {
+		this.caller = runCaller(id, actor);
+	}
+
+	/** Aborts when a renewal finds that the run has lost its lease or was ended by someone else. */
+	get signal(): AbortSignal {
+		return this.lost.signal;
+	}
+
+	/** The same run for a worker's handler, whose changes count only until the resource's next take. */
+	forTake(since: string): RunBase {
+		const run = new RunBase(this.store, this.id, decodeActor(this.caller.actor));
+		run.caller.since = since;
+		return run;
+	}
+
+	/** Registers the run in Redis. */
+	async start(settings: Omit<NewRun, 'id' | 'actor'>, renew = true): Promise<this> {
+		await startRun(this.store, { ...settings, id: this.id, actor: decodeActor(this.caller.actor) });
+		if (renew) this.keepAlive(settings.leaseMs);
+		return this;
+	}
+
+	async files(resource: ResourceRef): Promise<ResourceFile[]> {
+		return readFiles(this.store, this.caller, refOf(resource));
+	}
+
+	/** Takes ready resources. Empty when there are none. */
+	async getNext(queueName: string, options: GetNextInput = {}): Promise<Resource[]> {
+		return (await this.take(queueName, options)).resources;
+	}
+
+	/** Like `getNext`, and also says why nothing was ready. */
+	async take(queueName: string, options: GetNextInput = {}): Promise<Taken> {
+		return takeResources(this.store, this.caller, queueName, parse(getNextSchema, options));
+	}
+
+	/** null when the resource is missing or finished. */
+	async getById(
+		queueName: string,
+		id: string,
+		options: GetByIdInput = {},
+	): Promise<Resource | null> {
+		const ref = refOf({ id, queue: queueName });
+		return getById(this.store, this.caller, ref, parse(getByIdSchema, options));
+	}
+
+	async getByCondition(
+		queueName: string,
+		options: Omit<GetManyInput, 'limit'> = {},
+	): Promise<Resource | null> {
+		return (await this.getMany(queueName, { ...options, limit: 1 }))[0] ?? null;
+	}
+
+	/** Gets and locks matches. To look without changing anything, use `queue(name).peek()`. */
+	async getMany(queueName: string, options: GetManyInput = {}): Promise<Resource[]> {
+		return (await this.search(queueName, options)).resources;
+	}
+
+	/** Like `getMany`, and also says how many resources the conditions could not judge. */
+	async search(queueName: string, options: GetManyInput = {}): Promise<Found> {
+		return getMany(this.store, this.caller, queueName, parse(getManySchema, options));
+	}
+
+	/** Takes over what an ended run had in hand, also if it has failed since. All, or it throws. */
+	retake(previousRunId: string, holds: Array<ResourceRef & Hold>): Promise<void> {
+		return retake(this.store, this.caller, previousRunId, holds);
+	}
+
+	async modify(resource: ResourceRef, changes: ModifyInput): Promise<Resource> {
+		return modifyResource(this.store, this.caller, refOf(resource), parse(modifySchema, changes));
+	}
+
+	async unlock(resource: ResourceRef, options: UnlockInput = {}): Promise<Resource> {
+		const details = parse(unlockSchema, options);
+		return changeResource(this.store, this.caller, UNLOCK, refOf(resource), details);
+	}
+
+	async complete(resource: ResourceRef, options: CompleteInput = {}): Promise<Closed> {
+		return this.close(resource, { as: 'completed', ...parse(completeSchema, options) });
+	}
+
+	async fail(resource: ResourceRef, options: FailInput = {}): Promise<Closed> {
+		const { reason, retry, ...rest } = parse(failSchema, options);
+		const as = retry ? 'retry' : 'failed';
+		return this.close(resource, { as, reason: reason || NO_REASON, ...rest });
+	}
+
+	async postpone(resource: ResourceRef, options: PostponeInput): Promise<Resource> {
+		const { until, ...wait } = parse(postponeSchema, options);
+		return (await this.close(resource, { as: 'postponed', notBefore: until, ...wait })).resource;
+	}
+
+	private close(resource: ResourceRef, request: CloseRequest): Promise<Closed> {
+		return closeResource(this.store, this.caller, refOf(resource), request);
+	}
+
+	async reportProgress(resource: ResourceRef, progress: ProgressInput): Promise<Resource> {
+		const details = { progress: parse(progressSchema, progress) };
+		return changeResource(this.store, this.caller, REPORT_PROGRESS, refOf(resource), details);
+	}
+
+	/** null once the run has ended. */
+	info(): Promise<RunInfo | null> {
+		return findRun(this.store, this.id);
+	}
+
+	/** Names the execution behind a run that was started before that execution existed. */
+	async bind(actor: Actor): Promise<RunInfo> {
+		return (await this.begin(actor, [])).info;
+	}
+
+	/** `bind`, and those of the resources taken for the run that it still has, as they are now. */
+	async begin(actor: Actor, taken: Resource[]): Promise<{ info: RunInfo; resources: Resource[] }> {
+		const { info, versions } = await updateRun(this.store, this.id, { actor });
+		this.caller = runCaller(this.id, actor);
+		if (taken.every(({ id, version }) => versions[id] === version))
+			return { info, resources: taken };
+		const ids = taken.map(({ id }) => id);
+		const stored = await readResources(this.store, taken[0].queue, ids, true);
+		const resources = stored.map(({ resource }) => resource);
+		return { info, resources: resources.filter(({ takenBy }) => takenBy === this.id) };
+	}
+
+	/** Makes `signal` abort as soon as the run ends, until the returned function is called. */
+	watch(): () => void {
+		const abortIfEnded = (info: RunInfo | null): unknown => info ?? this.lost.abort();
+		return this.store.signals.listen(
+			[this.id],
+			() => void this.info().then(abortIfEnded, () => undefined),
+		);
+	}
+
+	/** If this process has missed its renewals, finds out whether the lease has held. */
+	async confirmLease(): Promise<void> {
+		const { leases, connection } = this.store;
+		if (!leases.isInDoubt(this.id) || connection.redis.status !== 'ready') return;
+		await leases.renew([this.id]).catch(() => undefined);
+	}
+
+	/** Renews the lease from this process until the run ends or is parked. */
+	keepAlive(leaseMs: number): void {
+		this.store.leases.keep(this.id, leaseMs, () => this.lost.abort());
+	}
+
+	/** Leaves the renewing to another process. */
+	stopRenewing(): void {
+		this.store.leases.drop(this.id);
+	}
+
+	/** Renews the lease once. Throws if the run has ended. */
+	async renew(): Promise<void> {
+		if ((await this.store.leases.renew([this.id])).length > 0) throw runEnded();
+	}
+
+	/** Keeps everything with no lease, until someone resumes or ends the run. */
+	async park(parking: Parking = {}): Promise<void> {
+		const parked = updateRun(this.store, this.id, { parked: parking }, true);
+		await this.store.connection.unlessAway(parked.finally(() => this.stopRenewing()));
+	}
+
+	/** Ends any parking, and renews the lease from this process from now on. */
+	async resume(): Promise<RunInfo> {
+		const { info } = await updateRun(this.store, this.id, { parked: null });
+		this.keepAlive(info.leaseMs);
+		return info;
+	}
+
+	/** From now on Get Next hands this run nothing, unless it resumes from parking after `until`. */
+	async requestStop(reason: string, until?: number): Promise<RunInfo> {
+		const stopReason = reason.slice(0, 500).toWellFormed();
+		return (await updateRun(this.store, this.id, { stopReason, stopUntil: until })).info;
+	}
+
+	/**
+	 * Settles whatever the run still has open. False if it had ended before. While Redis is away this
+	 * throws, but the outcome is still delivered when Redis returns, unless the client is closed.
+	 */
+	async end(options: EndRunInput = {}): Promise<boolean> {
+		const ended = endRun(this.store, this.id, parse(endRunSchema, options));
+		return this.store.connection.unlessAway(ended.finally(() => this.stopRenewing()));
+	}
+}

@@ -1,0 +1,123 @@
+import { z } from 'zod';
+import {
+	boundedText,
+	momentSchema,
+	prioritySchema,
+	referenceSchema,
+	tagsSchema,
+	timeZoneSchema,
+} from './fields';
+import { LIMITS } from './limits';
+import { comparerTo } from './ordering';
+import { statusSchema } from './resource';
+
+export const COMPARISONS = ['eq', 'neq', 'gt', 'gte', 'lt', 'lte'] as const;
+export const VALUE_OPERATORS = [
+	...COMPARISONS,
+	'contains',
+	'startsWith',
+	'isEmpty',
+	'isNotEmpty',
+] as const;
+
+export const isOrdering = (operator: string): operator is 'gt' | 'gte' | 'lt' | 'lte' =>
+	operator.startsWith('gt') || operator.startsWith('lt');
+
+function oneOf<const Names extends readonly [string, ...string[]]>(
+	names: Names,
+): z.ZodEnum<{ [Name in Names[number]]: Name }> {
+	return z.enum(names, `must be one of ${names.join(', ')}`);
+}
+
+const filled = (text: string): boolean => text !== '';
+
+export const filterConditionSchema = z.discriminatedUnion(
+	'field',
+	[
+		z.strictObject({
+			field: z.literal('status'),
+			operator: oneOf(['is', 'isNot']).default('is'),
+			value: statusSchema,
+		}),
+		z.strictObject({
+			field: z.literal('tags'),
+			operator: oneOf(['hasAll', 'hasAny', 'hasNone']).default('hasAll'),
+			value: tagsSchema.refine((tags) => tags.length > 0, 'must name at least one tag'),
+		}),
+		z.strictObject({
+			field: z.literal('priority'),
+			operator: oneOf(COMPARISONS).default('eq'),
+			value: prioritySchema,
+		}),
+		z.strictObject({
+			field: z.literal('reference'),
+			/** `contains` ignores case. */
+			operator: oneOf(['is', 'startsWith', 'contains']).default('is'),
+			value: referenceSchema.refine(filled, 'must not be empty'),
+		}),
+		z.strictObject({
+			field: z.literal('author'),
+			/** Compared with the author's name and workflow ID, ignoring case. */
+			operator: oneOf(['is', 'contains']).default('is'),
+			value: boundedText(512).min(1, 'must not be empty'),
+		}),
+		z.strictObject({
+			field: z.literal(['createdAt', 'updatedAt']),
+			operator: oneOf(['before', 'after']),
+			value: momentSchema,
+		}),
+		z
+			.strictObject({
+				field: z.literal('value'),
+				/** A dotted path into the value; empty is the whole value. */
+				path: boundedText(1024).default(''),
+				operator: oneOf(VALUE_OPERATORS).default('eq'),
+				value: z
+					.union(
+						[z.string().max(10_000), z.number(), z.boolean(), z.null()],
+						'must be text, a number, true, false or null',
+					)
+					.optional(),
+			})
+			.refine(({ operator, value }) => value !== undefined || operator.endsWith('Empty'), {
+				path: ['value'],
+				error: 'must be given',
+			})
+			.refine(({ operator, value }) => !isOrdering(operator) || comparerTo(value, 'UTC'), {
+				path: ['value'],
+				error: 'must be a number such as 1200.50, or a date such as 2030-01-31',
+			})
+			// An empty expression would otherwise match everything, also in a Delete.
+			.refine(({ operator, value }) => value !== '' || !/contains|startsWith/.test(operator), {
+				path: ['value'],
+				error: 'must not be empty',
+			}),
+	],
+	'must be one of status, tags, priority, reference, author, createdAt, updatedAt, value',
+);
+export type Condition = z.output<typeof filterConditionSchema>;
+export type ConditionInput = z.input<typeof filterConditionSchema>;
+
+/** No conditions match everything. */
+export const filterSchema = z.strictObject({
+	match: oneOf(['all', 'any']).default('all'),
+	conditions: z
+		.array(filterConditionSchema, 'must be a list of conditions')
+		.max(LIMITS.conditions, `must hold at most ${LIMITS.conditions} conditions`)
+		.default([]),
+	/** For dates in values that have no zone. */
+	timeZone: timeZoneSchema.optional(),
+});
+export type Filter = z.output<typeof filterSchema>;
+export type WhereInput = z.input<typeof filterSchema>;
+
+/** For taking work. A plain list means "has all of these". */
+export const tagFilterSchema = z.preprocess(
+	(input: string[] | { all?: string[]; any?: string[]; none?: string[] }) =>
+		Array.isArray(input) ? { all: input } : input,
+	z.strictObject(
+		{ all: tagsSchema.default([]), any: tagsSchema.default([]), none: tagsSchema.default([]) },
+		'must be a list of tags',
+	),
+);
+export type TagFilter = z.output<typeof tagFilterSchema>;

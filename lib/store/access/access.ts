@@ -1,0 +1,112 @@
+import { randomBytes } from 'node:crypto';
+import type { KeyInfo, NewKey } from '../../model/access';
+import { limitExceeded, QueueError, quote } from '../../model/errors';
+import { formatCount } from '../../model/limits';
+import { queueNameKey } from '../../model/queue';
+import { isoTime, optionalTime } from '../core/records';
+import { IDEMPOTENT, Script } from '../redis/scripts';
+import { listOf } from '../redis/transport';
+import type { Store } from '../store';
+
+const ADD_KEY = new Script<
+	Record<'actor' | 'id' | 'keyHash' | 'nameKey' | 'about', string> & { limit: number },
+	{ key?: string; refused?: 'name' | 'full' }
+>('access/add-key');
+const REVOKE_KEY = new Script<{ actor: string; id: string }, boolean>('access/revoke-key');
+const LIST_KEYS = new Script<object, Array<{ key: string; usedAt?: number }>>(
+	'access/list-keys',
+	IDEMPOTENT,
+);
+const IDENTIFY = new Script<
+	{ keyHash?: string; sessionHash?: string },
+	{ known: boolean; key?: string; usedAt?: number }
+>('access/identify', IDEMPOTENT);
+const SESSION = new Script<{ sessionHash: string; keyHash?: string; lifeMs?: number }>(
+	'access/session',
+	IDEMPOTENT,
+);
+const ATTEMPT = new Script<{ sender: string; correct: boolean }, number>('access/attempt');
+
+const MAX_KEYS = 1000;
+
+function decodeKey(stored: string, usedAt?: number): KeyInfo {
+	const key = JSON.parse(stored) as { id: string; about: string; createdAt: number };
+	return {
+		id: key.id,
+		...(JSON.parse(key.about) as NewKey),
+		createdAt: isoTime(key.createdAt),
+		lastUsedAt: optionalTime(usedAt),
+	};
+}
+
+/** API keys, console sessions and the slowing of password guesses. It sees only hashes of secrets. */
+export class Access {
+	constructor(
+		private readonly store: Store,
+		private readonly actor: string,
+	) {}
+
+	/** Names are unique ignoring case, because the audit log knows a key by its name. */
+	async addKey(settings: NewKey, keyHash: string): Promise<KeyInfo> {
+		const { result } = await this.store.call(
+			ADD_KEY,
+			{
+				actor: this.actor,
+				id: randomBytes(9).toString('base64url'),
+				keyHash,
+				nameKey: queueNameKey(settings.name),
+				about: JSON.stringify(settings),
+				limit: MAX_KEYS,
+			},
+			{ alone: true },
+		);
+		if (result.key) return decodeKey(result.key);
+		throw result.refused === 'name'
+			? new QueueError(
+					'conflict',
+					`A key named ${quote(settings.name)} already exists`,
+					'Choose another name, or revoke that key first.',
+				)
+			: limitExceeded(
+					`There can be at most ${formatCount(MAX_KEYS)} keys`,
+					'Revoke those that are not in use.',
+				);
+	}
+
+	async revokeKey(id: string): Promise<boolean> {
+		return (await this.store.call(REVOKE_KEY, { actor: this.actor, id }, { alone: true })).result;
+	}
+
+	async listKeys(): Promise<KeyInfo[]> {
+		const { result } = await this.store.call(LIST_KEYS, {}, { alone: true });
+		return listOf(result)
+			.map(({ key, usedAt }) => decodeKey(key, usedAt))
+			.sort((first, second) => first.name.localeCompare(second.name, 'en', { numeric: true }));
+	}
+
+	/** null when there is no such key or session. The admin's session has a `key` of null. */
+	async identify(
+		by: { keyHash: string } | { sessionHash: string },
+	): Promise<{ key: KeyInfo | null } | null> {
+		const { known, key, usedAt } = (await this.store.call(IDENTIFY, by)).result;
+		return known ? { key: key ? decodeKey(key, usedAt) : null } : null;
+	}
+
+	/** Returns when it will end. */
+	async startSession(session: {
+		sessionHash: string;
+		keyHash?: string;
+		lifeMs: number;
+	}): Promise<string> {
+		return isoTime((await this.store.call(SESSION, session)).now + session.lifeMs);
+	}
+
+	async endSession(sessionHash: string): Promise<void> {
+		await this.store.call(SESSION, { sessionHash });
+	}
+
+	/** The milliseconds that the sender must still wait, or 0 if this try counts. */
+	async attemptPassword(sender: string, correct: boolean): Promise<number> {
+		return (await this.store.call(ATTEMPT, { sender, correct })).result;
+	}
+}

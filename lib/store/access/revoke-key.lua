@@ -1,0 +1,16 @@
+-- In: actor, id. Out: whether there was such a key.
+local Audit = require('access/modules/audit')
+
+return function(ctx, request)
+	local all = redis.call('HGETALL', ctx.keys.accessKeys)
+	for position = 1, #all, 2 do
+		local key = cjson.decode(all[position + 1])
+		if key.id == request.id then
+			redis.call('HDEL', ctx.keys.accessKeys, all[position])
+			redis.call('HDEL', ctx.keys.accessKeyUse, all[position])
+			Audit.add(ctx, request.actor, 'key.revoke', '', key.about)
+			return true
+		end
+	end
+	return false
+end

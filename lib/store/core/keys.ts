@@ -1,0 +1,38 @@
+import { queueNameKey } from '../../model/queue';
+
+/** The names that TypeScript needs. All are in modules/keys.lua and layout.ts. */
+export class Keys {
+	readonly prefix: string;
+	readonly catalog: string;
+	readonly signals: string;
+	readonly audit: string;
+	/** The `prefix` option of our BullMQ queues. */
+	readonly bullPrefix: string;
+
+	constructor(namespace: string) {
+		// Escaped, so that no namespace can end the hash tag or act as a key pattern.
+		this.prefix = `rq:{${encodeURIComponent(namespace).replaceAll('*', '%2A')}}:`;
+		this.catalog = `${this.prefix}catalog`;
+		this.signals = `${this.prefix}signals`;
+		this.audit = `${this.prefix}audit`;
+		this.bullPrefix = `${this.prefix}bull`;
+	}
+
+	intakeJob(job: string): string {
+		return `${this.prefix}launch:intake:${job}`;
+	}
+
+	files(queueId: string): string {
+		return `${this.prefix}${queueId}:files`;
+	}
+}
+
+/** Messages on the signals channel. A resource's ID is the topic of its own changes. */
+export const topics = {
+	/** A queue was created, changed or deleted. */
+	queues: 'queues',
+	/** Something became ready, or will sooner than was known. Sent once after a take finds too little. */
+	ready: (queueName: string): string => `ready:${queueNameKey(queueName)}`,
+	/** Any change. Sent once after a script sets `watchChanges` on the queue. */
+	changed: (queueName: string): string => `changed:${queueNameKey(queueName)}`,
+};

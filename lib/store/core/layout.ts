@@ -1,0 +1,128 @@
+// How a resource is stored, said once. redis/lua-bundle.ts hands it to Lua as core/modules/layout.
+// The namespace's own keys are listed in modules/keys.lua.
+
+import { FAILURES_FOR_OUTAGE, LIMITS } from '../../model/limits';
+import { OPEN_STATUSES, type Resource, type Status } from '../../model/resource';
+
+/** Older data is brought up to it by migrate.lua, and newer data is refused. */
+export const FORMAT = 2;
+
+/** A rank is `arrival - priority * RANKS_PER_PRIORITY`, so the lowest rank goes first. */
+export const RANKS_PER_PRIORITY = 9e9;
+
+/** A record is these texts, each ended by \0. */
+export const RECORD_FIELDS = [
+	'status',
+	'rank',
+	'version',
+	'attempt',
+	// Attempts left, or '' if unlimited. It counts only while `epoch` is the queue's, which is how a
+	// change of max attempts reaches a million resources at once.
+	'left',
+	'epoch',
+	// The run that has taken it, and when it was taken or finished.
+	'taker',
+	'since',
+	'reference',
+	// As JSON: the time and the author; an `Extra`, or ''; one event a line.
+	'origin',
+	'extra',
+	'history',
+] as const;
+
+/**
+ * The optional fields that pass from Create to the output through `extra`. `json` is any plain value,
+ * text too, and `key` is text that goes into an index. A `lasting` one stays on a finished resource.
+ */
+export const OPTIONAL_FIELDS = {
+	group: { type: 'key', lasting: true },
+	notBefore: { type: 'time', lasting: false },
+	dueBy: { type: 'time', lasting: true },
+	expiresAt: { type: 'time', lasting: true },
+} as const satisfies Record<string, { type: 'json' | 'key' | 'time'; lasting: boolean }>;
+export type OptionalField = keyof typeof OPTIONAL_FIELDS;
+export const OPTIONAL_NAMES = Object.keys(OPTIONAL_FIELDS) as OptionalField[];
+
+/**
+ * The rest of what few resources have. Only scripts read these:
+ *   auto        'single' or 'batch': taken by a trigger
+ *   solo        it was one of several in a run that failed, so it is taken alone
+ *   touched     run ID -> the status before that run read or modified it
+ *   revoked     run ID -> { by, at }: a person took it from that run
+ *   retriedBy   the run that last failed it with a retry
+ *   tried       the editor test that has given it back; it is not ready until that test ends
+ *   handOffs    { run, made }: who has handed off from it, and what
+ *   failedAt (its first system failure), retrying (`notBefore` is a retry delay), blocked (it is not
+ *   its group's turn), size (of a large value), watched (someone waits for a change)
+ */
+export interface Extra extends Partial<Record<OptionalField, unknown>> {
+	/** Locks other than the taker's own, and the one of those that it has given up. */
+	read?: StoredLock;
+	write?: StoredLock;
+	freed?: 'read' | 'write';
+	tags?: string[];
+	parent?: string;
+	/** JSON: a `FileInfo` for each. */
+	files?: string;
+	progress?: Resource['progress'];
+	reason?: string;
+}
+
+export interface StoredLock {
+	owner: string;
+	actor: string;
+	run?: boolean;
+	releaseAt?: number;
+}
+
+/** Each resource is in one sorted set by rank, its place: the first if it is ready, else the second. */
+export const PLACES: Record<Status, string[]> = {
+	new: ['ready', 'waiting'],
+	inProgress: ['resumed', 'active'],
+	completed: ['completed'],
+	failed: ['failed'],
+};
+
+/** Sorted sets, by the time at which a delay or a dated lock ends, or the resource expires. */
+const TIMERS = ['retrying', 'deferred', 'expiring'];
+
+/** A queue's keys, after `<queue ID>:`. It also has `tag:<place>:<tag>` and `view:<filter>`, by rank. */
+const QUEUE_KEYS = [
+	...Object.values(PLACES).flat(),
+	...TIMERS,
+	...['records', 'values', 'results', 'files'], // hashes by resource ID
+	'references', // hash: reference -> the resource that blocks it
+	'byReference', // zset: `reference \0 ID` of all, in text order
+	'groups', // zset: `group \0 arrival` of the open, in text order
+	'turns', // hash: group -> the resource whose turn it is
+	'due', // zset: by `dueBy`
+	'finished', // zset: by time, while the queue has a retention period
+	'totals', // zset: the running totals after each busy minute
+	'failures', // list: the latest failure reasons
+];
+
+const setOf = (names: readonly string[]): object =>
+	Object.fromEntries(names.map((name) => [name, true]));
+
+/** lua-bundle.ts adds `pack` and `unpack` for records. */
+export const LUA_LAYOUT = {
+	format: FORMAT,
+	ranksPerPriority: RANKS_PER_PRIORITY,
+	maxPriority: LIMITS.priority,
+	failuresForOutage: FAILURES_FOR_OUTAGE,
+	isOpen: setOf(OPEN_STATUSES),
+	places: PLACES,
+	allPlaces: Object.values(PLACES).flat(),
+	openPlaces: OPEN_STATUSES.flatMap((status) => PLACES[status]),
+	timers: TIMERS,
+	queueKeys: QUEUE_KEYS,
+	/** What stays in `extra` once a resource is finished. */
+	lasting: setOf([
+		'tags',
+		'parent',
+		'files',
+		'size',
+		'revoked',
+		...OPTIONAL_NAMES.filter((name) => OPTIONAL_FIELDS[name].lasting),
+	]),
+};

@@ -1,0 +1,9 @@
+import { IDEMPOTENT, Script } from '../redis/scripts';
+import type { Transport } from '../redis/transport';
+
+const MIGRATE = new Script<object, boolean>('core/migrate', IDEMPOTENT);
+
+/** Brings older data up to this version's format. Other hosts may be doing the same. */
+export async function migrate(transport: Transport, patient: boolean): Promise<void> {
+	while ((await transport.call(MIGRATE, {}, { patient, alone: true })).result);
+}

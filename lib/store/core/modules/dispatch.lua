@@ -1,0 +1,126 @@
+-- The loop over a call's requests, with its receipt. The other end is redis/transport.ts.
+-- ARGV: receipt slot, sequence number, 'processed' once what was due is done, the requests as JSON,
+-- then their blobs.
+local Context = require('core/modules/context')
+local Keys = require('core/modules/keys')
+local Layout = require('core/modules/layout')
+
+local function attach(body, queueKeys, ids, parts, records)
+	return {
+		body,
+		records or redis.call('HMGET', queueKeys.records, unpack(ids)),
+		parts and redis.call('HMGET', queueKeys.values, unpack(ids)) or nil,
+		parts == 'results' and redis.call('HMGET', queueKeys.results, unpack(ids)) or nil,
+	}
+end
+
+-- A failed command's error has no line of its own. Level 4 is the code that ran the command.
+local function locate(problem)
+	return type(problem) == 'table' and problem.err and problem.err .. ' ' .. select(2, pcall(error, '', 4)) or problem
+end
+
+local function answer(ctx, handle, request)
+	ctx.included = nil
+	local succeeded, result = xpcall(function()
+		return handle(ctx, request)
+	end, locate)
+	if not succeeded and (type(result) ~= 'table' or not result.code) then
+		error(result, 0)
+	end
+	ctx:commit()
+	local included = ctx.included
+	if not succeeded then
+		return { cjson.encode({ refusal = result }) }
+	elseif not included then
+		return { cjson.encode({ result = result }) }
+	end
+
+	local ids, records, queue = {}, {}, included[1].queue
+	for position = 1, #included do
+		ids[position], records[position] = included[position].id, included[position].raw
+	end
+	local body = cjson.encode({ result = result, ids = ids, queue = queue.id, parts = ctx.includedParts })
+	return attach(body, queue.keys, ids, ctx.includedParts, records)
+end
+
+-- A receipt leaves the resources out, so a repeated reply has them as they are now.
+local function replay(ctx, receipt)
+	local reply = { 'ok', ctx.now }
+	for position = 2, #receipt do
+		local body = receipt[position]
+		local said = cjson.decode(body)
+		reply[position + 1] = said.ids and attach(body, Keys.under(ctx.prefix .. said.queue .. ':'), said.ids, said.parts) or { body }
+	end
+	return reply
+end
+
+-- Live runs call in regularly, so a long silence means an outage, or that none is alive.
+local function noteContact(ctx, seenAt)
+	local quietMs, catalog = ctx.now - (seenAt or ctx.now), ctx.keys.catalog
+	if seenAt and quietMs >= 0 and quietMs < 250 then
+		return
+	end
+	local last = redis.call('HMGET', catalog, 'quietMs', 'quietEndedAt')
+	if not last[1] or quietMs > tonumber(last[1]) or ctx.now - last[2] > ctx.GRACE_MS then
+		redis.call('HSET', catalog, 'quietMs', quietMs, 'quietEndedAt', ctx.nowText)
+	end
+	redis.call('HSET', catalog, 'seenAt', ctx.nowText)
+end
+
+local function dispatch(ctx, handle, findDue, isMigration)
+	-- Each request is followed by the number of its blobs. The first one's queue is read with the header.
+	local args, requests = ctx.args, cjson.decode(ctx.args[4])
+	local header = redis.call('HMGET', ctx.keys.catalog, 'format', 'seenAt', 'hold', 'migration', requests[1].queue or '')
+	local format, seenAt, frozenUntil, migration = unpack(header)
+	ctx.firstQueueId, ctx.firstQueue = requests[1].queue, header[5]
+	format = tonumber(format) or Layout.format
+	if format > Layout.format then
+		return { 'newer', format }
+	elseif frozenUntil and (frozenUntil == 'restore' or tonumber(frozenUntil) > ctx.now) then
+		-- See freeze.lua.
+		return { 'frozen', frozenUntil }
+	elseif (format < Layout.format or migration) and not isMigration then
+		return { 'older' }
+	end
+
+	local receiptKey = args[1] ~= '' and ctx.prefix .. 'receipt:' .. args[1]
+	local receipt = { tonumber(args[2]) }
+	local earlier = receiptKey and redis.call('GET', receiptKey)
+	if earlier then
+		-- A higher number means that this call is a straggler which nobody waits for.
+		local _, sequence = cmsgpack.unpack_one(earlier)
+		if sequence >= receipt[1] then
+			return replay(ctx, { cmsgpack.unpack(earlier) })
+		end
+	end
+	-- Runs cannot renew during a migration either, so it counts as silence.
+	if not isMigration then
+		noteContact(ctx, tonumber(seenAt))
+	end
+
+	local due = findDue and args[3] == '' and findDue(ctx, requests)
+	if due then
+		return { 'due', due }
+	end
+
+	local reply = { 'ok', ctx.now }
+	for position = 1, #requests, 2 do
+		local answered = answer(ctx, handle, requests[position])
+		reply[#reply + 1], receipt[#receipt + 1] = answered, answered[1]
+		ctx.blobBase = ctx.blobBase + requests[position + 1]
+	end
+	if receiptKey then
+		redis.call('SET', receiptKey, cmsgpack.pack(unpack(receipt)), 'EX', '604800')
+	end
+	return reply
+end
+
+-- A script returns `handle(ctx, request)`, which runs for each request, with a commit after each. Or it
+-- returns a table with `handle`, `isMigration` and `findDue(ctx, requests)`, which may give the IDs of
+-- queues whose timers must be processed first.
+return function(script)
+	script = type(script) == 'function' and { handle = script } or script
+	return function(keys, args)
+		return dispatch(Context.new(keys, args), script.handle, script.findDue, script.isMigration)
+	end
+end

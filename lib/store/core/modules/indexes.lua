@@ -1,0 +1,135 @@
+-- The one statement of which indexes a record belongs to. `present` is whether to add or remove it.
+local Keys = require('core/modules/keys')
+local Layout = require('core/modules/layout')
+local Record = require('core/modules/record')
+local Times = require('core/modules/times')
+local buffer = require('core/modules/writes').buffer
+
+local IS_OPEN, PLACES = Layout.isOpen, Layout.places
+
+local function setIndex(ctx, present, key, score, member)
+	if present then
+		buffer(ctx.additions, 'ZADD', key, score, member)
+	else
+		buffer(ctx.removals, 'ZREM', key, member)
+	end
+end
+
+local Indexes = { setIndex = setIndex }
+
+local function setHeld(ctx, present, runId, id)
+	buffer(present and ctx.additions or ctx.removals, present and 'SADD' or 'SREM', Keys.held(ctx, runId), id)
+end
+
+local function setTimer(ctx, present, queue, name, at, id)
+	setIndex(ctx, present, queue.keys[name], at, id)
+	if present and (not queue.state.timerAt or at < queue.state.timerAt) then
+		queue.state.timerAt, queue.gained = at, true
+	end
+end
+
+function Indexes.matchesView(view, tags)
+	local has = {}
+	for _, tag in ipairs(tags or {}) do
+		has[tag] = true
+	end
+	local function countHad(wanted)
+		local count = 0
+		for _, tag in ipairs(wanted) do
+			count = count + (has[tag] and 1 or 0)
+		end
+		return count
+	end
+	return countHad(view.all) == #view.all and countHad(view.none) == 0 and (#view.any == 0 or countHad(view.any) > 0)
+end
+
+-- Rounded up, so that a busy queue removes old resources once a second and not at every call.
+function Indexes.purgeTime(queue, finishedAt)
+	return math.ceil((finishedAt + queue.state.retentionMs) / 1000) * 1000
+end
+
+local function updateForExtra(ctx, r, present, place)
+	local queue, extra, id = r.queue, r.extra, r.id
+	if extra.tags then
+		queue.state.tagged = true
+		ctx.budget = ctx.budget - #extra.tags / 4
+		for _, tag in ipairs(extra.tags) do
+			setIndex(ctx, present, Keys.place(queue, place, tag), r.rank, id)
+		end
+	end
+	if not Record.isOpen(r) then
+		return
+	end
+
+	local liftsAt = extra.notBefore
+	for _, lock in pairs({ extra.read, extra.write }) do
+		liftsAt = Times.earlier(liftsAt, lock.releaseAt)
+		if Record.runOfLock(lock) then
+			setHeld(ctx, present, lock.owner, id)
+		end
+	end
+	for runId in pairs(extra.touched or {}) do
+		setHeld(ctx, present, runId, id)
+	end
+	if extra.tried then
+		setHeld(ctx, present, extra.tried, id)
+	end
+	-- A run that held it alone may now take others.
+	if extra.solo and r.taker ~= '' and not present then
+		queue.gained = true
+	end
+	if liftsAt then
+		setTimer(ctx, present, queue, extra.retrying and 'retrying' or 'deferred', liftsAt, id)
+	end
+	if extra.expiresAt and not Record.isInHands(r) then
+		setTimer(ctx, present, queue, 'expiring', extra.expiresAt, id)
+	end
+	if extra.dueBy then
+		setIndex(ctx, present, queue.keys.due, extra.dueBy, id)
+	end
+	if extra.group then
+		ctx.budget = ctx.budget - 1
+		setIndex(ctx, present, queue.keys.groups, '0', extra.group .. '\0' .. string.format('%010d', Record.arrivalOf(r)))
+		ctx.dirtyGroups[queue] = ctx.dirtyGroups[queue] or {}
+		ctx.dirtyGroups[queue][extra.group] = true
+	end
+end
+
+-- Enters the record into its indexes, or takes it out of them.
+function Indexes.update(ctx, r, present)
+	local queue, extra, place = r.queue, r.extra, r.status
+	local state, rare = queue.state, next(extra)
+	ctx.budget = ctx.budget - 0.5
+
+	if not IS_OPEN[place] then
+		if state.retentionMs then
+			setIndex(ctx, present, queue.keys.finished, r.since, r.id)
+			state.timerAt = Times.earlier(state.timerAt, Indexes.purgeTime(queue, r.since))
+		end
+	elseif r.taker ~= '' or (rare and (extra.read or extra.write or extra.notBefore or extra.blocked or extra.tried)) then
+		place = PLACES[place][2]
+		if r.taker ~= '' then
+			setHeld(ctx, present, r.taker, r.id)
+		end
+		if r.taker ~= '' or Record.isInHands(r) then
+			state.held = state.held + (present and 1 or -1)
+		end
+	else
+		place = PLACES[place][1]
+		queue.gained = queue.gained or present
+		if state.views then
+			for name, view in pairs(state.views) do
+				if Indexes.matchesView(view, extra.tags) then
+					setIndex(ctx, present, Keys.view(queue, name), r.rank, r.id)
+				end
+			end
+		end
+	end
+
+	setIndex(ctx, present, queue.keys[place], r.rank, r.id)
+	if rare then
+		updateForExtra(ctx, r, present, place)
+	end
+end
+
+return Indexes

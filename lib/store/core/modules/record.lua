@@ -1,0 +1,27 @@
+-- What can be told from a record alone.
+local Layout = require('core/modules/layout')
+
+local Record = {}
+
+function Record.isOpen(r)
+	return Layout.isOpen[r.status]
+end
+
+-- The run whose end lifts this lock.
+function Record.runOfLock(lock)
+	return lock and lock.run and not lock.releaseAt and lock.owner
+end
+
+function Record.isInHands(r)
+	return r.taker ~= '' or Record.runOfLock(r.extra.read) or Record.runOfLock(r.extra.write)
+end
+
+function Record.arrivalOf(r)
+	return tonumber(string.match(r.id, '%d+$'))
+end
+
+function Record.priorityOf(r)
+	return (Record.arrivalOf(r) - r.rank) / Layout.ranksPerPriority
+end
+
+return Record

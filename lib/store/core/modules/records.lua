@@ -1,0 +1,155 @@
+-- Loads and saves resources, and keeps every index true to them. Call `edit` or `change` before
+-- altering a record; the next commit indexes it wherever it then belongs. core/layout.ts has its fields.
+local Indexes = require('core/modules/indexes')
+local Layout = require('core/modules/layout')
+local Queues = require('queues/modules/queues')
+local Record = require('core/modules/record')
+local Writes = require('core/modules/writes')
+
+local Records = {}
+
+local MAX_HISTORY = 50
+local encode = Layout.pack
+
+function Records.refillAttempts(r)
+	r.left, r.epoch = r.queue.state.maxAttempts or '', r.queue.state.epoch
+end
+
+local function decode(queue, id, raw)
+	local r = Layout.unpack(id, queue, raw)
+	r.extra = r.extra == '' and {} or cjson.decode(r.extra)
+	if r.epoch ~= queue.state.epoch and Record.isOpen(r) then
+		Records.refillAttempts(r)
+		r.raw = encode(r)
+	end
+	return r
+end
+
+-- In the order of `ids`, with false for one that does not exist.
+function Records.loadAll(queue, ids)
+	local found, known = {}, queue.records
+	local raws = #ids > 0 and redis.call('HMGET', queue.keys.records, unpack(ids))
+	for position = 1, #ids do
+		local id = ids[position]
+		local r = known[id]
+		if r == nil then
+			r = raws[position] and decode(queue, id, raws[position])
+			known[id] = r
+		end
+		found[position] = r
+	end
+	return found
+end
+
+function Records.load(queue, id)
+	return queue.records[id] or Records.loadAll(queue, { id })[1]
+end
+
+-- Has a new or changed record written at the next commit.
+function Records.markDirty(ctx, r)
+	local dirty = ctx.dirtyRecords
+	r.dirty, dirty[#dirty + 1], ctx.writeRecords = true, r, Records.commit
+end
+
+function Records.edit(ctx, r)
+	if r.dirty then
+		return
+	end
+	if not r.queue.changed then
+		Queues.change(ctx, r.queue)
+	end
+	Indexes.update(ctx, r, false)
+	Records.markDirty(ctx, r)
+	if r.extra.watched then
+		r.extra.watched = nil
+		ctx:publish(r.id)
+	end
+end
+
+-- Most resources never pass version 3, and a look-up is quicker than parsing and formatting a number.
+local EARLY_VERSIONS = { ['0'] = '1', ['1'] = '2', ['2'] = '3' }
+
+-- An edit that goes into the history and raises the version.
+function Records.change(ctx, r, event, actor, details)
+	Records.edit(ctx, r)
+	local version, history = EARLY_VERSIONS[r.version], r.history
+	if not version and r.version + 1 > MAX_HISTORY then
+		history = string.sub(history, (string.find(history, '\n', 2, true)))
+	end
+	r.version = version or string.format('%d', r.version + 1)
+	r.history = history .. '\n' .. ctx.nowText .. ',"' .. event .. '",' .. actor .. (details and ',' .. cjson.encode(details) or '')
+end
+
+-- Asks for a wake-up on the resource's next change.
+function Records.watch(r)
+	if not r.extra.watched then
+		r.extra.watched = true
+		r.raw = encode(r)
+		redis.call('HSET', r.queue.keys.records, r.id, r.raw)
+	end
+end
+
+-- Adds the record to the reply, and charges the budget for the size of its value.
+function Records.addToReply(ctx, r, parts)
+	ctx.budget = ctx.budget - (parts and r.extra.size or 0) / ctx.BYTES_PER_UNIT
+	ctx:addToReply(r, parts)
+end
+
+local function writeEdited(ctx)
+	local dirty, additions, update, buffer = ctx.dirtyRecords, ctx.additions, Indexes.update, Writes.buffer
+	for position = 1, #dirty do
+		local r = dirty[position]
+		dirty[position], r.dirty = nil, false
+		if r.queue.records[r.id] then
+			update(ctx, r, true)
+			r.raw = encode(r)
+			buffer(additions, 'HSET', r.queue.keys.records, r.id, r.raw)
+		end
+	end
+	Writes.flush(ctx.removals)
+	Writes.flush(ctx.additions)
+end
+
+-- A group's turn goes to its oldest open resource, but is never taken out of a run's hands.
+local function passTurn(ctx, queue, group)
+	local first = redis.call('ZRANGEBYLEX', queue.keys.groups, '[' .. group .. '\0', '(' .. group .. '\1', 'LIMIT', '0', '1')[1]
+	if not first then
+		return redis.call('HDEL', queue.keys.turns, group)
+	end
+	local oldest = Records.load(queue, string.format('%s-%d', queue.id, string.sub(first, -10)))
+	if not oldest.extra.blocked then
+		return
+	end
+	local currentId = redis.call('HGET', queue.keys.turns, group)
+	local current = currentId and Records.load(queue, currentId)
+	if current and Record.isOpen(current) and not current.extra.blocked then
+		if Record.isInHands(current) then
+			return
+		end
+		Records.edit(ctx, current)
+		current.extra.blocked = true
+	end
+	Records.edit(ctx, oldest)
+	oldest.extra.blocked = nil
+	redis.call('HSET', queue.keys.turns, group, oldest.id)
+end
+
+function Records.commit(ctx)
+	if #ctx.dirtyRecords == 0 then
+		return
+	end
+	writeEdited(ctx)
+	if next(ctx.dirtyGroups) then
+		local touched = ctx.dirtyGroups
+		ctx.dirtyGroups = {}
+		for queue, groups in pairs(touched) do
+			for group in pairs(groups) do
+				passTurn(ctx, queue, group)
+			end
+		end
+		writeEdited(ctx)
+		ctx.dirtyGroups = {}
+	end
+end
+
+return Records

@@ -1,0 +1,206 @@
+import type { Actor } from '../../model/actor';
+import type { HistoryEvent } from '../../model/history-events';
+import {
+	isOpen,
+	type FileInfo,
+	type HistoryEntry,
+	type Lock,
+	type Resource,
+	type Status,
+} from '../../model/resource';
+import type { Reply } from '../redis/transport';
+import {
+	OPTIONAL_FIELDS,
+	OPTIONAL_NAMES,
+	RANKS_PER_PRIORITY,
+	RECORD_FIELDS,
+	type Extra,
+	type OptionalField,
+} from './layout';
+import { decodePayload } from './payload';
+
+const AT_RISK_SHARE = 0.8;
+
+type StoredActor = [
+	Actor['type'],
+	name: string,
+	workflowId?: string,
+	executionId?: string,
+	instanceUrl?: string,
+];
+type StoredEvent = [at: number, HistoryEvent, StoredActor, details?: Partial<HistoryEntry>];
+
+/** A resource, with what the store needs to know beyond what users see. */
+export interface Stored {
+	resource: Resource;
+	rank: number;
+	/** When it was taken or finished. It tells one take from the next. */
+	since: string;
+	readLockOwner: string | undefined;
+	/** The read lock was asked for by name, and does not merely come with a take. */
+	isReadLockNamed: boolean;
+}
+
+/** A script acts on it only if it has not changed since. */
+export type Versioned = Pick<Resource, 'id' | 'version'>;
+export const versioned = ({ resource: { id, version } }: Stored): Versioned => ({ id, version });
+
+export function encodeActor({ type, name, workflowId, executionId, instanceUrl }: Actor): string {
+	const parts = [type, name.slice(0, 200), workflowId ?? '', executionId ?? '', instanceUrl ?? ''];
+	while (parts.length > 2 && parts.at(-1) === '') parts.pop();
+	return JSON.stringify(parts);
+}
+
+export function decodeActor(stored: string | StoredActor): Actor {
+	const [type, name, workflowId, executionId, instanceUrl] =
+		typeof stored === 'string' ? (JSON.parse(stored) as StoredActor) : stored;
+	const actor: Actor = { type, name };
+	if (workflowId) actor.workflowId = workflowId;
+	if (executionId) actor.executionId = executionId;
+	if (instanceUrl) actor.instanceUrl = instanceUrl;
+	return actor;
+}
+
+/** References and groups are stored escaped, so that they never hold the separator. */
+export const escapeText = (text: string): string => JSON.stringify(text).slice(1, -1);
+const unescapeText = (text: string): string =>
+	text.includes('\\') ? (JSON.parse(`"${text}"`) as string) : text;
+
+let lastTime = NaN;
+let lastIso = '';
+
+/** Resources in one reply mostly share their times, and formatting a date is slow. */
+export function isoTime(time: number): string {
+	if (time !== lastTime) lastIso = new Date((lastTime = time)).toISOString();
+	return lastIso;
+}
+
+export const optionalTime = (time: number | undefined): string | null =>
+	time === undefined ? null : new Date(time).toISOString();
+
+/** Each field's position in a record. */
+const AT = Object.fromEntries(RECORD_FIELDS.map((name, at) => [name, at])) as Record<
+	(typeof RECORD_FIELDS)[number],
+	number
+>;
+
+const NO_OPTIONAL = Object.fromEntries(OPTIONAL_NAMES.map((name) => [name, null])) as Pick<
+	Resource,
+	OptionalField
+>;
+const READERS = { json: (stored: unknown) => stored, key: unescapeText, time: optionalTime };
+
+function optionalFieldsOf(extra: Extra): typeof NO_OPTIONAL {
+	const fields: Record<string, unknown> = { ...NO_OPTIONAL };
+	for (const name of OPTIONAL_NAMES)
+		if (extra[name] !== undefined)
+			fields[name] = READERS[OPTIONAL_FIELDS[name].type](extra[name] as never);
+	return fields as typeof NO_OPTIONAL;
+}
+
+const readEvent = (line: string): StoredEvent => JSON.parse(`[${line}]`) as StoredEvent;
+
+/** The resources in a script's reply. One that has been deleted since is left out. */
+export function decodeIncluded(reply: Reply<unknown>, queueName: string): Stored[] {
+	const found: Stored[] = [];
+	reply.ids?.forEach((id, index) => {
+		const record = reply.records[index];
+		if (!record) return;
+		const stored = decodeRecord(id, queueName, record, reply.now);
+		const [value, result] = [reply.values[index], reply.results[index]];
+		if (value) stored.resource.value = decodePayload(value);
+		if (result) stored.resource.result = decodePayload(result);
+		found.push(stored);
+	});
+	return found;
+}
+
+export function decodeRecord(id: string, queue: string, record: string, now: number): Stored {
+	const fields = record.split('\0');
+	const { [AT.status]: status, [AT.taker]: taker, [AT.history]: history } = fields;
+	const { [AT.left]: left, [AT.reference]: reference, [AT.extra]: extraText } = fields;
+	const extra: Extra = extraText === '' ? {} : JSON.parse(extraText);
+	const [createdAt, author] = JSON.parse(fields[AT.origin]) as [number, StoredActor];
+	const lastLine = history.slice(history.lastIndexOf('\n') + 1);
+	const [updatedAt, lastEvent, editor] =
+		lastLine === '' ? [createdAt, 'created', author] : readEvent(lastLine);
+	const rank = Number(fields[AT.rank]);
+	const holder =
+		taker === '' ? undefined : lastEvent === 'taken' ? editor : findTaker(history, editor);
+
+	const lock = (kind: 'read' | 'write'): Lock | null => {
+		const own = extra[kind];
+		if (own)
+			return {
+				owner: decodeActor(own.actor),
+				runId: own.run ? own.owner : null,
+				releaseAt: optionalTime(own.releaseAt),
+			};
+		return holder && extra.freed !== kind
+			? { owner: decodeActor(holder), runId: taker, releaseAt: null }
+			: null;
+	};
+
+	const resource: Resource = {
+		id,
+		queue,
+		value: null,
+		reference: reference === '' ? null : unescapeText(reference),
+		priority: rank > 0 ? 0 : Math.ceil(-rank / RANKS_PER_PRIORITY),
+		tags: extra.tags ?? [],
+		attempt: Number(fields[AT.attempt]),
+		attemptsLeft: left === '' ? null : Number(left),
+		status: status as Status,
+		locks: { read: lock('read'), write: lock('write') },
+		takenBy: taker || null,
+		deadline: isOpen(status as Status)
+			? deadline(createdAt, extra.dueBy as number | undefined, now)
+			: null,
+		parentId: extra.parent ?? null,
+		files: extra.files ? (JSON.parse(extra.files) as FileInfo[]) : [],
+		progress: extra.progress ?? null,
+		reason: extra.reason ?? null,
+		author: decodeActor(author),
+		createdAt: isoTime(createdAt),
+		editor: decodeActor(editor),
+		updatedAt: isoTime(updatedAt),
+		version: Number(fields[AT.version]),
+		...(extraText === '' ? NO_OPTIONAL : optionalFieldsOf(extra)),
+	};
+	return {
+		resource,
+		rank,
+		since: fields[AT.since],
+		readLockOwner: extra.read?.owner ?? resource.locks.read?.runId ?? undefined,
+		isReadLockNamed: extra.read !== undefined,
+	};
+}
+
+function findTaker(history: string, fallback: StoredActor): StoredActor {
+	const events = history.split('\n').slice(1).map(readEvent);
+	const taking = events.findLast(([, event]) => event === 'taken' || event === 'started');
+	// The take may have dropped out of a long history, in which only the taker modifies.
+	return (taking ?? events.findLast(([, event]) => event === 'modified'))?.[2] ?? fallback;
+}
+
+function deadline(createdAt: number, dueBy: number | undefined, now: number): Resource['deadline'] {
+	if (dueBy === undefined) return null;
+	if (now >= dueBy) return 'overdue';
+	return now >= createdAt + (dueBy - createdAt) * AT_RISK_SHARE ? 'atRisk' : null;
+}
+
+/** Oldest first. */
+export function decodeHistory(record: string): HistoryEntry[] {
+	const { [AT.origin]: origin, [AT.history]: history } = record.split('\0');
+	const [createdAt, author] = JSON.parse(origin) as [number, StoredActor];
+	const events: StoredEvent[] = [
+		[createdAt, 'created', author],
+		...history.split('\n').slice(1).map(readEvent),
+	];
+	return events.map(([at, event, actor, details]) => ({
+		at: isoTime(at),
+		event,
+		actor: decodeActor(actor),
+		...details,
+	}));
+}

@@ -1,0 +1,112 @@
+import { describeActor } from '../../model/actor';
+import {
+	type ErrorCode,
+	limitExceeded,
+	QueueError,
+	quote,
+	resourceNotFound,
+	runEnded,
+} from '../../model/errors';
+import type { RefusalFacts } from '../redis/transport';
+import { decodeActor, decodeRecord, isoTime } from './records';
+
+/** A script's refusals about one resource: the error's code, what is so with the resource, and the fix. */
+const ABOUT_RESOURCE: Record<string, (facts: RefusalFacts) => [ErrorCode, string, string]> = {
+	resourceFinished: ({ status }) => [
+		'resourceFinished',
+		`has already ${String(status)}`,
+		'A finished resource cannot be changed. Put it back in the queue first, with Retry or in the console.',
+	],
+	notFailed: () => ['notFailed', 'has not failed', 'Only a failed resource can be retried.'],
+	referenceReused: ({ other }) => [
+		'referenceReused',
+		`cannot go back, because resource ${String(other)} now has its reference`,
+		'Let the other resource stand, or delete it first.',
+	],
+	locked: (facts) => [
+		'locked',
+		`is locked by ${describeHolder(facts)}`,
+		'Try again later, allow a longer wait, or release it in the console.',
+	],
+	notOwnLock: (facts) => [
+		'locked',
+		`is locked by ${describeHolder(facts)}, and only the run that set a lock can lift it`,
+		'Wait until the lock lifts, or release it in the console.',
+	],
+	paused: () => [
+		'conflict',
+		'cannot be taken, because the queue is paused',
+		'Resume the queue first.',
+	],
+	outOfTurn: () => [
+		'conflict',
+		'cannot be taken, because another of its group goes first',
+		'Let the queue hand it out in its turn.',
+	],
+	revoked: ({ by, at }) => [
+		'revoked',
+		`was taken from this run by ${describeActor(decodeActor(String(by)))} at ${isoTime(Number(at))}`,
+		'This run can no longer change it.',
+	],
+	takenAgain: () => [
+		'revoked',
+		'went back to the queue after this handler was given it',
+		'This handler can no longer change it.',
+	],
+	conflict: () => [
+		'conflict',
+		'was changed by someone else in the meantime',
+		'Load it again and repeat your change.',
+	],
+	contradiction: ({ status }) => [
+		'contradiction',
+		`was already closed as ${String(status)}`,
+		'Close each resource once: with Complete or with Fail, not both.',
+	],
+	handedOff: () => [
+		'contradiction',
+		'was closed by another run, which made a hand-off of its own',
+		'Nothing was handed off now. If this work is needed too, add it with Create.',
+	],
+};
+
+/** Puts a script's refusal into words. */
+export function explainRefusal(facts: RefusalFacts, queue = ''): QueueError {
+	const id = String(facts.id).slice(0, 40);
+	if (facts.code === 'resourceNotFound') return resourceNotFound({ id, queue });
+	if (facts.code === 'runEnded') return runEnded();
+	if (facts.code === 'queueFull')
+		return limitExceeded(
+			`The queue ${quote(queue)} has used all of its 9 billion IDs`,
+			'Create a new queue.',
+		);
+	const [code, state, fix] = ABOUT_RESOURCE[facts.code]?.(facts) ?? [];
+	if (!code)
+		return new QueueError(
+			'redisError',
+			`A script refused the request (${facts.code})`,
+			'Try again.',
+		);
+	return new QueueError(code, `Resource ${id} in the queue ${quote(queue)} ${state}`, fix!);
+}
+
+function describeHolder({ id, record, kind }: RefusalFacts): string {
+	const { locks } = decodeRecord(String(id), '', String(record), 0).resource;
+	const lock = (kind === 'read' ? locks.read : locks.write) ?? locks.read;
+	if (!lock) return 'another run';
+	return describeActor(lock.owner) + (lock.releaseAt ? ` until ${lock.releaseAt}` : '');
+}
+
+export const unfinishedRestore = (): QueueError =>
+	new QueueError(
+		'redisUnreachable',
+		'The queues are being restored from a backup, or that restore was interrupted',
+		'Wait for it, or run "resource-queue restore" again.',
+	);
+
+export const newerFormat = (format: number): QueueError =>
+	new QueueError(
+		'newerFormat',
+		`The queues in this Redis are stored in format ${format}, by a newer version of this package`,
+		'Update n8n-nodes-resource-queue on this host.',
+	);

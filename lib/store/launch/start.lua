@@ -1,0 +1,61 @@
+-- Starts one run for a condition, if the caps still allow it. This is what makes them hold.
+-- In: run, seenStarts, maxParallel, after, rate, take { key, count, filter }, remember.
+-- Out: { started, queueName }, and what the run has taken.
+local LaunchedRuns = require('launch/modules/launched-runs')
+local Outage = require('launch/modules/outage')
+local Queues = require('queues/modules/queues')
+local Rate = require('launch/modules/rate')
+local Ready = require('resources/modules/ready')
+local Registry = require('launch/modules/registry')
+local Runs = require('runs/modules/runs')
+local Take = require('resources/modules/take')
+
+local function hasRoom(ctx, request)
+	local launch = request.run.launch
+	local starts = tonumber(redis.call('HGET', ctx:launchKey('memory', launch.condition), 'starts')) or 0
+	if starts ~= request.seenStarts
+		or redis.call('ZCOUNT', ctx:launchKey('runs', launch.condition), LaunchedRuns.HOLDS_SLOT, LaunchedRuns.HOLDS_SLOT) >= request.maxParallel
+		or (request.after and redis.call('HEXISTS', ctx:launchKey('workflow', request.after), 'live') == 1)
+	then
+		return false
+	end
+	if launch.pool then
+		local pool = redis.call('HGET', ctx:launchKey('pools'), launch.pool)
+		if not pool or redis.call('SCARD', ctx:launchKey('pool', launch.pool)) >= cjson.decode(pool).slots then
+			return false
+		end
+	end
+	local groupKey = launch.group and ctx:launchKey('group', launch.group)
+	return not groupKey or redis.call('HLEN', groupKey) == redis.call('HEXISTS', groupKey, launch.workflow)
+end
+
+return function(ctx, request)
+	local run, take, launch = request.run, request.take, request.run.launch
+	local rate, count = request.rate, take and take.count or 1
+	count = rate and math.min(count, rate.count - Rate.used(ctx, rate)) or count
+	if count < 1 or not hasRoom(ctx, request) then
+		return { started = false }
+	end
+	local queue = take and Queues.find(ctx, take.key)
+	if take and (not queue or queue.state.paused or Ready.count(ctx, queue, take.filter) == 0) then
+		return { started = false }
+	end
+
+	launch.trial = Outage.isSuspected(ctx, run) or nil
+	Runs.begin(ctx, run)
+	if take then
+		count = #Take.takeReady(ctx, queue, run, run.actor, { count = count, filter = take.filter, auto = true })
+	end
+	-- A run that carries the limit spends it with Get Next.
+	if rate and not launch.rate then
+		Rate.spend(ctx, rate, run, count)
+	end
+	LaunchedRuns.setSlot(ctx, run)
+	redis.call('HINCRBY', ctx:launchKey('workflow', launch.workflow), 'live', 1)
+	if launch.group then
+		redis.call('HINCRBY', ctx:launchKey('group', launch.group), launch.workflow, 1)
+	end
+	redis.call('HSET', ctx:launchKey('memory', launch.condition), 'starts', request.seenStarts + 1, 'startedAt', ctx.nowText)
+	Registry.remember(ctx, launch.condition, request.remember)
+	return { started = true, queueName = queue and redis.call('HGET', ctx.keys.titles, queue.id) }
+end

@@ -1,0 +1,50 @@
+-- Answers a list of read commands in one step, so that the answers fit together. It shares no
+-- logic with the scripts whose work it is used to check.
+-- ARGV: the commands as JSON. Beside Redis's own there are the four below.
+
+local call = redis.call
+local own = {}
+
+-- A queue's state as JSON.
+function own.STATE(catalogKey, queueId)
+	local packed = call('HGET', catalogKey, queueId)
+	return packed and cjson.encode(cmsgpack.unpack(packed))
+end
+
+-- A page of the fields or members of a key, without their values.
+function own.MEMBERS(_, key, cursor, count)
+	local command = ({ hash = 'HSCAN', zset = 'ZSCAN', set = 'SSCAN' })[call('TYPE', key).ok]
+	local page, members = command and call(command, key, cursor, 'COUNT', count) or { '0', {} }, {}
+	for position = 1, #page[2], command == 'SSCAN' and 1 or 2 do
+		members[#members + 1] = page[2][position]
+	end
+	return { page[1], members }
+end
+
+-- The ID that a hash gives for a field, and the record of that ID.
+function own.FOLLOW(_, key, field, recordsKey)
+	local id = call('HGET', key, field)
+	return { id, id and call('HGET', recordsKey, id) }
+end
+
+-- The records of all that an index holds, unless they are more than `limit`.
+function own.RECORDS(_, key, recordsKey, limit)
+	if call('ZCARD', key) > limit then
+		return false
+	end
+	local ids = call('ZRANGE', key, 0, -1)
+	return #ids > 0 and call('HMGET', recordsKey, unpack(ids)) or {}
+end
+
+return function(keys, args)
+	local answers = {}
+	for position, command in ipairs(cjson.decode(args[1])) do
+		local special = own[command[1]]
+		if special then
+			answers[position] = special(keys[1], unpack(command, 2))
+		else
+			answers[position] = call(unpack(command))
+		end
+	end
+	return answers
+end

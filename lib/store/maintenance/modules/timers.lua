@@ -1,0 +1,88 @@
+-- Does what has come due in a queue: delays, dated locks, expiry and retention.
+local Attempts = require('resources/modules/attempts')
+local Indexes = require('core/modules/indexes')
+local Layout = require('core/modules/layout')
+local Locks = require('resources/modules/locks')
+local Queues = require('queues/modules/queues')
+local Ranked = require('search/modules/ranked')
+local Ready = require('resources/modules/ready')
+local Record = require('core/modules/record')
+local Records = require('core/modules/records')
+local Remove = require('resources/modules/remove')
+local Times = require('core/modules/times')
+local Writes = require('core/modules/writes')
+
+local Timers = {}
+
+local TIMER_PAGE = 250
+local IDLE_VIEW_MS = 86400000
+local SYSTEM = '["system","Queue"]'
+
+local function fire(ctx, r)
+	local extra = r.extra
+	Records.edit(ctx, r)
+	if extra.notBefore and extra.notBefore <= ctx.now then
+		extra.notBefore, extra.retrying = nil, nil
+	end
+	for _, kind in ipairs(Locks.KINDS) do
+		if extra[kind] and extra[kind].releaseAt and extra[kind].releaseAt <= ctx.now then
+			extra[kind] = nil
+		end
+	end
+	if extra.expiresAt and extra.expiresAt <= ctx.now and not Record.isInHands(r) then
+		Attempts.finish(ctx, r, SYSTEM, nil, Attempts.EXPIRED)
+	end
+end
+
+-- Calls `act` on the records due by `time` in one index. Returns true if some may be left.
+local function eachDue(ctx, queue, name, time, act)
+	local ids = redis.call('ZRANGEBYSCORE', queue.keys[name], '-inf', time, 'LIMIT', 0, ctx:isOverBudget() and 1 or TIMER_PAGE)
+	for _, r in ipairs(Records.loadAll(queue, ids)) do
+		if not ctx:isOverBudget() then
+			act(ctx, r)
+		end
+	end
+	ctx:commit()
+	return #ids == TIMER_PAGE or (#ids > 0 and ctx:isOverBudget())
+end
+
+-- Enters what finished before the queue had a retention period into the index for it.
+local function sweep(ctx, queue)
+	local state = queue.state
+	local places = { { key = queue.keys.completed }, { key = queue.keys.failed } }
+	local ids, more = Ranked.next(places, state.sweepAfter ~= '' and state.sweepAfter or nil, TIMER_PAGE * 2)
+	for _, r in ipairs(Records.loadAll(queue, ids)) do
+		Indexes.setIndex(ctx, true, queue.keys.finished, r.since, r.id)
+		state.sweepAfter = r.rank
+	end
+	Writes.flush(ctx.additions)
+	ctx.budget = ctx.budget - #ids / 2
+	state.sweepAfter = more and state.sweepAfter or nil
+end
+
+-- Returns whether there is more that changes what is ready, and whether there is more to remove.
+function Timers.processDue(ctx, queue)
+	local state, urgent, timerAt = queue.state, false, nil
+	for _, name in ipairs(Layout.timers) do
+		urgent = eachDue(ctx, queue, name, ctx.nowText, fire) or urgent
+	end
+	if state.sweepAfter and not ctx:isOverBudget() then
+		sweep(ctx, queue)
+	end
+	local chores = state.retentionMs and eachDue(ctx, queue, 'finished', ctx.now - state.retentionMs, Remove.remove) or state.sweepAfter ~= nil
+
+	for name, view in pairs(state.views or {}) do
+		if ctx.now - view.usedAt > IDLE_VIEW_MS then
+			Ready.dropView(ctx, queue, name)
+		end
+	end
+	for _, name in ipairs(Layout.timers) do
+		timerAt = Times.earlier(timerAt, Times.firstScore(queue.keys[name]))
+	end
+	local oldest = state.retentionMs and Times.firstScore(queue.keys.finished)
+	state.timerAt = chores and ctx.now or Times.earlier(timerAt, oldest and Indexes.purgeTime(queue, oldest))
+	Queues.save(ctx, queue)
+	return urgent, chores
+end
+
+return Timers

@@ -1,0 +1,174 @@
+import { randomBytes } from 'node:crypto';
+import { hasCode, invalidInput } from '../../model/errors';
+import { encodeJson } from '../../model/json';
+import { DEFAULTS } from '../../model/limits';
+import {
+	queueNameKey,
+	type QueueCounts,
+	type QueueInfo,
+	type QueueSettings,
+} from '../../model/queue';
+import { compileValueSchema } from '../../model/value-schema';
+import type { Caller } from '../core/caller';
+import { isoTime, optionalTime } from '../core/records';
+import { processDue } from '../maintenance/process-due';
+import { IDEMPOTENT, Script } from '../redis/scripts';
+import type { Store } from '../store';
+import type { About } from './catalog';
+
+const CREATE_QUEUE = new Script<Caller & Settings, { created: boolean; queue: Description }>(
+	'queues/create-queue',
+);
+const UPDATE_QUEUE = new Script<Caller & Settings>('queues/update-queue');
+const DESCRIBE_QUEUE = new Script<object, Description>('queues/describe-queue', IDEMPOTENT);
+const DELETE_QUEUE = new Script<Caller, Description>('queues/delete-queue');
+
+/** From modules/describe.lua. */
+interface Description {
+	id: string;
+	about: string;
+	maxAttempts?: number;
+	retryDelayMs: number;
+	retentionMs?: number;
+	paused?: boolean;
+	createdAt: number;
+	changedAt: number;
+	counts: QueueCounts;
+	nextDueAt?: number;
+	oldestReadyAt?: number;
+}
+
+const DEFAULT_SETTINGS: QueueSettings = {
+	description: '',
+	maxAttempts: DEFAULTS.maxAttempts,
+	retryDelayMs: DEFAULTS.retryDelayMs,
+	retentionMs: null,
+	failedQueue: null,
+	schema: null,
+	paused: false,
+};
+
+function readDescription(stored: Description): QueueInfo {
+	return {
+		id: stored.id,
+		...(JSON.parse(stored.about) as About),
+		maxAttempts: stored.maxAttempts ?? null,
+		retryDelayMs: stored.retryDelayMs,
+		retentionMs: stored.retentionMs ?? null,
+		paused: stored.paused ?? false,
+		createdAt: isoTime(stored.createdAt),
+		changedAt: isoTime(stored.changedAt),
+		counts: stored.counts,
+		nextDueAt: optionalTime(stored.nextDueAt),
+		oldestReadyAt: optionalTime(stored.oldestReadyAt),
+	};
+}
+
+async function checkSettings(
+	store: Store,
+	name: string,
+	{ schema, failedQueue }: Partial<QueueSettings>,
+): Promise<void> {
+	if (schema) {
+		encodeJson(schema, 'schema');
+		await compileValueSchema(schema, name);
+	}
+	if (!failedQueue) return;
+	if (queueNameKey(failedQueue) === queueNameKey(name)) {
+		throw invalidInput(
+			'A queue cannot receive its own failed resources',
+			'Choose another queue, or allow more attempts.',
+		);
+	}
+	await describeQueue(store, failedQueue);
+}
+
+function withChanges(base: QueueSettings, changes: Partial<QueueSettings>): QueueSettings {
+	return {
+		...base,
+		...Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== undefined)),
+	};
+}
+
+/** What modules/settings.lua reads. `about` and `changes` are JSON, which it only stores. */
+type Settings = Record<'name' | 'key' | 'about' | 'changes' | 'nextRevision', string> & {
+	settings: Partial<QueueSettings>;
+};
+
+function encodeSettings(name: string, settings: QueueSettings, before: QueueSettings): Settings {
+	const { description, schema, failedQueue, maxAttempts, retryDelayMs, retentionMs, paused } =
+		settings;
+	const changed = (Object.keys(DEFAULT_SETTINGS) as Array<keyof QueueSettings>)
+		.filter((key) => JSON.stringify(settings[key]) !== JSON.stringify(before[key]))
+		.map((key) => [key, key === 'schema' && schema ? 'changed' : settings[key]]);
+	return {
+		name,
+		key: queueNameKey(name),
+		about: JSON.stringify({ name, description, schema, failedQueue } satisfies About),
+		changes: JSON.stringify(Object.fromEntries(changed)),
+		nextRevision: randomBytes(6).toString('base64url'),
+		settings: {
+			maxAttempts: maxAttempts ?? undefined,
+			retryDelayMs,
+			retentionMs: retentionMs ?? undefined,
+			failedQueue: failedQueue ? queueNameKey(failedQueue) : undefined,
+			paused: paused || undefined,
+		},
+	};
+}
+
+export async function createQueue(
+	store: Store,
+	caller: Caller,
+	name: string,
+	given: Partial<QueueSettings>,
+): Promise<QueueInfo & { created: boolean }> {
+	await checkSettings(store, name, given);
+	const request = {
+		...caller,
+		...encodeSettings(name, withChanges(DEFAULT_SETTINGS, given), DEFAULT_SETTINGS),
+	};
+	const { result } = await store.call(CREATE_QUEUE, request, { weight: 20 });
+	return { ...readDescription(result.queue), created: result.created };
+}
+
+export async function updateQueue(
+	store: Store,
+	caller: Caller,
+	name: string,
+	changes: Partial<QueueSettings>,
+): Promise<QueueInfo> {
+	await checkSettings(store, name, changes);
+	// The revision in the request makes sure that these are still the settings being changed.
+	const { queue } = await store.callQueue(UPDATE_QUEUE, name, async () => {
+		const before = await describeQueue(store, name);
+		return {
+			body: { ...caller, ...encodeSettings(before.name, withChanges(before, changes), before) },
+		};
+	});
+	store.catalog.forget();
+	await processDue(store.transport, [queue.id], { chores: changes.retentionMs !== undefined });
+	return describeQueue(store, name);
+}
+
+export async function describeQueue(store: Store, name: string): Promise<QueueInfo> {
+	const { result } = await store.callQueue(DESCRIBE_QUEUE, name, {}, { weight: 25 });
+	return readDescription(result);
+}
+
+export async function listQueues(store: Store): Promise<QueueInfo[]> {
+	const described = (await store.catalog.names()).map((name) =>
+		describeQueue(store, name).catch((error: unknown) => {
+			if (hasCode(error, 'queueNotFound')) return [];
+			throw error;
+		}),
+	);
+	return (await Promise.all(described)).flat();
+}
+
+export async function deleteQueue(store: Store, caller: Caller, name: string): Promise<QueueInfo> {
+	const { result } = await store.callQueue(DELETE_QUEUE, name, caller, { weight: 25 });
+	store.catalog.forget();
+	await processDue(store.transport, [], { chores: true });
+	return readDescription(result);
+}

@@ -1,0 +1,10 @@
+-- Replaces a queue's settings.
+-- In: what settings.lua takes.
+local Queues = require('queues/modules/queues')
+local Settings = require('queues/modules/settings')
+
+return Queues.script(function(ctx, request, queue)
+	if request.changes ~= '{}' then
+		Settings.apply(ctx, queue, request, 'queue.update')
+	end
+end)

@@ -1,0 +1,37 @@
+import { createHash } from 'node:crypto';
+import { bundle, type Bundle } from './lua-bundle';
+
+interface Options {
+	/** Running it twice does no harm, so it needs no receipt. */
+	idempotent?: boolean;
+	/** It is also loaded as a Redis function, which saves building its modules on each call. */
+	asFunction?: boolean;
+	/** It is not called through the transport. */
+	raw?: boolean;
+	/** Redis's flag. The default lets it run on a full Redis, so one that adds work must give null. */
+	flag?: 'allow-oom' | 'no-writes' | null;
+}
+
+export const IDEMPOTENT: Options = { idempotent: true };
+
+export type Code = Bundle & { flag: string | null; source: string; sha: string };
+
+/** A Lua script with the types of its request and result. It is read on first use. */
+export class Script<Request = never, Result = unknown> {
+	declare readonly signature?: (request: Request) => Result;
+	private loaded: Code | undefined;
+
+	constructor(
+		readonly path: string,
+		readonly options: Options = {},
+	) {}
+
+	get code(): Code {
+		if (this.loaded) return this.loaded;
+		const { flag = 'allow-oom' } = this.options;
+		const { body, locate } = bundle(this.path, this.options.raw);
+		const source = `#!lua${flag ? ` flags=${flag}` : ''}\n${body} return build()(KEYS, ARGV)`;
+		const sha = createHash('sha1').update(source).digest('hex');
+		return (this.loaded = { body, locate, flag, source, sha });
+	}
+}

@@ -1,0 +1,16 @@
+-- Replies with a resource if it is finished, and otherwise asks for a wake-up when it changes.
+-- In: id. Out: { recheckAt }. Refuses: resourceNotFound.
+local Locks = require('resources/modules/locks')
+local Queues = require('queues/modules/queues')
+local Record = require('core/modules/record')
+local Records = require('core/modules/records')
+
+return Queues.script(function(ctx, request, queue)
+	local r = Locks.requireResource(queue, request)
+	if Record.isOpen(r) then
+		Records.watch(r)
+		return { recheckAt = not Record.isInHands(r) and r.extra.expiresAt or nil }
+	end
+	ctx:addToReply(r, 'results')
+	return {}
+end)

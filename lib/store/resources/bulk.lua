@@ -1,0 +1,54 @@
+-- Deletes, requeues or releases a page of resources that a search has found.
+-- In: action, items [{ id, version }]. Refuses: runEnded.
+-- Out, for each: 'done', 'nothing' (to do), 'again' (changed, or no time left), 'locked', 'refused'.
+local Audit = require('access/modules/audit')
+local Override = require('resources/modules/override')
+local Queues = require('queues/modules/queues')
+local Record = require('core/modules/record')
+local Records = require('core/modules/records')
+local Remove = require('resources/modules/remove')
+local Reopen = require('resources/modules/reopen')
+local Runs = require('runs/modules/runs')
+
+local function apply(ctx, r, action, request)
+	if action == 'delete' or action == 'clear' then
+		if action == 'clear' and Record.isInHands(r) or action == 'delete' and Remove.lockAgainstDelete(r, request, request.person) then
+			return 'locked'
+		elseif request.run and r.extra.revoked and r.extra.revoked[request.run] then
+			return 'refused'
+		end
+		Remove.remove(ctx, r)
+	elseif not Override.hasLock(r) and (action == 'release' or (r.status == 'new' and not r.extra.notBefore)) then
+		return 'nothing'
+	elseif Reopen.successorOf(r) then
+		return 'refused'
+	else
+		Override.apply(ctx, r, { [action] = true }, request)
+	end
+	return 'done'
+end
+
+return Queues.script(function(ctx, request, queue)
+	Runs.calling(ctx, request)
+	local ids, outcomes, done = {}, {}, {}
+	for position, item in ipairs(request.items) do
+		ids[position] = item.id
+	end
+	for position, r in ipairs(Records.loadAll(queue, ids)) do
+		if not r then
+			outcomes[position] = 'nothing'
+		elseif ctx:isOverBudget() or tonumber(r.version) ~= request.items[position].version then
+			outcomes[position] = 'again'
+		else
+			outcomes[position] = apply(ctx, r, request.action, request)
+			done[#done + 1] = outcomes[position] == 'done' and r.id or nil
+		end
+	end
+	if #done > 0 and request.action == 'clear' then
+		Audit.add(ctx, request.actor, 'queue.clear', redis.call('HGET', ctx.keys.titles, queue.id), cjson.encode({ count = #done }))
+	elseif #done > 0 then
+		Audit.addForResources(ctx, request, queue, 'resources.' .. request.action, { ids = done })
+	end
+	Override.endEmptiedRuns(ctx)
+	return outcomes
+end)

@@ -1,0 +1,16 @@
+-- Turns a BullMQ job into a resource, once however often the job is delivered.
+-- In: job, keepSeconds, items (one). Out: what items.lua returns. Refuses: queueFull.
+local Items = require('resources/modules/items')
+local Queues = require('queues/modules/queues')
+
+return Queues.script(function(ctx, request, queue)
+	local key = ctx:launchKey('intake', request.job)
+	local earlierResult = redis.call('GET', key)
+	if earlierResult then
+		return cjson.decode(earlierResult)
+	end
+	Items.requireRoom(queue, request.items)
+	local added = Items.add(ctx, queue, request.items, request)
+	redis.call('SET', key, cjson.encode(added), 'EX', request.keepSeconds)
+	return added
+end)

@@ -1,0 +1,58 @@
+local Layout = require('core/modules/layout')
+local Queues = require('queues/modules/queues')
+local Records = require('core/modules/records')
+local Writes = require('core/modules/writes')
+
+local Add = {}
+
+Add.LARGE_VALUE = 4096
+
+function Add.rankOf(arrival, priority)
+	return string.format('%d', arrival - priority * Layout.ranksPerPriority)
+end
+
+function Add.noteSize(ctx, r, bytes)
+	r.extra.size = bytes > Add.LARGE_VALUE and bytes or nil
+	ctx.budget = ctx.budget - bytes / ctx.BYTES_PER_UNIT
+end
+
+-- The caller has made sure that the reference is free, and claims it.
+function Add.record(ctx, queue, origin, priority, reference, extra, value, files)
+	if not queue.changed then
+		Queues.change(ctx, queue)
+	end
+	local state, queueKeys = queue.state, queue.keys
+	state.arrivals = state.arrivals + 1
+	local arrival = string.format('%d', state.arrivals)
+	local id = queue.id .. '-' .. arrival
+	if extra.group then
+		extra.blocked = true
+	end
+	local r = {
+		id = id, queue = queue, raw = '', dirty = false,
+		status = 'new', rank = priority and Add.rankOf(state.arrivals, priority) or arrival, version = '0', attempt = '1',
+		left = state.maxAttempts or '', epoch = state.epoch,
+		taker = '', since = '', reference = reference or '', origin = origin, history = '', extra = extra,
+	}
+	queue.records[id] = r
+	Records.markDirty(ctx, r)
+
+	Writes.buffer(ctx.additions, 'HSET', queueKeys.values, id, value)
+	if #value > Add.LARGE_VALUE then
+		Add.noteSize(ctx, r, #value)
+	end
+	if files then
+		Writes.buffer(ctx.additions, 'HSET', queueKeys.files, id, files)
+		ctx.budget = ctx.budget - #files / ctx.BYTES_PER_UNIT
+	end
+	if reference then
+		Writes.buffer(ctx.additions, 'ZADD', queueKeys.byReference, '0', reference .. '\0' .. id)
+	end
+	return r
+end
+
+function Add.originOf(ctx, actor)
+	return '[' .. ctx.nowText .. ',' .. actor .. ']'
+end
+
+return Add

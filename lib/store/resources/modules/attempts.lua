@@ -1,0 +1,116 @@
+-- The ways in which an attempt ends.
+local Add = require('resources/modules/add')
+local Layout = require('core/modules/layout')
+local Locks = require('resources/modules/locks')
+local Outage = require('launch/modules/outage')
+local Queues = require('queues/modules/queues')
+local Record = require('core/modules/record')
+local Records = require('core/modules/records')
+local Runs = require('runs/modules/runs')
+
+local Attempts = {}
+
+local MAX_RETRY_DELAY_MS = 3600000
+-- A failure that costs nothing must not let a loop spin.
+local MIN_EXCUSED_DELAY_MS = 1000
+Attempts.EXPIRED = 'It expired before it was processed'
+
+local function countAttempt(ctx, r, run, reason)
+	local state = r.queue.state
+	if r.taker ~= '' then
+		state.handled, state.handlingMs = state.handled + 1, state.handlingMs + math.max(0, ctx.now - r.since)
+	end
+	Runs.tally(ctx, run, reason and 'failed' or 'completed', 1)
+	if reason then
+		redis.call('LPUSH', r.queue.keys.failures, ctx.nowText .. ' ' .. reason)
+		redis.call('LTRIM', r.queue.keys.failures, '0', '999')
+	end
+end
+
+local function copyToFailedQueue(ctx, r, target, actor)
+	local extra, from = r.extra, r.queue.keys
+	-- A copy must never be dropped as a duplicate, so it gives up a reference that is in use.
+	local free = r.reference ~= '' and redis.call('HEXISTS', target.keys.references, r.reference) == 0
+	local copy = Add.record(ctx,
+		target,
+		Add.originOf(ctx, actor),
+		Record.priorityOf(r),
+		free and r.reference or nil,
+		{ tags = extra.tags, group = extra.group, files = extra.files, parent = r.id, reason = extra.reason },
+		redis.call('HGET', from.values, r.id),
+		extra.files and redis.call('HGET', from.files, r.id)
+	)
+	if free then
+		redis.call('HSET', target.keys.references, r.reference, copy.id)
+	end
+end
+
+-- Completes the resource or, given a reason, fails it for good.
+function Attempts.finish(ctx, r, actor, run, reason)
+	local queue, extra, status = r.queue, r.extra, reason and 'failed' or 'completed'
+	Records.change(ctx, r, status, actor, reason and { reason = reason, attempt = tonumber(r.attempt) })
+	countAttempt(ctx, r, run, reason)
+	if run and not reason and Outage.isEvidence(r, run) then
+		Outage.noteSuccess(ctx, run, tonumber(r.since))
+	end
+	queue.state[status] = queue.state[status] + 1
+	r.status, r.taker, r.since = status, '', ctx.nowText
+	if next(extra) then
+		for field in pairs(extra) do
+			extra[field] = Layout.lasting[field] and extra[field] or nil
+		end
+	end
+	if not reason then
+		return
+	end
+	extra.reason = reason
+	if r.reference ~= '' then
+		redis.call('HDEL', queue.keys.references, r.reference)
+	end
+	local target = queue.state.failedQueue and Queues.find(ctx, queue.state.failedQueue)
+	if target then
+		copyToFailedQueue(ctx, r, target, actor)
+	end
+end
+
+local function retryDelay(ctx, r)
+	local jitter = 0.8 + (ctx.micros + Record.arrivalOf(r) * 7919) % 401 / 1000
+	local delay = r.queue.state.retryDelayMs * 2 ^ math.min(r.attempt - 1, 32)
+	return math.floor(math.min(math.min(delay, MAX_RETRY_DELAY_MS) * jitter, MAX_RETRY_DELAY_MS))
+end
+
+-- Ends an attempt that failed. It costs one of those left, unless it is `excused`.
+function Attempts.failAttempt(ctx, r, actor, run, reason, excused)
+	local extra, left = r.extra, tonumber(r.left)
+	if left and left <= 1 and not excused then
+		Attempts.finish(ctx, r, actor, run, reason)
+		r.left = '0'
+		return
+	end
+	if excused then
+		Records.change(ctx, r, 'givenBack', actor, { reason = 'No attempt was spent, because this looks like an outage: ' .. reason })
+	else
+		Records.change(ctx, r, 'attemptFailed', actor, { reason = reason, attempt = tonumber(r.attempt) })
+	end
+	countAttempt(ctx, r, run, reason)
+	Locks.letGo(r, run.id)
+	local delay = math.max(retryDelay(ctx, r), excused and MIN_EXCUSED_DELAY_MS or 0)
+	if delay > 0 and ctx.now + delay > (extra.notBefore or 0) then
+		extra.notBefore, extra.retrying = ctx.now + delay, true
+	end
+	r.status, extra.reason = 'new', reason
+	if not excused then
+		r.attempt, r.left = r.attempt + 1, left and left - 1 or ''
+	end
+	if extra.expiresAt and extra.expiresAt <= ctx.now and not Record.isInHands(r) then
+		Attempts.finish(ctx, r, actor, nil, Attempts.EXPIRED)
+	end
+end
+
+-- An error, a timeout, a dead process or a Fail with a retry.
+function Attempts.failBySystem(ctx, r, actor, run, reason)
+	Records.edit(ctx, r)
+	Attempts.failAttempt(ctx, r, actor, run, reason, Outage.excuses(ctx, r, run))
+end
+
+return Attempts

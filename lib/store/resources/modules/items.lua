@@ -1,0 +1,72 @@
+-- Adds the items that resources/prepare.ts packs.
+local Add = require('resources/modules/add')
+local Context = require('core/modules/context')
+local Layout = require('core/modules/layout')
+local Locks = require('resources/modules/locks')
+local Writes = require('core/modules/writes')
+
+local Items = {}
+
+function Items.requireRoom(queue, items)
+	if queue.state.arrivals + #items.references >= Layout.ranksPerPriority then
+		Context.refuse('queueFull')
+	end
+end
+
+-- In step with the references given: the ID of the resource that blocks each, or false.
+local function findBlockers(queue, references)
+	local given = {}
+	for position = 1, #references do
+		given[#given + 1] = references[position] or nil
+	end
+	return #given > 0 and redis.call('HMGET', queue.keys.references, unpack(given))
+end
+
+-- Returns what resources/create.ts needs to know each item's ID: the first new one, how many are
+-- new, and the others as { position, ID, whether an earlier try of this request added it }.
+function Items.add(ctx, queue, items, request, parentId)
+	local references, priorities, rares = items.references, items.priorities, items.rare
+	local blockers, origin = findBlockers(queue, references), Add.originOf(ctx, request.actor)
+	local before, asked, duplicates, claimed, claims = queue.state.arrivals, 0, nil, {}, {}
+	local repeatKey = items.repeatFields and ctx.prefix .. 'receipt:' .. request.repeatKey
+	local addedBefore, receipts = repeatKey and redis.call('HMGET', repeatKey, unpack(items.repeatFields)), {}
+	for position = 1, #references do
+		local reference, rare = references[position], rares and rares[position]
+		asked = asked + (reference and 1 or 0)
+		local own = addedBefore and addedBefore[position]
+		local blocker = own or reference and (blockers[asked] or claimed[reference])
+		if blocker then
+			duplicates = duplicates or {}
+			duplicates[#duplicates + 1] = { position, blocker, own and true or nil }
+		else
+			local extra = rare and rare.extra or {}
+			if parentId then
+				extra.parent = parentId
+			end
+			local files = rare and rare.files and ctx:blob(rare.files)
+			local r = Add.record(ctx, queue, origin, priorities[position], reference, extra, ctx:blob(items.valuesAfter + position), files)
+			if reference then
+				claimed[reference] = r.id
+				Writes.buffer(claims, 'HSET', queue.keys.references, reference, r.id)
+			end
+			if repeatKey then
+				Writes.buffer(receipts, 'HSET', repeatKey, items.repeatFields[position], r.id)
+			end
+			if rare and rare.locks then
+				for kind, wanted in pairs(rare.locks) do
+					if wanted then
+						Locks.setLock(r, kind, wanted, request)
+					end
+				end
+			end
+		end
+	end
+	Writes.flush(claims)
+	if repeatKey then
+		Writes.flush(receipts)
+		redis.call('EXPIRE', repeatKey, '604800')
+	end
+	return { queue.id, before + 1, queue.state.arrivals - before, duplicates }
+end
+
+return Items

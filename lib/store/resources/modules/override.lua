@@ -1,0 +1,121 @@
+-- What a person can do and a run cannot.
+local Attempts = require('resources/modules/attempts')
+local Context = require('core/modules/context')
+local Ending = require('runs/modules/ending')
+local Fields = require('resources/modules/fields')
+local Layout = require('core/modules/layout')
+local Locks = require('resources/modules/locks')
+local Record = require('core/modules/record')
+local Records = require('core/modules/records')
+local Reopen = require('resources/modules/reopen')
+local Runs = require('runs/modules/runs')
+
+local Override = {}
+
+-- Takes the resource from a run, whose later writes are then refused.
+local function revoke(ctx, r, runId, actor)
+	local revoked = r.extra.revoked or {}
+	for other in pairs(revoked) do
+		revoked[other] = Runs.live(ctx, other) and revoked[other] or nil
+	end
+	revoked[runId] = Runs.live(ctx, runId) and { by = actor, at = ctx.now } or nil
+	r.extra.revoked = next(revoked) and revoked or nil
+	r.status = r.taker == runId and 'new' or r.status
+	Locks.letGo(r, runId)
+	ctx.deprivedRuns = ctx.deprivedRuns or {}
+	ctx.deprivedRuns[runId] = actor
+end
+
+local function holdsAny(ctx, run)
+	local ids = redis.call('SRANDMEMBER', ctx:heldKey(run.id), Ending.PAGE)
+	for _, r in ipairs(Ending.loadAcrossQueues(ctx, ids)) do
+		if r.taker == run.id or Ending.hasLockOf(r, run.id) then
+			return true
+		end
+	end
+	return #ids == Ending.PAGE
+end
+
+-- An execution whose resources have all been taken away would only do their work a second time.
+function Override.endEmptiedRuns(ctx)
+	ctx:commit()
+	for runId, actor in pairs(ctx.deprivedRuns or {}) do
+		local run = Runs.live(ctx, runId)
+		ctx.deprivedRuns[runId] = nil
+		if run and (run.launch or run.inExecution) and not holdsAny(ctx, run) then
+			run.stop = { reason = 'Its resources were taken from it by "' .. cjson.decode(actor)[2] .. '".', at = ctx.now }
+			Ending.continue(ctx, run, { outcome = 'revoked', reason = run.stop.reason, takenAway = true })
+		end
+	end
+end
+
+local function revokeLock(ctx, r, kind, actor)
+	local lock, owner = r.extra[kind], Locks.lockOwner(r, kind)
+	if owner and (not lock or lock.run) then
+		revoke(ctx, r, owner, actor)
+	end
+end
+
+local function revokeAll(ctx, r, actor)
+	if r.taker ~= '' then
+		revoke(ctx, r, r.taker, actor)
+	end
+	for _, kind in ipairs(Locks.KINDS) do
+		if Record.runOfLock(r.extra[kind]) then
+			revokeLock(ctx, r, kind, actor)
+		end
+	end
+	r.extra.touched = nil
+end
+
+function Override.hasLock(r)
+	return r.taker ~= '' or r.extra.read or r.extra.write
+end
+
+local NO_LOCKS = { read = false, write = false }
+
+-- `changes` is { status, reason, value, priority, tags, locks }, or { requeue } or { release }.
+function Override.apply(ctx, r, changes, request)
+	local actor = request.actor
+	local status = changes.requeue and 'new' or changes.status
+	local locks = (changes.requeue or changes.release) and NO_LOCKS or changes.locks
+	local moving = status and status ~= r.status
+	local finishing = moving and not Layout.isOpen[status]
+	if moving then
+		Reopen.requireReferenceFree(r)
+	end
+	if locks and (locks.read or locks.write) and (finishing or not (moving or Record.isOpen(r))) then
+		Context.refuse('resourceFinished', { id = r.id, status = status or r.status })
+	end
+
+	local event = changes.requeue and 'givenBack' or changes.release and 'unlocked' or 'edited'
+	Records.change(ctx, r, event, actor, { fields = Fields.changed(changes) })
+	Fields.set(ctx, r, changes)
+	if moving then
+		revokeAll(ctx, r, actor)
+		if not Record.isOpen(r) then
+			Reopen.reopen(ctx, r)
+		end
+	end
+	for kind, wanted in pairs(locks or {}) do
+		revokeLock(ctx, r, kind, actor)
+		r.extra[kind] = nil
+		if wanted then
+			Locks.setLock(r, kind, wanted, request)
+		end
+	end
+	if changes.requeue then
+		r.extra.notBefore, r.extra.retrying, r.extra.tried = nil, nil, nil
+	end
+
+	local reason = changes.reason ~= '' and changes.reason or nil
+	if finishing then
+		Attempts.finish(ctx, r, actor, nil, status == 'failed' and (reason or 'A person marked it as failed') or nil)
+	elseif moving then
+		r.status = status
+	elseif r.status == 'failed' then
+		r.extra.reason = reason or r.extra.reason
+	end
+end
+
+return Override

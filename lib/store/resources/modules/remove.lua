@@ -1,0 +1,35 @@
+local Locks = require('resources/modules/locks')
+local Record = require('core/modules/record')
+local Records = require('core/modules/records')
+local Writes = require('core/modules/writes')
+
+local Remove = {}
+
+function Remove.remove(ctx, r)
+	local queueKeys, id = r.queue.keys, r.id
+	Records.edit(ctx, r)
+	r.queue.records[id] = false
+	for _, name in ipairs({ 'records', 'values', 'results', r.extra.files and 'files' }) do
+		Writes.buffer(ctx.removals, 'HDEL', queueKeys[name], id)
+	end
+	if r.reference ~= '' then
+		Writes.buffer(ctx.removals, 'ZREM', queueKeys.byReference, r.reference .. '\0' .. id)
+		if r.status ~= 'failed' then
+			Writes.buffer(ctx.removals, 'HDEL', queueKeys.references, r.reference)
+		end
+	end
+end
+
+-- The kind of lock that keeps the caller from deleting the resource, if there is one. Nobody
+-- deletes what is in another run's hands; `overriding` passes over every other lock.
+function Remove.lockAgainstDelete(r, request, overriding)
+	for _, kind in ipairs({ 'write', 'read' }) do
+		local inHands = not r.extra[kind] or Record.runOfLock(r.extra[kind])
+		if Locks.isLockedAgainst(r, kind, request) and (inHands or (kind == 'write' and not overriding)) then
+			return kind
+		end
+	end
+	return r.taker ~= '' and r.taker ~= request.owner and 'write' or nil
+end
+
+return Remove

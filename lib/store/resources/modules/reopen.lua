@@ -1,0 +1,34 @@
+local Context = require('core/modules/context')
+local Records = require('core/modules/records')
+
+local Reopen = {}
+
+-- The resource that has taken over a failed one's reference.
+function Reopen.successorOf(r)
+	return r.status == 'failed' and r.reference ~= '' and redis.call('HGET', r.queue.keys.references, r.reference)
+end
+
+function Reopen.requireReferenceFree(r)
+	local other = Reopen.successorOf(r)
+	if other then
+		Context.refuse('referenceReused', { id = r.id, other = other })
+	end
+end
+
+-- Makes a finished resource new, with all its attempts.
+function Reopen.reopen(ctx, r)
+	local extra, queueKeys = r.extra, r.queue.keys
+	if r.status == 'completed' then
+		redis.call('HDEL', queueKeys.results, r.id)
+	elseif r.reference ~= '' then
+		redis.call('HSET', queueKeys.references, r.reference, r.id)
+	end
+	r.status, r.attempt, extra.reason, extra.handOffs, extra.blocked = 'new', '1', nil, nil, extra.group and true
+	Records.refillAttempts(r)
+	-- Otherwise it would only expire again.
+	if extra.expiresAt and extra.expiresAt <= ctx.now then
+		extra.expiresAt = nil
+	end
+end
+
+return Reopen

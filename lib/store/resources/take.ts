@@ -1,0 +1,135 @@
+import { digest } from '../../model/digest';
+import type { TagFilter } from '../../model/filter';
+import type { Taken } from '../../model/operations';
+import type { Resource } from '../../model/resource';
+import type { Caller } from '../core/caller';
+import { topics } from '../core/keys';
+import { decodeIncluded, optionalTime, type Stored } from '../core/records';
+import { Script } from '../redis/scripts';
+import { Again, type Wait } from '../redis/signals';
+import type { Blob, Reply } from '../redis/transport';
+import type { Store } from '../store';
+import type { Closing } from './close';
+
+/** A filter as modules/ready.lua reads it: one tag has an index, anything else gets a view. */
+export type StoredFilter = { tag: string } | (TagFilter & { view: string });
+
+export function encodeFilter(filter: TagFilter | undefined): StoredFilter | undefined {
+	if (!filter) return undefined;
+	const [all, any, none] = [filter.all, filter.any, filter.none].map((tags) => tags.toSorted());
+	const wanted = [...all, ...any];
+	if (none.length === 0 && wanted.length <= 1)
+		return wanted.length === 0 ? undefined : { tag: wanted[0] };
+	return { all, any, none, view: digest(JSON.stringify([all, any, none])) };
+}
+
+interface TakeResult {
+	/** It stopped early to keep the script short; ask again for the rest. */
+	more?: boolean;
+	/** Given when fewer were ready than were asked for. */
+	shortfall?: {
+		delayed: number;
+		nextDueAt?: number;
+		recheckAt?: number;
+		paused?: boolean;
+		stopping?: boolean;
+		alone?: true;
+	};
+}
+
+/** A reply that was sent twice may include resources that the run has lost in between. */
+export function readTaken(reply: Reply<unknown>, queue: string, runId?: string): Stored[] {
+	return decodeIncluded(reply, queue).filter(({ resource }) => resource.takenBy === runId);
+}
+
+interface Request extends Caller {
+	/** Lists in step: which resources, from which take, and how. false is a plain completion. */
+	closes?: { ids: string[]; since: string[]; how: Array<(Closing & { result?: number }) | false> };
+	take?: { count: number; filter?: StoredFilter };
+}
+const CLOSE_AND_TAKE = new Script<Request, TakeResult>('resources/close-and-take', {
+	asFunction: true,
+});
+
+export async function takeResources(
+	store: Store,
+	caller: Caller,
+	queueName: string,
+	{ count, tags, ...wait }: Wait & { count: number; tags?: TagFilter },
+): Promise<Taken> {
+	await store.catalog.resolve(queueName);
+	const filter = encodeFilter(tags);
+	const resources: Resource[] = [];
+	let graceEndsAt: number | undefined;
+	const wakeUps = [topics.ready(queueName), topics.queues, caller.run ?? ''];
+	return store.signals.until<Taken>(wakeUps, wait, async (leftMs) => {
+		const take = { count: count - resources.length, filter };
+		const reply = await store.callQueue(
+			CLOSE_AND_TAKE,
+			queueName,
+			{ ...caller, take },
+			{ weight: take.count * 2 },
+		);
+		for (const { resource } of readTaken(reply, reply.queue.name, caller.run))
+			resources.push(resource);
+		const { more, shortfall } = reply.result;
+		if (resources.length < count && (more || !shortfall)) return new Again();
+		if (resources.length > 0 || !shortfall) return { resources };
+
+		const { nextDueAt, recheckAt = Infinity, ...why } = shortfall;
+		// A dead run's resources are about to come back, and this may be the only caller to ask.
+		if (recheckAt - reply.now <= reply.graceMs)
+			graceEndsAt ??= performance.now() + reply.graceMs + 5;
+		const waitMs = Math.max(leftMs(), (graceEndsAt ?? 0) - performance.now());
+		if (waitMs > 0 && !why.stopping) return Again.by(recheckAt, reply.now, waitMs);
+		return {
+			resources,
+			nothing: { paused: false, stopping: false, ...why, nextDueAt: optionalTime(nextDueAt) },
+		};
+	});
+}
+
+/** How a worker's handler ended. It counts only if the resource is still held from the same take. */
+export interface Outcome extends Closing {
+	id: string;
+	since: string;
+	/** From `encodePayload`. */
+	result?: string;
+}
+
+/** Closes what a worker has done and takes more, in one call that outlasts an outage. */
+export async function closeAndTake(
+	store: Store,
+	caller: Caller,
+	queueName: string,
+	outcomes: Outcome[],
+	take: { count: number; filter?: StoredFilter },
+): Promise<{ taken: Stored[]; idleMs: number }> {
+	const blobs: Blob[] = [];
+	const closes = {
+		ids: outcomes.map(({ id }) => id),
+		since: outcomes.map(({ since }) => since),
+		how: outcomes.map(({ as, reason, result }) =>
+			as === 'completed' && result === undefined
+				? (false as const)
+				: { as, reason, result: result === undefined ? undefined : blobs.push(result) },
+		),
+	};
+	const body = {
+		actor: caller.actor,
+		run: caller.run,
+		closes: outcomes.length > 0 ? closes : undefined,
+		take: take.count > 0 ? take : undefined,
+	};
+	const reply = await store.callQueue(CLOSE_AND_TAKE, queueName, () => ({
+		body,
+		blobs,
+		patient: true,
+		alone: true,
+	}));
+	const { shortfall } = reply.result;
+	return {
+		taken: readTaken(reply, reply.queue.name, caller.run),
+		idleMs: shortfall ? Math.max(1, (shortfall.recheckAt ?? Infinity) - reply.now) : 0,
+	};
+}

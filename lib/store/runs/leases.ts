@@ -1,0 +1,80 @@
+import { IDEMPOTENT, Script } from '../redis/scripts';
+import { listOf, type Transport } from '../redis/transport';
+
+const RENEW = new Script<{ runIds: string[] }, string[]>('runs/renew', IDEMPOTENT);
+
+interface Lease {
+	leaseMs: number;
+	onLost: () => void;
+	/** When the last renewal that Redis confirmed was sent, by `performance.now()`. */
+	renewedAt: number;
+}
+
+/** Keeps all the runs of one client alive, with one call. */
+export class Leases {
+	private readonly leases = new Map<string, Lease>();
+	private timer: NodeJS.Timeout | undefined;
+	private intervalMs = Infinity;
+	private renewing = false;
+
+	constructor(private readonly transport: Transport) {}
+
+	get size(): number {
+		return this.leases.size;
+	}
+
+	keep(runId: string, leaseMs: number, onLost: () => void): void {
+		this.leases.set(runId, { leaseMs, onLost, renewedAt: performance.now() });
+		// Two renewals in a row may fail before the lease is lost.
+		const intervalMs = leaseMs / 3;
+		if (intervalMs >= this.intervalMs) return;
+		// Restarting the timer must not put off a renewal that was nearly due.
+		if (this.timer) void this.renewAll();
+		clearInterval(this.timer);
+		this.intervalMs = intervalMs;
+		this.timer = setInterval(() => void this.renewAll(), intervalMs).unref();
+	}
+
+	/** Whether a renewal is overdue, as after this process was frozen. */
+	isInDoubt(runId: string): boolean {
+		const lease = this.leases.get(runId);
+		return lease !== undefined && performance.now() - lease.renewedAt > lease.leaseMs * 0.9;
+	}
+
+	drop(runId: string): void {
+		this.leases.delete(runId);
+		if (this.leases.size === 0) this.close();
+	}
+
+	close(): void {
+		this.leases.clear();
+		clearInterval(this.timer);
+		this.timer = undefined;
+		this.intervalMs = Infinity;
+	}
+
+	/** Returns the runs that have ended or lost their lease. */
+	async renew(runIds: string[], patient = false): Promise<string[]> {
+		const sentAt = performance.now();
+		const { result } = await this.transport.call(RENEW, { runIds }, { patient });
+		const lost = listOf(result);
+		for (const runId of lost) {
+			const lease = this.leases.get(runId);
+			this.drop(runId);
+			lease?.onLost();
+		}
+		for (const runId of runIds) {
+			const lease = this.leases.get(runId);
+			if (lease) lease.renewedAt = sentAt;
+		}
+		return lost;
+	}
+
+	private async renewAll(): Promise<void> {
+		if (this.renewing) return;
+		this.renewing = true;
+		// Patient, so that the renewal is the first thing that Redis hears when it comes back.
+		await this.renew([...this.leases.keys()], true).catch(() => []);
+		this.renewing = false;
+	}
+}

@@ -1,0 +1,68 @@
+-- A run is stored as JSON: the fields of RunInfo in lib/model/run.ts, and
+--   untracked    its counts and last activity are not kept
+--   alone        queue ID -> the resource that it must hold alone; see take.lua
+--   gaveBack     it has postponed or unlocked a resource that it took
+--   judged       its failure is its resources' to report, now or when they come again alone
+--   failedInOutage   it has had a failure during a suspected outage; see outage.lua
+--   ending       from when its end begins; see ending.lua
+--   graceUntil   the lease that it was last given after an outage
+local Context = require('core/modules/context')
+
+local Runs = {}
+
+function Runs.load(ctx, id)
+	if ctx.runs[id] == nil then
+		local stored = redis.call('HGET', ctx.keys.runs, id)
+		ctx.runs[id] = stored and cjson.decode(stored)
+	end
+	return ctx.runs[id] or nil
+end
+
+local function writeRuns(ctx)
+	for id, run in pairs(ctx.unsavedRuns) do
+		redis.call('HSET', ctx.keys.runs, id, cjson.encode(run))
+		ctx.unsavedRuns[id] = nil
+	end
+end
+
+-- Has the run written at the next commit.
+function Runs.save(ctx, run)
+	ctx.unsavedRuns[run.id], ctx.writeRuns = run, writeRuns
+end
+
+function Runs.live(ctx, id)
+	local run = Runs.load(ctx, id)
+	return run and not run.ending and run or nil
+end
+
+-- The run behind a request, if it has one. This is the fence that stops a run with no lease.
+function Runs.calling(ctx, request)
+	if not request.run then
+		return nil
+	end
+	local run = Runs.live(ctx, request.run) or Context.refuse('runEnded')
+	if not run.untracked then
+		run.activeAt = ctx.now
+		Runs.save(ctx, run)
+	end
+	return run
+end
+
+-- `counter` is 'taken', 'completed' or 'failed'.
+function Runs.tally(ctx, run, counter, count)
+	if run and not run.untracked then
+		run[counter] = run[counter] + count
+		Runs.save(ctx, run)
+	end
+end
+
+-- `run` has id, actor, leaseMs and test, and may have the flags of NewRun in runs/runs.ts.
+function Runs.begin(ctx, run)
+	run.startedAt, run.activeAt, run.taken, run.completed, run.failed = ctx.now, ctx.now, 0, 0, 0
+	ctx.runs[run.id] = run
+	Runs.save(ctx, run)
+	redis.call('ZADD', ctx.keys.leases, ctx.now + run.leaseMs, run.id)
+	return run
+end
+
+return Runs

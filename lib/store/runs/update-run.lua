@@ -1,0 +1,59 @@
+-- Binds a run to its execution, parks or resumes it, or asks it to stop.
+-- In: run, newActor, parked (false resumes), stopReason, stopUntil. Refuses: runEnded.
+-- Out: { run, versions }; the second, after a binding, is of what the run has taken.
+local Context = require('core/modules/context')
+local LaunchedRuns = require('launch/modules/launched-runs')
+local Queues = require('queues/modules/queues')
+local Records = require('core/modules/records')
+local Runs = require('runs/modules/runs')
+
+-- Gives the history of what the run has taken its link to the execution.
+local function noteStart(ctx, run, isNew)
+	local versions = {}
+	for _, id in ipairs(redis.call('SRANDMEMBER', ctx:heldKey(run.id), 1000)) do
+		local queue = Queues.open(ctx, string.match(id, '^[^-]+'))
+		local r = queue and Records.load(queue, id)
+		if r and r.taker == run.id then
+			versions[id] = tonumber(r.version)
+			if isNew then
+				Records.change(ctx, r, 'started', run.actor)
+			end
+		end
+	end
+	return versions
+end
+
+return function(ctx, request)
+	local run = Runs.live(ctx, request.run) or Context.refuse('runEnded')
+	local versions
+	if request.newActor then
+		local isNew = request.newActor ~= run.actor
+		run.actor, run.activeAt = request.newActor, ctx.now
+		versions = noteStart(ctx, run, isNew)
+		-- Whoever renewed the lease until now may be gone. A parked run has none.
+		redis.call('ZADD', ctx.keys.leases, 'XX', ctx.now + run.leaseMs, run.id)
+	end
+	if request.parked then
+		run.parked = request.parked
+		redis.call('ZREM', ctx.keys.leases, run.id)
+		redis.call('SADD', ctx.keys.parked, run.id)
+	elseif request.parked == false then
+		run.parked, run.activeAt = nil, ctx.now
+		redis.call('ZADD', ctx.keys.leases, ctx.now + run.leaseMs, run.id)
+		redis.call('SREM', ctx.keys.parked, run.id)
+		-- The grace after a window's end starts only now, and a new window lifts the stop.
+		if run.launch and run.stop and run.stop.liftsAt then
+			run.stop.at = ctx.now
+			run.stop = ctx.now < run.stop.liftsAt and run.stop or nil
+			LaunchedRuns.announce(ctx, run.launch)
+		end
+	end
+	if request.stopReason and (not run.stop or (run.stop.liftsAt and not request.stopUntil)) then
+		local at = run.stop and not run.parked and run.stop.at or ctx.now
+		run.stop = { reason = request.stopReason, at = at, liftsAt = request.stopUntil }
+		ctx:publish(run.id)
+	end
+	LaunchedRuns.noteChange(ctx, run, request)
+	Runs.save(ctx, run)
+	return { run = cjson.encode(run), versions = versions }
+end

@@ -1,0 +1,35 @@
+-- Reads and locks the first of the candidates that can be had.
+-- In: candidates [{ id, version }], locks, limit. Refuses: runEnded.
+-- Out: { stoppedAt }, the position from which the client must search again.
+local Get = require('resources/modules/get')
+local Queues = require('queues/modules/queues')
+local Record = require('core/modules/record')
+local Records = require('core/modules/records')
+local Runs = require('runs/modules/runs')
+
+return Queues.script(function(ctx, request, queue)
+	Runs.calling(ctx, request)
+	local locking = request.locks.read or request.locks.write
+	if locking and queue.state.paused then
+		return {}
+	end
+	local ids, count = {}, 0
+	for position, candidate in ipairs(request.candidates) do
+		ids[position] = candidate.id
+	end
+	for position, r in ipairs(Records.loadAll(queue, ids)) do
+		local available = r and Record.isOpen(r) and not Get.lockAgainstGet(r, request) and not (locking and r.extra.blocked)
+			and not (r.extra.revoked and r.extra.revoked[request.run]) and r.extra.tried ~= request.run
+		if available then
+			if tonumber(r.version) ~= request.candidates[position].version or (count > 0 and ctx:isOverBudget()) then
+				return { stoppedAt = position }
+			end
+			Get.get(ctx, r, request)
+			count = count + 1
+			if count == request.limit then
+				break
+			end
+		end
+	end
+	return {}
+end)

@@ -1,0 +1,19 @@
+-- Replies with a page of the resources whose reference starts with a prefix.
+-- In: prefix, after. Out: { after }, unless it was the last page.
+local Queues = require('queues/modules/queues')
+local Records = require('core/modules/records')
+
+local PAGE = 500
+
+return Queues.script(function(ctx, request, queue)
+	local from = request.after and '(' .. request.after or '[' .. request.prefix
+	local entries = redis.call('ZRANGEBYLEX', queue.keys.byReference, from, '(' .. request.prefix .. '\255', 'LIMIT', 0, PAGE)
+	local ids = {}
+	for position, entry in ipairs(entries) do
+		ids[position] = string.sub(entry, string.find(entry, '\0', 1, true) + 1)
+	end
+	for _, r in ipairs(Records.loadAll(queue, ids)) do
+		ctx:addToReply(r)
+	end
+	return { after = entries[PAGE] }
+end)

@@ -1,0 +1,206 @@
+import type { Filter } from '../../model/filter';
+import { addUnjudged, matcherOf, type Unjudged } from '../../model/matching';
+import type { Tally } from '../../model/operations';
+import type { Status } from '../../model/resource';
+import { revealToPeek, type Caller } from '../core/caller';
+import { decodeIncluded, type Stored } from '../core/records';
+import { IDEMPOTENT, Script } from '../redis/scripts';
+import { assertNotCancelled } from '../redis/signals';
+import { readResources } from '../resources/read';
+import type { Store } from '../store';
+import { planSearch, type Plan, type Source } from './plan';
+
+const PAGE = new Script<
+	Pick<Search, 'offset' | 'reverse' | 'withValues'> & {
+		sources: Source[];
+		after?: string;
+		limit: number;
+	},
+	{ more: boolean }
+>('search/page', IDEMPOTENT);
+const MEASURE = new Script<{ choices: Source[][]; references: string[] }, Sizes>(
+	'search/measure',
+	IDEMPOTENT,
+);
+const REFERENCES = new Script<{ prefix: string; after?: string }, { after?: string }>(
+	'search/references',
+	IDEMPOTENT,
+);
+
+const PAGE_SIZE = 500;
+/** Matches by reference must be sorted before the first is known; past this share a scan is quicker. */
+const REFERENCE_INDEX_SHARE = 0.1;
+
+export interface Search {
+	queue: string;
+	where: Filter;
+	statuses: readonly Status[];
+	/** Go on after this rank. */
+	after?: number;
+	/** How many matches to pass over. */
+	offset?: number;
+	reverse?: boolean;
+	withValues?: boolean;
+	/** The size of the first page; the pages after it grow. */
+	expected?: number;
+	signal?: AbortSignal;
+}
+
+export interface Page {
+	found: Stored[];
+	/** How many resources were looked at for this page. */
+	scanned: number;
+	/** The rank to go on after; undefined on the last page. */
+	cursor: number | undefined;
+}
+
+/** The matches in queue order, page by page, so that no script runs for long. */
+export async function* scan(
+	store: Store,
+	caller: Caller,
+	search: Search,
+): AsyncGenerator<Page & Unjudged> {
+	const { where, statuses } = search;
+	const plan = planSearch(where, statuses);
+	const needsValues = where.conditions.some(({ field }) => field === 'value');
+	const withValues = needsValues || (plan.exact && search.withValues === true);
+	const matcher = matcherOf(where);
+
+	const index = await chooseIndex(store, search.queue, plan);
+	const offset = plan.exact ? search.offset : 0;
+	const pages =
+		'candidates' in index
+			? pagesOfCandidates(store, search, index.candidates, withValues)
+			: pagesOfSources(store, { ...search, withValues, offset }, index.sources);
+
+	let toSkip = plan.exact ? 0 : (search.offset ?? 0);
+	for await (const page of pages) {
+		const unjudged: Unjudged = {};
+		const accept = (stored: Stored): boolean => {
+			const match =
+				statuses.includes(stored.resource.status) && matcher(revealToPeek(caller, stored));
+			if (typeof match === 'string') addUnjudged(unjudged, { [match]: 1 });
+			return match === true;
+		};
+		let found = page.found.filter(accept);
+		[found, toSkip] = [found.slice(toSkip), Math.max(0, toSkip - found.length)];
+		if (search.withValues && !withValues) {
+			const foundIds = found.map(({ resource }) => resource.id);
+			found = (await readResources(store, search.queue, foundIds, true)).filter(accept);
+		}
+		yield { ...page, ...unjudged, found };
+		assertNotCancelled(search.signal);
+	}
+}
+
+export async function countMatches(store: Store, caller: Caller, search: Search): Promise<Tally> {
+	const plan = planSearch(search.where, search.statuses);
+	if (plan.exact) {
+		const body = { choices: plan.choices, references: [] };
+		return {
+			count: (await store.callQueue(MEASURE, search.queue, body, { weight: 10 })).result.sizes[0],
+		};
+	}
+	const tally: Tally = { count: 0 };
+	for await (const page of scan(store, caller, search)) {
+		tally.count += page.found.length;
+		addUnjudged(tally, page);
+	}
+	return tally;
+}
+
+interface Sizes {
+	sizes: number[];
+	referenced: number;
+}
+
+/** The smallest choice of indexes, or the resources themselves if their references find them sooner. */
+async function chooseIndex(
+	store: Store,
+	queue: string,
+	{ choices, references }: Plan,
+): Promise<{ sources: Source[] } | { candidates: Stored[] }> {
+	const few = references && (await findByReference(store, queue, references, PAGE_SIZE));
+	if (few) return { candidates: few };
+	if (choices.length === 1 && !references) return { sources: choices[0] };
+
+	const body = { choices, references: references ?? [] };
+	const { sizes, referenced } = (await store.callQueue(MEASURE, queue, body, { weight: 10 }))
+		.result;
+	const smallest = Math.min(...sizes);
+	const worthSorting = references && referenced <= smallest * REFERENCE_INDEX_SHARE;
+	const candidates = worthSorting && (await findByReference(store, queue, references, Infinity));
+	return candidates ? { candidates } : { sources: choices[sizes.indexOf(smallest)] };
+}
+
+/** Undefined if there are more than `most`. */
+async function findByReference(
+	store: Store,
+	queue: string,
+	prefixes: string[],
+	most: number,
+): Promise<Stored[] | undefined> {
+	const found = new Map<string, Stored>();
+	for (const prefix of prefixes) {
+		let after: string | undefined;
+		do {
+			if (found.size >= most) return undefined;
+			const body = { prefix, after };
+			const reply = await store.callQueue(REFERENCES, queue, body, { weight: 25 });
+			for (const stored of decodeIncluded(reply, reply.queue.name))
+				found.set(stored.resource.id, stored);
+			after = reply.result.after;
+		} while (after !== undefined);
+	}
+	return [...found.values()];
+}
+
+async function* pagesOfSources(
+	store: Store,
+	search: Search,
+	sources: Source[],
+): AsyncGenerator<Page> {
+	const { queue, reverse, withValues } = search;
+	let { after, offset } = search;
+	let limit = Math.min(search.expected ?? PAGE_SIZE, PAGE_SIZE);
+	do {
+		const body = { sources, after: after?.toString(), offset, limit, reverse, withValues };
+		const reply = await store.callQueue(PAGE, queue, body, { weight: limit });
+		const found = decodeIncluded(reply, reply.queue.name);
+		after = reply.result.more ? found.at(-1)?.rank : undefined;
+		yield { found, scanned: found.length, cursor: after };
+		offset = 0;
+		limit = Math.min(limit * 4, PAGE_SIZE);
+	} while (after !== undefined);
+}
+
+async function* pagesOfCandidates(
+	store: Store,
+	search: Search,
+	candidates: Stored[],
+	withValues: boolean,
+): AsyncGenerator<Page> {
+	const { queue, after } = search;
+	const direction = search.reverse ? -1 : 1;
+	const ordered = candidates
+		.filter(({ rank }) => after === undefined || (rank - after) * direction > 0)
+		.sort((first, second) => (first.rank - second.rank) * direction);
+	const size = Math.min(search.expected ?? PAGE_SIZE, 100);
+	let start = 0;
+	do {
+		const page = ordered.slice(start, (start += size));
+		const found = withValues
+			? await readResources(
+					store,
+					queue,
+					page.map(({ resource }) => resource.id),
+					true,
+				)
+			: page;
+		yield {
+			found,
+			scanned: page.length,
+			cursor: start < ordered.length ? page.at(-1)?.rank : undefined,
+		};
+	} while (start < ordered.length);
+}
