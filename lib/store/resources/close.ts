@@ -27,7 +27,9 @@ export interface CloseRequest extends Closing, Wait {
 }
 type Request = OnResource &
 	Closing & { result?: number; handOff?: HandOffTarget[]; handOffKey?: string[] };
-const CLOSE = new Script<Request, { repeated?: boolean; added?: Added[] }>('resources/close');
+const CLOSE = new Script<Request, { repeated?: boolean; added?: Added[] }>('resources/close', {
+	asFunction: true,
+});
 
 function digestOf(parts: Blob[]): string {
 	const hash = createHash('sha256');
