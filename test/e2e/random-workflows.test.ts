@@ -1,6 +1,5 @@
 // Random workflows of n8n's ordinary nodes, around a step that records what it is sent and sometimes fails.
 import fc from 'fast-check';
-import { startRedis, type TestRedis } from '../support/redis';
 import {
 	chain,
 	code,
@@ -19,11 +18,9 @@ import {
 	Office,
 	setTo,
 	splitOut,
-	startLedger,
 	switchNode,
-	type Ledger,
 } from './support/office';
-import { Site } from './support/site';
+import { ledger, site } from './support/regular-site';
 
 const SEED = Number(process.env.SEED ?? 20_270_104);
 const RUNS = Number(process.env.RUNS ?? 40);
@@ -195,19 +192,6 @@ async function publish(office: Office, { taker, keepsId, before, post, after, cl
 	await wrap(office, line, close.wrapper, (inner) => inner.add(queueAction('complete')));
 	return office.publish(line.workflow);
 }
-
-let redis: TestRedis;
-let site: Site;
-let ledger: Ledger;
-beforeAll(async () => {
-	[redis, ledger] = await Promise.all([startRedis(), startLedger()]);
-	site = await Site.start('regular', redis);
-}, 300_000);
-afterAll(async () => {
-	await Promise.all([site?.n8n.stop(), site?.client.close()]);
-	ledger.stop();
-	await redis.stop();
-});
 
 /** Whether the workflow itself can keep this invoice's item from Complete. */
 function canBeDropped({ before, post, after }: Plan, invoice: string) {
