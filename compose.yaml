@@ -24,6 +24,8 @@ services:
       - 'yes'
       - --appendfsync
       - always
+      - --maxmemory
+      - ${REDIS_MAXMEMORY:-1gb}
       - --maxmemory-policy
       - noeviction
       - --requirepass

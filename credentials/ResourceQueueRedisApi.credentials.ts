@@ -145,5 +145,13 @@ export class ResourceQueueRedisApi implements ICredentialType {
 			description:
 				'Everyone who uses the same Redis and namespace shares the same queues. Use another to keep tests apart.',
 		},
+		{
+			displayName: 'Accept Data Loss',
+			name: 'acceptDataLoss',
+			type: 'boolean',
+			default: false,
+			description:
+				'Whether to add resources even if a crash or a failover of Redis would lose them. Leave it off for real work.',
+		},
 	];
 }

@@ -14,7 +14,7 @@ import { startRunSchema, type RunInfo, type StartRunInput } from '../model/run';
 import { Access } from '../store/access/access';
 import { readAudit, recordAudit } from '../store/access/audit';
 import { callerOf, type Caller } from '../store/core/caller';
-import { processDue } from '../store/maintenance/process-due';
+import { keepHouse } from '../store/maintenance/process-due';
 import { createQueue, listQueues } from '../store/queues/queues';
 import { listRuns, newRunId } from '../store/runs/runs';
 import { Store } from '../store/store';
@@ -61,7 +61,7 @@ export class SharedConnection {
 
 	/** Throws if Redis is set up so that Create would be refused. */
 	check(): Promise<void> {
-		return this.store.assertKeepsKeys();
+		return this.store.admission.check();
 	}
 }
 
@@ -140,12 +140,12 @@ export class Client {
 
 	/** Frees the receipt of a repeatable Create that will not be repeated. */
 	forgetRepeatable(key: string): Promise<void> {
-		return this.store.transport.dropReceipts([key]);
+		return this.store.transport.expire([`receipt:${key}`]);
 	}
 
 	/** Does what has come due in every queue. Each operation does the same for its own queue. */
 	async keepHouse(): Promise<void> {
-		await processDue(this.store.transport, undefined, { chores: true });
+		await keepHouse(this.store);
 	}
 
 	/** Lets workers finish, then disconnects. Runs that were not ended lose their lease. */

@@ -1,12 +1,13 @@
 // Backup, restore and the health check, for the command.
-import { messageOf } from '../model/errors';
-import { counted, formatCount } from '../model/limits';
+import { hasCode, messageOf } from '../model/errors';
+import { counted, formatCount, formatMiB } from '../model/limits';
 import { unfinishedRestore } from '../store/core/refusals';
 import { backUp, type Contents } from '../store/maintenance/backup';
 import { inspect } from '../store/maintenance/inspector';
 import { restore } from '../store/maintenance/restore';
 import { verifyNamespace } from '../store/maintenance/verify';
-import { assertKeepsKeys, type ServerFacts } from '../store/redis/server';
+import { FREE_MEMORY } from '../store/redis/errors';
+import { assertKeepsKeys, countReplicas, memoryOf, type ServerFacts } from '../store/redis/server';
 import type { Store } from '../store/store';
 import type { Client } from './client';
 import { storeOf } from './store-of';
@@ -31,18 +32,23 @@ type Finding = [level: 'ok' | 'warning' | 'PROBLEM', text: string];
 
 export async function* checkHealth(client: Client): AsyncGenerator<Finding> {
 	const store = storeOf(client);
-	const facts = await store.readServerFacts();
+	const { facts } = await store.admission.read();
 	const version = facts.valkey_version
 		? `Valkey ${facts.valkey_version}`
 		: `Redis ${facts.redis_version}`;
 	yield ['ok', `Version: ${version} at ${store.connection.where}`];
 	yield* [await checkPersistence(store, facts), checkEviction(facts), checkMemory(facts)];
+	const [owed] = await inspect<[number]>(store, [['LLEN', `${store.keys.prefix}copies`]]);
+	if (owed > 0)
+		yield ['warning', `Failed queues: ${counted(owed, 'failed resource')} still to be copied`];
 	yield* await checkData(store);
 }
 
 async function checkPersistence(store: Store, facts: ServerFacts): Promise<Finding> {
 	if (facts.aof_last_write_status === 'err' || facts.rdb_last_bgsave_status === 'err')
 		return ['PROBLEM', 'Persistence: Redis could not write to its disk. See its log.'];
+	const refusal = await store.admission.check().catch((error: unknown) => error);
+	if (hasCode(refusal, 'redisUnsafe')) return ['PROBLEM', `Persistence: ${messageOf(refusal)}`];
 	if (facts.aof_enabled === '1') {
 		const fsync = await readSetting(store, 'appendfsync');
 		if (fsync === 'always') return ['ok', 'Persistence: each change is on disk before it counts'];
@@ -57,7 +63,8 @@ async function checkPersistence(store: Store, facts: ServerFacts): Promise<Findi
 	}
 	const lost =
 		(await readSetting(store, 'save')) === '' ? 'everything' : 'all since its last snapshot';
-	return ['PROBLEM', `Persistence: a crash of Redis loses ${lost}. Set "appendonly yes".`];
+	const when = countReplicas(facts) > 0 ? 'a restart with no failover' : 'a crash of Redis';
+	return ['warning', `Persistence: ${when} loses ${lost}. Set "appendonly yes".`];
 }
 
 /** Undefined where CONFIG is forbidden, as on most hosted services. */
@@ -69,26 +76,22 @@ function readSetting({ connection }: Store, name: string): Promise<string | unde
 }
 
 function checkEviction(facts: ServerFacts): Finding {
-	const { maxmemory, maxmemory_policy: policy } = facts;
 	try {
 		assertKeepsKeys(facts);
+		return ['ok', 'Eviction: none of the keys of the queues'];
 	} catch (error) {
 		return ['PROBLEM', `Eviction: ${messageOf(error)}`];
 	}
-	if (Number(maxmemory) === 0 || policy === 'noeviction') return ['ok', 'Eviction: none'];
-	return [
-		'warning',
-		`Eviction: ${policy} keeps every resource, but a full Redis drops what guards against repeated calls. Set "maxmemory-policy noeviction".`,
-	];
 }
 
 function checkMemory(facts: ServerFacts): Finding {
-	const [used, limit] = [Number(facts.used_memory), Number(facts.maxmemory)];
-	const mib = (bytes: number): string => `${formatCount(Math.round(bytes / 2 ** 20))} MiB`;
-	const text = `Memory: ${mib(used)} used${limit ? ` of ${mib(limit)}` : ', with no limit set'}`;
-	if (!limit || used < limit * NEARLY_FULL) return ['ok', text];
-	const fix = 'Delete finished resources, set a retention period, or raise "maxmemory".';
-	return [used < limit ? 'warning' : 'PROBLEM', `${text}. ${fix}`];
+	const { used, limit, limitForNewWork, byHost } = memoryOf(facts);
+	const of =
+		limit === Infinity ? '' : ` of ${formatMiB(limit)}${byHost ? ' that the host can spare' : ''}`;
+	const text = `Memory: ${formatMiB(used)} used${of}`;
+	if (used < limitForNewWork * NEARLY_FULL) return ['ok', text];
+	if (used < limitForNewWork) return ['warning', `${text}. ${FREE_MEMORY}`];
+	return ['PROBLEM', `${text}, so Create is refused. ${FREE_MEMORY}`];
 }
 
 async function checkData(store: Store): Promise<Finding[]> {

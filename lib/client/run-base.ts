@@ -229,11 +229,14 @@ export class RunBase {
 	}
 
 	/**
-	 * Settles whatever the run still has open. False if it had ended before. While Redis is away this
-	 * throws, but the outcome is still delivered when Redis returns, unless the client is closed.
+	 * Settles whatever the run still has open. False if it had ended before. While Redis is away or has
+	 * no room for a close, this throws. The outcome is still delivered later, unless the client is closed.
 	 */
 	async end(options: EndRunInput = {}): Promise<boolean> {
 		const ended = endRun(this.store, this.id, parse(endRunSchema, options));
-		return this.store.connection.unlessAway(ended.finally(() => this.stopRenewing()));
+		return this.store.deliveries.unlessHeldUp(
+			this.id,
+			ended.finally(() => this.stopRenewing()),
+		);
 	}
 }

@@ -109,10 +109,15 @@ export class Worker {
 		try {
 			active = await starting;
 			const caller = { actor: this.actor, run: active.id };
-			const { taken, idleMs } = await closeAndTake(this.store, caller, this.queueName, outcomes, {
-				count,
-				filter: this.filter,
-			});
+			const take = { count, filter: this.filter };
+			const { closed, taken, idleMs } = await closeAndTake(
+				this.store,
+				caller,
+				this.queueName,
+				outcomes,
+				take,
+			);
+			if (closed < outcomes.length) lane.outcomes.unshift(...outcomes.slice(closed));
 			for (const stored of taken) void this.handle(lane, stored, active);
 			return idleMs;
 		} catch (error) {

@@ -1,5 +1,6 @@
-import { Queue, UnrecoverableError, Worker, type Job } from 'bullmq';
-import { invalidInput, QueueError } from '../model/errors';
+import { Queue, UnrecoverableError, WaitingError, Worker, type Job } from 'bullmq';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { hasCode, invalidInput, QueueError } from '../model/errors';
 import { isRecord } from '../model/json';
 import type { Created, NewResource } from '../model/resource';
 import { callerOf } from '../store/core/caller';
@@ -12,6 +13,7 @@ export const INTAKE_QUEUE = 'intake';
 const STALL_MS = 15_000;
 /** The longest that a worker's connection stays silent while it waits for a job. */
 const WAIT_S = 10;
+const PAUSE_MS = 1000;
 const BASE64 = /^[A-Za-z0-9+/\s]*={0,2}\s*$/;
 
 /** The store's own calls report what is wrong with Redis, in better words. */
@@ -43,7 +45,7 @@ function readJob({ name, data }: Job<unknown>): { queue: string; resource: NewRe
 	return { queue: queue as string, resource: resource as NewResource };
 }
 
-export async function takeIn(store: Store, job: Job): Promise<Created> {
+export async function takeIn(store: Store, job: Job, token?: string): Promise<Created> {
 	try {
 		const { queue, resource } = readJob(job);
 		return await createForJob(store, caller, nameOf(job), queue, resource);
@@ -51,8 +53,18 @@ export async function takeIn(store: Store, job: Job): Promise<Created> {
 		const final = ['invalidInput', 'limitExceeded'];
 		if (error instanceof QueueError && final.includes(error.code))
 			throw new UnrecoverableError(error.message);
-		throw error;
+		if (!hasCode(error, 'redisFull') && !hasCode(error, 'redisUnsafe')) throw error;
+		// It is no fault of the job's, so the job keeps its place and its attempts.
+		await sleep(PAUSE_MS);
+		await job.moveToWait(token);
+		throw new WaitingError();
 	}
+}
+
+/** A completed job is kept for its result. Its value and files are now the resource's. */
+async function release(store: Store, job: Job<Record<string, unknown>>): Promise<void> {
+	const { value: _value, files: _files, ...rest } = job.data;
+	await Promise.all([confirmJob(store, nameOf(job)), job.updateData(rest)]);
 }
 
 /** Turns the jobs of the intake queue into resources. */
@@ -68,7 +80,7 @@ export class Intake {
 		const prefix = store.keys.bullPrefix;
 		const bull = { connection: this.connection, prefix, skipVersionCheck: true };
 		this.queue = new Queue(INTAKE_QUEUE, { ...bull, skipMetasUpdate: true });
-		this.worker = new Worker(INTAKE_QUEUE, (job) => takeIn(store, job), {
+		this.worker = new Worker(INTAKE_QUEUE, (job, token) => takeIn(store, job, token), {
 			...bull,
 			autorun: false,
 			drainDelay: WAIT_S,
@@ -79,7 +91,7 @@ export class Intake {
 			maxStalledCount: 1000,
 			removeOnComplete: { count: 1000 },
 		});
-		this.worker.on('completed', (job) => void confirmJob(store, nameOf(job)).catch(ignore));
+		this.worker.on('completed', (job) => void release(store, job).catch(ignore));
 		this.queue.on('error', ignore);
 		this.worker.on('error', ignore);
 	}

@@ -7,7 +7,7 @@ const addresses = z
 	.min(1, 'must list at least one host');
 
 export const connectionSchema = z.strictObject({
-	/** redis:// or rediss://. Fields given beside it win over its parts. */
+	/** redis:// or valkey://, with an s for TLS. Fields given beside it win over its parts. */
 	url: z.string().optional(),
 	host: z.string().optional(),
 	port: port.optional(),
@@ -31,6 +31,8 @@ export const connectionSchema = z.strictObject({
 	cluster: z.strictObject({ hosts: addresses }).optional(),
 	/** Keeps separate installations apart on one Redis. */
 	namespace: boundedText(128).optional(),
+	/** Adds resources even if a crash or a failover of Redis would lose them. */
+	acceptDataLoss: z.boolean().optional(),
 	/** How this program appears as author and editor. */
 	name: boundedText(128).optional(),
 });

@@ -23,6 +23,7 @@ export type ErrorCode =
 	| 'redisTooOld'
 	| 'redisFull'
 	| 'redisEvicts'
+	| 'redisUnsafe'
 	| 'redisError'
 	| 'newerFormat';
 

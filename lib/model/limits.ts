@@ -18,7 +18,8 @@ export const LIMITS = {
 	conditions: 100,
 	/** The most that one Get Next or one trigger batch takes. */
 	take: 1000,
-	/** A hand-off is one atomic step, so it cannot be split into pages. */
+	/** How many different filters of several tags the triggers of one queue can have. */
+	triggerFilters: 64,
 	handOffResources: 1000,
 	handOffBytes: 32 * MIB,
 	importResources: 100_000,
@@ -34,7 +35,7 @@ export const DEFAULTS = {
 
 export const formatCount = (count: number): string =>
 	String(count).replace(/\B(?=(\d{3})+$)/g, ',');
-export const formatMiB = (bytes: number): string => `${bytes / MIB} MiB`;
+export const formatMiB = (bytes: number): string => `${formatCount(Math.round(bytes / MIB))} MiB`;
 
 /** System failures of this many different resources in a row are a suspected outage. */
 export const FAILURES_FOR_OUTAGE = 5;

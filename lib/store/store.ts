@@ -5,25 +5,21 @@ import { Keys, topics } from './core/keys';
 import { FORMAT } from './core/layout';
 import { migrate } from './core/migrate';
 import { explainRefusal } from './core/refusals';
+import { FailedCopies } from './maintenance/copy-failed';
 import { processDue } from './maintenance/process-due';
 import { Catalog, type QueueDefinition } from './queues/catalog';
+import { Admission } from './redis/admission';
 import { Connection } from './redis/connection';
 import { IDEMPOTENT, Script } from './redis/scripts';
-import {
-	assertKeepsKeys,
-	assertRecentEnough,
-	checkRights,
-	readServerFacts,
-	type ServerFacts,
-} from './redis/server';
+import { assertRecentEnough, checkRights } from './redis/server';
 import { Again, Signals, type Wait } from './redis/signals';
 import { Transport, type CallOptions, type Reply } from './redis/transport';
 import { Deliveries } from './resources/deliveries';
 import { Leases } from './runs/leases';
+import { findRun } from './runs/runs';
 
 const PING = new Script<object>('ping', IDEMPOTENT);
 
-const SERVER_FACTS_MAX_AGE_MS = 10_000;
 const AWAY_RETRY_MS = 250;
 
 export type QueueReply<Result> = Reply<Result> & { queue: QueueDefinition };
@@ -42,56 +38,41 @@ interface QueueCallOptions extends CallOptions {
 export class Store {
 	readonly keys: Keys;
 	readonly connection: Connection;
+	readonly admission: Admission;
 	readonly transport: Transport;
 	readonly signals: Signals;
 	readonly catalog: Catalog;
 	readonly leases: Leases;
 	readonly deliveries: Deliveries;
-	private facts: ServerFacts = {};
-	private factsExpireAt = 0;
 
 	private constructor(options: ConnectOptions) {
 		this.keys = new Keys(options.namespace || 'default');
 		this.connection = new Connection(options);
-		this.transport = new Transport(this.connection, this.keys, {
+		this.admission = new Admission(this.connection, this.keys);
+		this.transport = new Transport(this.connection, this.keys, this.admission, {
 			migrate: (patient) => migrate(this.transport, patient),
 			processDue: (queueIds, patient) => processDue(this.transport, queueIds, { patient }),
+			copyFailed: (areNew) => copies.make(areNew),
 		});
+		const copies = new FailedCopies(this.transport);
 		this.signals = new Signals(this.connection, this.keys.signals);
 		this.catalog = new Catalog(this.transport);
 		this.leases = new Leases(this.transport);
-		this.deliveries = new Deliveries(this.connection);
+		this.deliveries = new Deliveries(this.connection, async (id) =>
+			Boolean(await findRun(this, id, true)),
+		);
 	}
 
 	/** Without `migrates`, older data stays as it is until the first operation. */
 	static async open(options: ConnectOptions, migrates = true): Promise<Store> {
 		const store = new Store(options);
 		try {
-			assertRecentEnough(await store.readServerFacts());
+			assertRecentEnough((await store.admission.read()).facts);
 			const { frozen, format } = await checkRights(store.connection, store.keys.catalog);
 			if (!frozen && (migrates || (format ?? FORMAT) >= FORMAT)) await store.call(PING, {});
 			return store;
 		} catch (error) {
 			await store.close();
-			throw error;
-		}
-	}
-
-	async readServerFacts(): Promise<ServerFacts> {
-		this.facts = await readServerFacts(this.connection, this.keys.catalog);
-		this.factsExpireAt = performance.now() + SERVER_FACTS_MAX_AGE_MS;
-		return this.facts;
-	}
-
-	/** Refuses a Redis that would evict what we store. */
-	async assertKeepsKeys(): Promise<void> {
-		const expired = performance.now() > this.factsExpireAt;
-		// Calls that arrive meanwhile go by the last answer, and do not all ask again.
-		if (expired) this.factsExpireAt = performance.now() + SERVER_FACTS_MAX_AGE_MS;
-		try {
-			assertKeepsKeys(expired ? await this.readServerFacts() : this.facts);
-		} catch (error) {
-			this.factsExpireAt = 0;
 			throw error;
 		}
 	}

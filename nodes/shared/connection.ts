@@ -19,20 +19,24 @@ function addresses(list: unknown, defaultPort: number): Address[] {
 
 /** The library's connection settings, from the fields of the Redis credential. */
 export function connectOptionsOf(data: ICredentialDataDecryptedObject): ConnectOptions {
-	const namespace = text(data.namespace);
 	// n8n's password fields turn the line breaks of a pasted certificate into spaces.
 	const ca = text(data.ca)?.replace(/(-----[A-Z ]+-----)|\s+/g, (_, marker) => marker ?? '\n');
 	const tls = data.tls ? { ca, servername: text(data.servername) } : undefined;
+	const common = {
+		tls,
+		namespace: text(data.namespace),
+		acceptDataLoss: data.acceptDataLoss === true,
+	};
 	if (data.connection === 'url') {
 		const url = text(data.url);
-		if (url) return { url, tls, namespace };
+		if (url) return { url, ...common };
 		throw invalidInput(
 			'The Redis credential has no URL',
 			'Enter one, such as redis://localhost:6379.',
 		);
 	}
 
-	const login = { username: text(data.user), password: secret(data.password), tls, namespace };
+	const login = { username: text(data.user), password: secret(data.password), ...common };
 	if (data.connection === 'cluster') {
 		return { ...login, cluster: { hosts: addresses(data.clusterHosts, 6379) } };
 	}

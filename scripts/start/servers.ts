@@ -1,5 +1,6 @@
 import { appendFileSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
+import { totalmem } from 'node:os';
 import { join } from 'node:path';
 import type { Child } from '../lib/child';
 import { addPackageToN8n, installPackage } from '../lib/install-package';
@@ -39,6 +40,8 @@ export async function startLocalRedis(state: State): Promise<Server> {
 		`requirepass ${state.redisPassword}`,
 		'appendonly yes',
 		'appendfsync always',
+		// n8n shares the machine, and Redis needs up to twice its data while it rewrites its file.
+		`maxmemory ${Math.floor(totalmem() / 4)}`,
 		'maxmemory-policy noeviction',
 	];
 	await writePrivateFile(config, `${settings.join('\n')}\n`);

@@ -8,7 +8,7 @@ import { tempFolder } from '../../scripts/lib/temp';
 export { freePort };
 
 export interface RedisOptions {
-	/** Arguments for redis-server, which win over the defaults: `['--appendonly', 'yes']`. */
+	/** Arguments for redis-server, which win over the defaults: `['--appendonly', 'no']`. */
 	args?: string[];
 	/** The text of a configuration file. A Sentinel needs one, and `--sentinel` in `args`. */
 	config?: string;
@@ -35,13 +35,14 @@ export interface TestRedis {
 	logs(): string;
 }
 
-/** A real Redis on a free loopback port. It saves nothing unless `args` ask for it. */
+/** A real Redis on a free loopback port. It keeps an append-only file, and never syncs it. */
 export async function startRedis(options: RedisOptions = {}): Promise<TestRedis> {
 	const { args = [], config, host = loopback, port = await freePort() } = options;
 	const temp = tempFolder('redis');
 	const dir = options.dir ?? temp.path;
 
-	const allArgs = ['--bind', host, '--port', String(port), '--dir', dir, '--save', '', ...args];
+	const allArgs = ['--bind', host, '--port', String(port), '--dir', dir, '--save', ''];
+	allArgs.push('--appendonly', 'yes', '--appendfsync', 'no', ...args);
 	if (config !== undefined) {
 		const file = join(dir, 'redis.conf');
 		await writeFile(file, config);

@@ -1,6 +1,9 @@
 -- In: keyHash or sessionHash. Out: { known, key }. The admin's session has no key.
+local Expiry = require('core/modules/expiry')
+
 return function(ctx, request)
-	local keyHash = request.keyHash or redis.call('GET', ctx.prefix .. 'session:' .. request.sessionHash)
+	local session = request.sessionHash and ctx.prefix .. 'session:' .. request.sessionHash
+	local keyHash = request.keyHash or Expiry.isLive(ctx, session) and redis.call('GET', session)
 	if keyHash == 'admin' then
 		return { known = true }
 	end

@@ -1,5 +1,6 @@
 -- In: actor, id. Out: whether there was such a key.
 local Audit = require('access/modules/audit')
+local Revoked = require('access/modules/revoked')
 
 return function(ctx, request)
 	local all = redis.call('HGETALL', ctx.keys.accessKeys)
@@ -8,6 +9,7 @@ return function(ctx, request)
 		if key.id == request.id then
 			redis.call('HDEL', ctx.keys.accessKeys, all[position])
 			redis.call('HDEL', ctx.keys.accessKeyUse, all[position])
+			Revoked.note(ctx, key.about, string.format('%d', math.max(ctx.now, key.createdAt)))
 			Audit.add(ctx, request.actor, 'key.revoke', '', key.about)
 			return true
 		end

@@ -6,6 +6,7 @@ export class Keys {
 	readonly catalog: string;
 	readonly signals: string;
 	readonly audit: string;
+	readonly replicated: string;
 	/** The `prefix` option of our BullMQ queues. */
 	readonly bullPrefix: string;
 
@@ -15,11 +16,8 @@ export class Keys {
 		this.catalog = `${this.prefix}catalog`;
 		this.signals = `${this.prefix}signals`;
 		this.audit = `${this.prefix}audit`;
+		this.replicated = `${this.prefix}replicated`;
 		this.bullPrefix = `${this.prefix}bull`;
-	}
-
-	intakeJob(job: string): string {
-		return `${this.prefix}launch:intake:${job}`;
 	}
 
 	files(queueId: string): string {

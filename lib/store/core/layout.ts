@@ -51,6 +51,7 @@ export const OPTIONAL_NAMES = Object.keys(OPTIONAL_FIELDS) as OptionalField[];
  *   revoked     run ID -> { by, at }: a person took it from that run
  *   retriedBy   the run that last failed it with a retry
  *   tried       the editor test that has given it back; it is not ready until that test ends
+ *   copyTo      { queue, actor }: its failed queue has yet to get its copy
  *   handOffs    { run, made }: who has handed off from it, and what
  *   failedAt (its first system failure), retrying (`notBefore` is a retry delay), blocked (it is not
  *   its group's turn), size (of a large value), watched (someone waits for a change)
@@ -93,12 +94,13 @@ const QUEUE_KEYS = [
 	...['records', 'values', 'results', 'files'], // hashes by resource ID
 	'references', // hash: reference -> the resource that blocks it
 	'byReference', // zset: `reference \0 ID` of all, in text order
-	'groups', // zset: `group \0 arrival` of the open, in text order
+	'groups', // zset: `group \0 arrival mark` of the open, in text order
 	'turns', // hash: group -> the resource whose turn it is
 	'due', // zset: by `dueBy`
 	'finished', // zset: by time, while the queue has a retention period
 	'totals', // zset: the running totals after each busy minute
 	'failures', // list: the latest failure reasons
+	'inbox', // list: the pages of large hand-offs that are made but not yet unpacked
 ];
 
 const setOf = (names: readonly string[]): object =>
@@ -107,8 +109,11 @@ const setOf = (names: readonly string[]): object =>
 /** lua-bundle.ts adds `pack` and `unpack` for records. */
 export const LUA_LAYOUT = {
 	format: FORMAT,
+	/** The actor behind what the queue does by itself. */
+	system: '["system","Queue"]',
 	ranksPerPriority: RANKS_PER_PRIORITY,
 	maxPriority: LIMITS.priority,
+	triggerFilters: LIMITS.triggerFilters,
 	failuresForOutage: FAILURES_FOR_OUTAGE,
 	isOpen: setOf(OPEN_STATUSES),
 	places: PLACES,

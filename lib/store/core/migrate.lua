@@ -3,7 +3,12 @@
 -- The first page sets the new format, which shuts older versions out, and the catalog's `migration`,
 -- which keeps this version waiting. That field is `<step> <position>`, and moves on in the same
 -- atomic call as the page's work. So any host can do the next page, and any can die at any time.
+local Audit = require('access/modules/audit')
+local Expiry = require('core/modules/expiry')
 local Layout = require('core/modules/layout')
+local Queues = require('queues/modules/queues')
+local Revoked = require('access/modules/revoked')
+local Settings = require('queues/modules/settings')
 local Trash = require('maintenance/modules/trash')
 
 local function unlinking(pattern)
@@ -24,6 +29,44 @@ local function renameStreaks(ctx, position)
 	end)
 end
 
+local function takeOverExpiry(ctx, position)
+	return Trash.scanPage(ctx, '*', position, function(keys)
+		for _, key in ipairs(keys) do
+			local leftMs = string.sub(key, #ctx.prefix + 1, #ctx.prefix + 5) ~= 'bull:' and redis.call('PTTL', key) or 0
+			if leftMs > 0 then
+				redis.call('PERSIST', key)
+				Expiry.set(ctx, key, leftMs)
+			end
+		end
+	end)
+end
+
+local function noteRevokedKeys(ctx, position)
+	local entries = redis.call('XRANGE', ctx.keys.audit, position and '(' .. position or '-', '+', 'COUNT', 500)
+	for _, entry in ipairs(entries) do
+		if entry[2][4] == 'key.revoke' then
+			Revoked.note(ctx, entry[2][8], string.match(entry[1], '%d+'))
+		end
+	end
+	return entries[500] and entries[500][1]
+end
+
+-- The newest queue of each loop loses its failed queue. A position is how many queues are left.
+local function breakLoops(ctx, position)
+	local last = tonumber(position or redis.call('HGET', ctx.keys.catalog, 'queueCount') or 0)
+	for number = last, math.max(last - 99, 1), -1 do
+		local queue = Queues.open(ctx, 'Q' .. number)
+		if queue and Settings.isLoop(ctx, queue.state.key, queue.state.failedQueue) then
+			local about = string.gsub(redis.call('HGET', ctx.keys.about, queue.id), '^(.*,"failedQueue":)".*$', '%1null}')
+			redis.call('HSET', ctx.keys.about, queue.id, about)
+			Audit.add(ctx, Layout.system, 'queue.update', redis.call('HGET', ctx.keys.titles, queue.id), '{"failedQueue":null}')
+			queue.state.failedQueue = nil
+			Queues.save(ctx, queue)
+		end
+	end
+	return last > 100 and tostring(last - 100) or nil
+end
+
 -- Add a step at the end. `format` is the first that does not need it. `run(ctx, position)` does a
 -- bounded amount of work, and returns the position for its next page or nil.
 local STEPS = {
@@ -34,6 +77,9 @@ local STEPS = {
 	{ format = 2, run = function(ctx)
 		redis.call('UNLINK', ctx:launchKey('hosts'), ctx.keys.aliases)
 	end },
+	{ format = 2, run = takeOverExpiry },
+	{ format = 2, run = noteRevokedKeys },
+	{ format = 2, run = breakLoops },
 }
 
 local function firstStepAfter(format)

@@ -1,7 +1,7 @@
-import { IDEMPOTENT, Script } from '../redis/scripts';
+import { Script } from '../redis/scripts';
 import type { Transport } from '../redis/transport';
 
-const MIGRATE = new Script<object, boolean>('core/migrate', IDEMPOTENT);
+const MIGRATE = new Script<object, boolean>('core/migrate', { idempotent: true, scans: true });
 
 /** Brings older data up to this version's format. Other hosts may be doing the same. */
 export async function migrate(transport: Transport, patient: boolean): Promise<void> {

@@ -48,7 +48,7 @@ export const versioned = ({ resource: { id, version } }: Stored): Versioned => (
 export function encodeActor({ type, name, workflowId, executionId, instanceUrl }: Actor): string {
 	const parts = [type, name.slice(0, 200), workflowId ?? '', executionId ?? '', instanceUrl ?? ''];
 	while (parts.length > 2 && parts.at(-1) === '') parts.pop();
-	return JSON.stringify(parts);
+	return JSON.stringify(parts.map((part) => part.toWellFormed()));
 }
 
 export function decodeActor(stored: string | StoredActor): Actor {

@@ -1,6 +1,7 @@
 import { describeActor } from '../../model/actor';
 import {
 	type ErrorCode,
+	invalidInput,
 	limitExceeded,
 	QueueError,
 	quote,
@@ -80,6 +81,13 @@ export function explainRefusal(facts: RefusalFacts, queue = ''): QueueError {
 			`The queue ${quote(queue)} has used all of its 9 billion IDs`,
 			'Create a new queue.',
 		);
+	if (facts.code === 'failedQueueLoop') {
+		const [name, target] = [quote(String(facts.name)), quote(String(facts.target))];
+		return invalidInput(
+			`What fails in ${target} comes back to ${name}, so failed resources would go round for ever`,
+			`Choose another failed queue for ${name}, or change that of ${target}.`,
+		);
+	}
 	const [code, state, fix] = ABOUT_RESOURCE[facts.code]?.(facts) ?? [];
 	if (!code)
 		return new QueueError(

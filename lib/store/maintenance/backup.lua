@@ -5,7 +5,7 @@ local FREEZE_MS = 10000
 
 return Freeze.script(function(ctx, action, freeze)
 	if action == 'release' then
-		if freeze.holder and string.sub(freeze.holder, 1, #ctx.args[1]) == ctx.args[1] then
+		if freeze.holder and string.match(freeze.holder, '%S+') == string.match(freeze.me, '%S+') then
 			Freeze.release(ctx)
 		end
 		return { 'ok' }
@@ -25,7 +25,7 @@ return Freeze.script(function(ctx, action, freeze)
 	if action == 'begin' then
 		return { 'ok', redis.call('HGET', ctx.keys.catalog, 'format') }
 	elseif action == 'names' then
-		return { 'ok', Freeze.dataNames(ctx, ctx.args[3]) }
+		return { 'ok', Freeze.names(ctx, ctx.args[3]) }
 	end
 
 	-- A page of one key: its type, its expiry, the next cursor and the items.

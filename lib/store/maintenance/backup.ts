@@ -1,6 +1,6 @@
 import { sizeOf } from '../redis/transport';
 import { writeBackupFile, type KeyPage } from './backup-file';
-import { Freeze, FREEZE_FIELDS } from './freeze';
+import { Freeze, FREEZE_FIELDS, isData } from './freeze';
 import { inspect, type Namespace } from './inspector';
 
 const KEYS_AT_ONCE = 32;
@@ -44,7 +44,7 @@ async function* readNamespace(freeze: Freeze): AsyncGenerator<KeyPage> {
 	for await (const names of freeze.names()) {
 		while (names.length > 0) {
 			// Most keys are small, and their first page is all of them.
-			const keys = names.splice(0, KEYS_AT_ONCE);
+			const keys = names.splice(0, KEYS_AT_ONCE).filter(isData);
 			const firsts = await Promise.all(
 				keys.map((key) => freeze.call<RawPage>('read', [key, 0, 1])),
 			);

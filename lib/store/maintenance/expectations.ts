@@ -94,8 +94,9 @@ export function runsOf(record: RawRecord): string[] {
 	];
 }
 
-export function groupMember({ group, arrival }: RawRecord): string {
-	return `${group}\0${String(arrival).padStart(10, '0')}`;
+export function groupMember({ id, group }: RawRecord): string {
+	const own = id.slice(id.indexOf('-') + 1);
+	return `${group}\0${own.replace(/^\d+/, (arrival) => arrival.padStart(10, '0'))}`;
 }
 
 function placeOf(record: RawRecord): string {

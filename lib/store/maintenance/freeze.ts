@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { invalidInput, QueueError } from '../../model/errors';
 import { unfinishedRestore } from '../core/refusals';
 import { Script } from '../redis/scripts';
+import { readProcessId } from '../redis/server';
 import { sizeOf } from '../redis/transport';
 import type { Namespace } from './inspector';
 
@@ -13,6 +14,10 @@ const SCRIPTS = {
 export type Word = string | number | Buffer;
 
 export const FREEZE_FIELDS = ['hold', 'holder', 'holdStep', 'restoredBy'];
+
+/** Receipts, sign-ins and what is known of this server are not data, and no backup has them. */
+export const isData = (name: string): boolean =>
+	!/^(receipt|session|wrong|trusted|replicated)(:|$)/.test(name);
 
 export const notEmpty = (): QueueError =>
 	new QueueError(
@@ -51,15 +56,18 @@ export class Freeze {
 	async call<Answer extends unknown[]>(action: string, words: Word[] = []): Promise<Answer> {
 		const { connection, keys } = this.namespace;
 		const { source } = SCRIPTS[this.work].code;
-		const args = [source, 1, keys.catalog, this.token, action, ...words];
-		const [state, ...answer] = (await connection.send((redis) => redis.callBuffer('eval', args), {
-			bytes: sizeOf(words),
-		})) as Buffer[];
+		const [state, ...answer] = (await connection.send(
+			async (redis) => {
+				const holder = `${this.token} ${await readProcessId(redis, keys.replicated)}`;
+				return redis.callBuffer('eval', [source, 1, keys.catalog, holder, action, ...words]);
+			},
+			{ bytes: sizeOf(words) },
+		)) as Buffer[];
 		if (String(state) !== 'ok') throw REFUSALS[String(state)](this.work);
 		return answer as unknown as Answer;
 	}
 
-	/** The names of the keys that a backup covers, each once. */
+	/** The names of the namespace's keys, each once. */
 	async *names(): AsyncGenerator<string[]> {
 		const seen = new Set<string>();
 		let cursor = '0';

@@ -1,25 +1,35 @@
--- Does a page of what has come due: ended leases, the queues' timers, and deleted queues' remains.
--- In: queueIds, or none for all queues. Out: { urgent, chores, graceMs }; the first two say what is left to do.
+-- Does a page of what has come due: ended leases, the queues' timers, and keys that have expired.
+-- In: queueIds. Out: { urgent, chores, ending, trash, graceMs }; all but the last say what is left to do.
 local ExpiredLeases = require('maintenance/modules/expired-leases')
+local Expiry = require('core/modules/expiry')
 local Queues = require('queues/modules/queues')
 local Timers = require('maintenance/modules/timers')
-local Trash = require('maintenance/modules/trash')
+
+local EXPIRY_PAGE = 200
+
+local function isDue(ctx, queue)
+	return queue and (queue.state.inbox or queue.state.timerAt and queue.state.timerAt <= ctx.now)
+end
 
 return function(ctx, request)
-	local result = { graceMs = 0 }
+	local result = { graceMs = 0, ending = {}, trash = redis.call('EXISTS', ctx.keys.trash) == 1 }
 	ExpiredLeases.endRuns(ctx, result)
-	result.chores = Trash.empty(ctx)
+	result.chores = Expiry.sweep(ctx, EXPIRY_PAGE)
 	-- Ending a run may have set off a timer in a queue that was not overdue before.
-	local queueIds = {}
-	for _, id in ipairs(request.queueIds or redis.call('HKEYS', ctx.keys.titles)) do
+	local due = {}
+	for _, id in ipairs(request.queueIds) do
 		Queues.open(ctx, id)
 	end
-	for id, queue in pairs(ctx.queues) do
-		queueIds[#queueIds + 1] = queue and queue.state.timerAt and queue.state.timerAt <= ctx.now and id or nil
+	for _, queue in pairs(ctx.queues) do
+		due[#due + 1] = isDue(ctx, queue) and queue or nil
 	end
-	for _, id in ipairs(queueIds) do
-		local urgent, chores = Timers.processDue(ctx, Queues.open(ctx, id))
-		result.urgent, result.chores = result.urgent or urgent, result.chores or chores
+	for _, queue in ipairs(due) do
+		if ctx:isOverBudget() then
+			result.urgent = true
+		else
+			local urgent, chores = Timers.processDue(ctx, queue)
+			result.urgent, result.chores, ctx.budget = result.urgent or urgent, result.chores or chores, ctx.budget - 4
+		end
 	end
 	return result
 end

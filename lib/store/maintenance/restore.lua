@@ -1,9 +1,20 @@
 -- The steps of restore.ts. Out: 'ok' and the step's answer, or why not.
 local Freeze = require('maintenance/modules/freeze')
+local Revoked = require('access/modules/revoked')
+
+local function dropRevokedKeys(ctx)
+	local all = redis.call('HGETALL', ctx.keys.accessKeys)
+	for position = 1, #all, 2 do
+		if Revoked.includes(ctx, cjson.decode(all[position + 1])) then
+			redis.call('HDEL', ctx.keys.accessKeys, all[position])
+			redis.call('HDEL', ctx.keys.accessKeyUse, all[position])
+		end
+	end
+end
 
 return Freeze.script(function(ctx, action, freeze)
 	if action == 'names' then
-		return { 'ok', Freeze.dataNames(ctx, ctx.args[3]) }
+		return { 'ok', Freeze.names(ctx, ctx.args[3]) }
 	elseif action == 'begin' then
 		if freeze.backingUp then
 			return { 'busy' }
@@ -18,6 +29,7 @@ return Freeze.script(function(ctx, action, freeze)
 	elseif freeze.holder ~= freeze.me then
 		return { 'lost' }
 	elseif action == 'finish' then
+		dropRevokedKeys(ctx)
 		Freeze.release(ctx)
 		redis.call('HSET', ctx.keys.catalog, 'restoredBy', freeze.me)
 		redis.call('PUBLISH', ctx.prefix .. 'signals', 'queues')

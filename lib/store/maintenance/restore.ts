@@ -1,12 +1,15 @@
-import { assertKeepsKeys, assertRecentEnough, readServerFacts } from '../redis/server';
+import { assertKeepsKeys } from '../redis/server';
 import { sizeOf } from '../redis/transport';
+import type { Store } from '../store';
 import { countContents, type Contents } from './backup';
 import { readBackupFile, type KeyPage } from './backup-file';
-import { Freeze, notEmpty, type Word } from './freeze';
-import { inspect, type Namespace } from './inspector';
+import { Freeze, isData, notEmpty, type Word } from './freeze';
+import { inspect } from './inspector';
 
 const STEP_WORDS = 4000;
 const STEP_BYTES = 1 << 20;
+/** `begin` has emptied the catalog, and a key that was revoked stays so. */
+const KEPT = ['catalog', 'revokedKeys', 'replicated'];
 const WRITE = {
 	string: 'SET',
 	hash: 'HSET',
@@ -21,23 +24,21 @@ const WRITE = {
  * first write to the last the namespace refuses all use, also if this process dies.
  */
 export async function restore(
-	namespace: Namespace,
+	namespace: Store,
 	path: string,
 	{ replace = false } = {},
 ): Promise<Contents> {
-	const { connection, keys } = namespace;
+	const { admission, connection, keys } = namespace;
 	const check = readBackupFile(path);
 	while (!(await check.next()).done);
-	const facts = await readServerFacts(connection, keys.catalog);
-	assertRecentEnough(facts);
-	assertKeepsKeys(facts);
+	assertKeepsKeys((await admission.read()).facts);
 
 	const freeze = new Freeze(namespace, 'restore');
 	const [frozen] = await inspect(namespace, [['HGET', keys.catalog, 'hold']]);
 	if (!replace && frozen !== 'restore') {
-		// Merely connecting makes a catalog.
-		for await (const names of freeze.names())
-			if (names.some((name) => name !== 'catalog')) throw notEmpty();
+		// Merely connecting makes these.
+		const isOwn = (name: string): boolean => isData(name) && !/^(catalog|expiries)$/.test(name);
+		for await (const names of freeze.names()) if (names.some(isOwn)) throw notEmpty();
 	}
 	await freeze.call('begin', [replace ? 'replace' : '']);
 
@@ -49,7 +50,7 @@ export async function restore(
 		[words, bytes] = [[], 0];
 	};
 	for await (const names of freeze.names()) {
-		words = names.flatMap((name) => (name === 'catalog' ? [] : [2, 'UNLINK', name]));
+		words = names.flatMap((name) => (KEPT.includes(name) ? [] : [2, 'UNLINK', name]));
 		await flush();
 	}
 	for await (const page of readBackupFile(path)) {
@@ -72,6 +73,8 @@ function* commandsOf({ key, type, expiresAt, items }: KeyPage): Generator<Word[]
 		if (key === 'leases') words[at] = 0;
 		if (type === 'zset') [words[at - 1], words[at]] = [words[at], words[at - 1]];
 	}
+	// The namespace's own revocations are the later ones.
+	while (key === 'revokedKeys' && words.length > 0) yield ['HSETNX', key, ...words.splice(0, 2)];
 	while (words.length > 0) yield [WRITE[type], key, ...words.splice(0, STEP_WORDS)];
 	if (expiresAt) yield ['PEXPIREAT', key, expiresAt];
 }

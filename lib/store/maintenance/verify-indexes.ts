@@ -4,7 +4,7 @@ import { isAbsent, PAGE, readEntry, type Findings } from './verify-records';
 
 const FIELDS = ['values', 'results', 'files'];
 const POINTERS = ['references', 'turns'];
-const NOT_INDEXES = ['records', 'totals', 'failures'];
+const NOT_INDEXES = ['records', 'totals', 'failures', 'inbox'];
 
 function kindOf(key: string, name: string): Entry['kind'] {
 	if (key.startsWith('held:')) return 'set';
@@ -14,7 +14,7 @@ function kindOf(key: string, name: string): Entry['kind'] {
 
 function idOf(queueId: string, name: string, member: string): string {
 	const last = member.slice(member.lastIndexOf('\0') + 1);
-	return name === 'groups' ? `${queueId}-${Number(last)}` : last;
+	return name === 'groups' ? `${queueId}-${last.replace(/^0+/, '')}` : last;
 }
 
 /** From each member of one of a queue's keys, or of a run's held set, back to its record. */

@@ -19,6 +19,8 @@ interface SendOptions {
 	patient?: boolean;
 	/** The size of an upload. */
 	bytes?: number;
+	/** Go past whatever is being transferred. */
+	urgent?: boolean;
 }
 
 /** The main connection to Redis. It rides out short outages and explains long ones. */
@@ -26,6 +28,7 @@ export class Connection {
 	readonly redis: RedisConnection;
 	readonly where: string;
 	readonly address: ConnectOptions;
+	private readonly urgent: RedisConnection;
 	private lastError: unknown;
 	private downSince: number | undefined = performance.now();
 	private hasConnected = false;
@@ -36,20 +39,19 @@ export class Connection {
 		this.address = resolveAddress(options);
 		this.where = describeAddress(this.address);
 		// Left to itself, ioredis would send a command long after its caller was told that it failed.
-		this.redis = this.open({
+		const direct = {
 			enableOfflineQueue: false,
 			autoResendUnfulfilledCommands: false,
 			maxRetriesPerRequest: 0,
 			socketTimeout: SILENCE_MS,
-			reconnectOnError: (error) => error.message.includes('READONLY'),
-		});
+		};
+		this.redis = this.open(direct);
+		this.urgent = this.open(direct);
 		const note = (error: unknown): void => {
 			// One failure sets off others that say nothing of its cause.
 			if (this.lastError && /Stream isn't writeable|Connection is closed/.test(messageOf(error)))
 				return;
 			this.lastError = error;
-			// ioredis only reports a refused SELECT, and would go on in database 0.
-			if (/DB index|SELECT|'select'/.test(messageOf(error))) this.redis.disconnect(true);
 		};
 		this.redis.on('error', note);
 		this.redis.on('ready', () => {
@@ -67,7 +69,10 @@ export class Connection {
 	open(overrides: RedisOptions): RedisConnection {
 		const redis = openRedis(this.address, overrides);
 		// Without a listener ioredis prints each error.
-		redis.on('error', () => undefined);
+		redis.on('error', (error) => {
+			// It only reports a refused SELECT, and would go on in database 0.
+			if (/DB index|SELECT|'select'/.test(messageOf(error))) redis.disconnect(true);
+		});
 		return redis;
 	}
 
@@ -77,7 +82,7 @@ export class Connection {
 	 */
 	async send<Reply>(
 		command: (redis: RedisConnection) => Promise<Reply>,
-		{ patient = false, bytes = 0 }: SendOptions = {},
+		{ patient = false, bytes = 0, urgent = false }: SendOptions = {},
 		accept?: (reply: Reply) => true | Promise<unknown>,
 	): Promise<Reply> {
 		let startedAt = performance.now();
@@ -86,17 +91,19 @@ export class Connection {
 			if (this.isClosed)
 				throw new QueueError('clientClosed', 'The client is closed', 'Connect again.');
 			let failure = this.lastError;
-			if (this.redis.status === 'ready') {
+			const redis = urgent && this.urgent.status === 'ready' ? this.urgent : this.redis;
+			if (redis.status === 'ready') {
 				let answer: { reply: Reply } | undefined;
 				this.allowFor(bytes);
 				try {
-					answer = { reply: await command(this.redis) };
+					answer = { reply: await command(redis) };
 				} catch (error) {
 					failure = error;
 				}
 				this.allowFor(-bytes);
 				if (answer) {
-					this.lastError = this.downSince = giveUpAt = undefined;
+					giveUpAt = undefined;
+					if (this.redis.status === 'ready') this.lastError = this.downSince = undefined;
 					const accepted = accept?.(answer.reply) ?? true;
 					if (accepted === true) return answer.reply;
 					await accepted;
@@ -135,6 +142,7 @@ export class Connection {
 	close(): void {
 		this.isClosed = true;
 		this.redis.disconnect();
+		this.urgent.disconnect();
 	}
 
 	/** A cluster that has lost one shard, or a Redis that is busy or read-only, still looks ready. */

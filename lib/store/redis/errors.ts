@@ -1,5 +1,8 @@
 import { messageOf, QueueError, type ErrorCode } from '../../model/errors';
 
+export const FREE_MEMORY =
+	'Delete finished resources, set a retention period, or raise "maxmemory" in Redis.';
+
 /**
  * What Redis may answer, what that means and what to do. `redisUnreachable` marks what can pass by
  * itself, so that calls wait for it to.
@@ -28,7 +31,7 @@ const CAUSES: Array<[answer: RegExp, code: ErrorCode, problem: string, fix: stri
 		/NOPERM|user executing the script|ACL failure/i,
 		'redisDenied',
 		"does not let this user run the queue's scripts or commands",
-		'Give this Redis user the rights that docs/redis.md lists: scripting, INFO, and the keys and channels that start with "rq:".',
+		'Give this Redis user the rights that docs/redis.md lists: scripting, INFO, WAIT, and the keys and channels that start with "rq:".',
 	],
 	[
 		/^DENIED/,
@@ -36,12 +39,7 @@ const CAUSES: Array<[answer: RegExp, code: ErrorCode, problem: string, fix: stri
 		'is in protected mode, and takes no connections from other hosts',
 		'Give Redis a password, and put it in the credential.',
 	],
-	[
-		/\bOOM\b/,
-		'redisFull',
-		'is out of memory, so it takes nothing new',
-		'Delete finished resources, set a retention period, or raise "maxmemory" in Redis.',
-	],
+	[/\bOOM\b/, 'redisFull', 'is out of memory, so it takes nothing new', FREE_MEMORY],
 	[
 		/DB index is out of range|SELECT is not allowed/,
 		'invalidInput',

@@ -1,6 +1,6 @@
 // Redis has no `require`, so a script is sent as one text with the modules that it needs.
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join, sep } from 'node:path';
 import { LUA_LAYOUT, RECORD_FIELDS } from '../core/layout';
 
 const REQUIRE = /require\('([^']+)'\)/g;
@@ -38,9 +38,13 @@ end
 return Layout`;
 }
 
-function readSource(path: string): string {
-	if (path === 'core/modules/layout') return layoutModule();
-	return readFileSync(join(__dirname, '..', `${path}.lua`), 'utf8').replaceAll('\r\n', '\n');
+/** All are read now, because updating the package replaces its folder under the running code. */
+const SOURCES = new Map([['core/modules/layout', layoutModule()]]);
+const ROOT = join(__dirname, '..');
+for (const file of readdirSync(ROOT, { recursive: true, encoding: 'utf8' })) {
+	if (!file.endsWith('.lua')) continue;
+	const source = readFileSync(join(ROOT, file), 'utf8').replaceAll('\r\n', '\n');
+	SOURCES.set(file.slice(0, -'.lua'.length).replaceAll(sep, '/'), source);
 }
 
 /** `path` is under lib/store, without `.lua`. A raw script handles its keys and arguments itself. */
@@ -51,7 +55,8 @@ export function bundle(path: string, raw = false): Bundle {
 		if (requiredBy.includes(name))
 			throw new Error(`Lua modules require each other: ${[...requiredBy, name].join(', ')}`);
 		if (starts.has(name)) return;
-		const source = readSource(name);
+		const source = SOURCES.get(name);
+		if (source === undefined) throw new Error(`There is no Lua file ${name}`);
 		for (const [, other] of source.matchAll(REQUIRE)) add(other, [...requiredBy, name]);
 		lines.push(`modules['${name}'] = (function()`);
 		starts.set(name, lines.length + 2);

@@ -33,14 +33,15 @@ function readUrl(text: string): ConnectOptions {
 	try {
 		const url = new URL(text.trim());
 		const database = Number(url.pathname.slice(1));
-		if (!/^rediss?:$/.test(url.protocol) || !Number.isInteger(database)) throw new TypeError();
+		if (!/^(redis|valkey)s?:$/.test(url.protocol) || !Number.isInteger(database))
+			throw new TypeError();
 		return {
 			host: url.hostname,
 			port: Number(url.port) || undefined,
 			username: decodeURIComponent(url.username) || undefined,
 			password: decodeURIComponent(url.password) || undefined,
 			database,
-			tls: url.protocol === 'rediss:',
+			tls: ['rediss:', 'valkeys:'].includes(url.protocol),
 		};
 	} catch {
 		// The URL may hold a password, so neither it nor the parser's error is passed on.
@@ -81,6 +82,8 @@ export function openRedis(address: ConnectOptions, overrides: RedisOptions): Red
 		connectTimeout: 4000,
 		disconnectTimeout: 100,
 		keepAlive: 10_000,
+		// After a failover the same address leads to the new master, but an open connection does not.
+		reconnectOnError: (error) => error.message.includes('READONLY'),
 		...overrides,
 		tls: tlsOptions(address),
 	} satisfies RedisOptions;

@@ -1,11 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hasCode, QueueError } from '../../model/errors';
 import type { Keys } from '../core/keys';
 import { newerFormat, unfinishedRestore } from '../core/refusals';
+import type { Addition, Admission } from './admission';
 import type { Connection } from './connection';
+import { explainRedisError } from './errors';
+import type { RedisConnection } from './options';
 import { ScriptRunner } from './script-runner';
 import { IDEMPOTENT, Script } from './scripts';
+import { readProcessId } from './server';
 
 export type Blob = string | Buffer;
 
@@ -18,6 +21,8 @@ export interface CallOptions {
 	patient?: boolean;
 	/** Send at once, unmerged. */
 	alone?: boolean;
+	/** Redis must have room for it, and may refuse it. */
+	adds?: Addition;
 }
 
 /** A script's "no", with the facts that the message needs. */
@@ -50,6 +55,7 @@ interface Call {
 interface Batch {
 	script: Script;
 	patient: boolean;
+	adds: Addition | undefined;
 	calls: Call[];
 	weight: number;
 }
@@ -57,23 +63,27 @@ interface Batch {
 type Strings = Array<string | null>;
 type Answer = [body: string, records?: Strings, values?: Strings, results?: Strings];
 type Envelope =
-	| [state: 'ok', now: number, ...Answer[]]
+	| [state: 'ok', now: number, copies: '' | 'waiting' | 'new', ...Answer[]]
 	| [state: 'due', queueIds: string[]]
 	| [state: 'frozen', until: string]
 	| [state: 'older']
 	| [state: 'newer', format: number];
 
-/** What a script can ask to have done before it runs. */
+/** What a script can ask to have done before or after it runs. */
 export interface Chores {
 	migrate(patient: boolean): Promise<void>;
 	/** Gives the grace that expired leases got. */
 	processDue(queueIds: string[], patient: boolean): Promise<number>;
+	/** Makes the copies that failed queues are owed. `areNew` if this call gave rise to some. */
+	copyFailed(areNew: boolean): Promise<void> | undefined;
 }
 
-const DROP_RECEIPTS = new Script<{ receipts: string[] }>('redis/drop-receipts', IDEMPOTENT);
+const EXPIRE = new Script<{ names: string[]; inMs: number }>('redis/expire', IDEMPOTENT);
 const FROZEN_RETRY_MS = 200;
 export const MAX_WEIGHT = 500;
 export const BYTES_PER_WEIGHT = 8192;
+/** About what a resource takes in Redis beside its value. */
+const MEMORY_PER_WEIGHT = 500;
 
 /** Carries requests to the Lua scripts. The other end is core/modules/dispatch.lua. */
 export class Transport {
@@ -87,30 +97,32 @@ export class Transport {
 	constructor(
 		private readonly connection: Connection,
 		private readonly keys: Keys,
+		private readonly admission: Admission,
 		private readonly chores: Chores,
 	) {}
 
 	/** Calls to one script that are made in the same tick travel together. */
 	call<Request, Result>(
-		script: Script<Request, Result>,
+		given: Script<Request, Result>,
 		request: NoInfer<Request>,
 		options: CallOptions = {},
 	): Promise<Reply<Result>> {
-		const { blobs = [], patient = false, alone = false } = options;
+		const { blobs = [], patient = false, alone = false, adds } = options;
+		const script = adds ? given.refusedWhenFull : given;
 		let weight = options.weight ?? 1;
 		for (const blob of blobs) weight += blob.length / BYTES_PER_WEIGHT;
 
 		return new Promise((resolve, reject) => {
-			const call = { request: JSON.stringify(request), blobs, resolve, reject };
-			if (alone) return void this.dispatch({ script, patient, calls: [call], weight });
+			const call = { request: encodeRequest(request), blobs, resolve, reject };
+			if (alone) return void this.dispatch({ script, patient, adds, calls: [call], weight });
 
 			const open = this.gathering.get(script);
-			if (open?.patient === patient && open.weight + weight <= MAX_WEIGHT) {
+			if (open?.patient === patient && open.adds === adds && open.weight + weight <= MAX_WEIGHT) {
 				open.calls.push(call);
 				open.weight += weight;
 				return;
 			}
-			const batch = { script, patient, calls: [call], weight };
+			const batch = { script, patient, adds, calls: [call], weight };
 			this.gathering.set(script, batch);
 			process.nextTick(() => {
 				if (this.gathering.get(script) === batch) this.gathering.delete(script);
@@ -119,40 +131,45 @@ export class Transport {
 		});
 	}
 
-	/** Receipts would expire by themselves; this only frees them sooner. */
-	async dropReceipts(receipts: string[]): Promise<void> {
-		await this.call(DROP_RECEIPTS, { receipts }, { alone: true });
+	/** Frees keys that would expire by themselves, only later. The names are without the prefix. */
+	async expire(names: string[], inMs = 0): Promise<void> {
+		await this.call(EXPIRE, { names, inMs }, { weight: names.length });
 	}
 
 	async close(): Promise<void> {
 		if (this.slotCount === 0 || this.connection.redis.status !== 'ready') return;
-		const own = Array.from({ length: this.slotCount }, (_, slot) => `${this.id}:${slot}`);
-		await this.connection.unlessAway(this.dropReceipts(own)).catch(() => undefined);
+		const own = Array.from({ length: this.slotCount }, (_, slot) => `receipt:${this.id}:${slot}`);
+		await this.connection.unlessAway(this.expire(own)).catch(() => undefined);
 	}
 
 	private async dispatch(batch: Batch): Promise<void> {
 		const slot = batch.script.options.idempotent
 			? undefined
 			: (this.freeSlots.pop() ?? this.slotCount++);
+		const { calls } = batch;
+		let answered = calls.length;
 		try {
-			await this.send(batch, slot === undefined ? '' : `${this.id}:${slot}`);
+			answered = await this.send(batch, slot === undefined ? '' : `${this.id}:${slot}`);
 		} catch (error) {
-			const told = hasCode(error, 'redisError') ? locate(error as QueueError, batch.script) : error;
-			for (const call of batch.calls) call.reject(told);
+			for (const call of calls) call.reject(error);
 		}
 		if (slot !== undefined) this.freeSlots.push(slot);
+		if (answered < calls.length) void this.dispatch({ ...batch, calls: calls.slice(answered) });
 	}
 
-	private async send({ script, calls, patient }: Batch, receipt: string): Promise<void> {
+	/** Returns how many of the calls were answered. A script stops when it has run for long. */
+	private async send(batch: Batch, receipt: string): Promise<number> {
+		const { script, calls, patient } = batch;
 		// Each request goes with the number of its blobs.
 		const requests = `[${calls.map((call) => `${call.request},${call.blobs.length}`).join()}]`;
 		const args: Blob[] = [this.keys.catalog, receipt, String(++this.sequence), '', requests];
 		for (const call of calls) for (const blob of call.blobs) args.push(blob);
 
 		let graceMs = 0;
+		const bytes = sizeOf(args);
 		const envelope = await this.connection.send(
-			(redis) => this.runner.run(redis, script, args) as Promise<Envelope>,
-			{ patient, bytes: sizeOf(args) },
+			(redis) => this.run(redis, batch, args, bytes),
+			{ patient, bytes, urgent: script.options.urgent },
 			(answer) => {
 				if (answer[0] === 'ok') return true;
 				if (answer[0] === 'newer') throw newerFormat(answer[1]);
@@ -166,16 +183,51 @@ export class Transport {
 				return sleep(FROZEN_RETRY_MS);
 			},
 		);
-		const [, now, ...answers] = envelope as Extract<Envelope, { 0: 'ok' }>;
+		const [, now, copies, ...answers] = envelope as Extract<Envelope, { 0: 'ok' }>;
+		if (copies) await this.chores.copyFailed(copies === 'new');
 		answers.forEach(([body, records = [], values = [], results = []], index) => {
-			const { result, refusal, ids } = JSON.parse(body) as Reply<never>;
-			calls[index].resolve({ result, refusal, ids, records, values, results, now, graceMs });
+			const { result, refusal, ids, error } = JSON.parse(body) as Reply<never> & { error?: string };
+			if (error === undefined)
+				return calls[index].resolve({
+					result,
+					refusal,
+					ids,
+					records,
+					values,
+					results,
+					now,
+					graceMs,
+				});
+			const failure = { name: 'ReplyError', message: script.code.locate(error) };
+			calls[index].reject(explainRedisError(failure, this.connection.where));
 		});
+		return answers.length;
+	}
+
+	/** One try, on one server: what is known of it may not hold for the next. */
+	private async run(
+		redis: RedisConnection,
+		{ script, adds, weight }: Batch,
+		args: Blob[],
+		bytes: number,
+	): Promise<Envelope> {
+		const needsReplica =
+			adds && (await this.admission.admit(redis, adds, bytes + weight * MEMORY_PER_WEIGHT));
+		const all = script.options.scans
+			? [...args, await readProcessId(redis, this.keys.replicated)]
+			: args;
+		const envelope = (await this.runner.run(redis, script, all)) as Envelope;
+		if (needsReplica && envelope[0] === 'ok') await this.admission.awaitReplica(redis);
+		return envelope;
 	}
 }
 
-const locate = ({ code, problem, fix }: QueueError, script: Script): QueueError =>
-	new QueueError(code, script.code.locate(problem), fix);
+/** JSON escapes half of a surrogate pair, and Lua would refuse the whole call for it. */
+function encodeRequest(request: unknown): string {
+	const json = JSON.stringify(request);
+	if (!json.includes('\\ud')) return json;
+	return json.replace(/\\\\|\\ud[89a-f]../g, (escape) => (escape === '\\\\' ? escape : '\ufffd'));
+}
 
 export function sizeOf(words: Array<Blob | number>): number {
 	return words.reduce<number>((sum, word) => sum + (typeof word === 'number' ? 0 : word.length), 0);

@@ -32,14 +32,12 @@ return Queues.script(function(ctx, request, queue)
 	Runs.calling(ctx, request)
 	local ids, outcomes, done = {}, {}, {}
 	for position, item in ipairs(request.items) do
-		ids[position] = item.id
+		ids[position], outcomes[position] = item.id, 'again'
 	end
-	for position, r in ipairs(Records.loadAll(queue, ids)) do
+	for position, r in Records.each(ctx, queue, ids) do
 		if not r then
 			outcomes[position] = 'nothing'
-		elseif ctx:isOverBudget() or tonumber(r.version) ~= request.items[position].version then
-			outcomes[position] = 'again'
-		else
+		elseif tonumber(r.version) == request.items[position].version then
 			outcomes[position] = apply(ctx, r, request.action, request)
 			done[#done + 1] = outcomes[position] == 'done' and r.id or nil
 		end

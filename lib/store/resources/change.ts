@@ -7,6 +7,7 @@ import { parse } from '../../model/parse';
 import type { Resource, ResourceRef } from '../../model/resource';
 import { reveal, type Caller, type OnResource } from '../core/caller';
 import { encodePayload } from '../core/payload';
+import { dataIfLarge } from '../redis/admission';
 import { Script } from '../redis/scripts';
 import type { CallOptions } from '../redis/transport';
 import type { Store } from '../store';
@@ -51,7 +52,8 @@ export async function modifyResource(
 			const reply = await store.callQueue(MODIFY, ref.queue, prepare, { lock });
 			return reveal(caller, decodeOnly(reply, ref));
 		} catch (error) {
-			if (!hasCode(error, 'conflict')) throw error;
+			const waitsForRoom = hasCode(error, 'redisFull') && performance.now() < deadline;
+			if (!waitsForRoom && !hasCode(error, 'conflict')) throw error;
 		}
 		// Rivals that all tried again at once would have one winner a round.
 		await sleep(Math.random() * pauseMs);
@@ -71,8 +73,8 @@ async function withValue<Body>(
 ): Promise<{ body: Body } & CallOptions> {
 	if (value === undefined) return { body, weight: 5 };
 	const { checkValue } = await store.catalog.resolveForValues(queue);
-	const blobs = [encodePayload(value, 'value', checkValue)];
-	return { body: { ...body, value: 1 }, blobs, weight: 5 };
+	const encoded = encodePayload(value, 'value', checkValue);
+	return { body: { ...body, value: 1 }, blobs: [encoded], weight: 5, adds: dataIfLarge(encoded) };
 }
 
 /** A change that no lock restricts. */

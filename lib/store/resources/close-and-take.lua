@@ -1,5 +1,5 @@
 -- Records how a worker's handlers ended, then takes ready resources. Either part may be absent.
--- In: closes, take { count, filter }. Out: { more } or { shortfall }. Refuses: runEnded.
+-- In: closes, take { count, filter }. Out: { unclosed }, { more } or { shortfall }. Refuses: runEnded.
 local Closing = require('resources/modules/closing')
 local Queues = require('queues/modules/queues')
 local Rate = require('launch/modules/rate')
@@ -12,15 +12,17 @@ local Times = require('core/modules/times')
 local COMPLETED = { as = 'completed' }
 
 -- `closes` is three lists in step: ids, since (which take), and how (false for a plain completion).
+-- Returns how many it did not get to.
 local function closeStillHeld(ctx, queue, closes, actor, run)
-	local records, since, how = Records.loadAll(queue, closes.ids), closes.since, closes.how
-	for position = 1, #records do
-		local r = records[position]
+	local since, how, done = closes.since, closes.how, 0
+	for position, r in Records.each(ctx, queue, closes.ids) do
+		done = position
 		-- Otherwise the handler closed it itself, or it was taken away.
 		if r and r.taker == run.id and r.since == since[position] then
 			Closing.close(ctx, r, how[position] or COMPLETED, actor, run)
 		end
 	end
+	return #closes.ids - done
 end
 
 local function takeWithinRate(ctx, queue, run, actor, take, rate)
@@ -36,7 +38,10 @@ end
 return Queues.script(function(ctx, request, queue)
 	local run, take = Runs.calling(ctx, request), request.take
 	if request.closes then
-		closeStillHeld(ctx, queue, request.closes, request.actor, run)
+		local unclosed = closeStillHeld(ctx, queue, request.closes, request.actor, run)
+		if unclosed > 0 then
+			return { unclosed = unclosed }
+		end
 		-- A retry or a group's next resource may now be the first in line.
 		Records.commit(ctx)
 	end

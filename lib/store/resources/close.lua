@@ -1,8 +1,9 @@
 -- Completes, fails or postpones one resource, and creates what it hands off in the same step.
--- In: id, as, reason, result, replaceResult, notBefore, handOff, handOffKey. Out: { added, repeated }.
+-- In: id, as, reason, result, replaceResult, notBefore, handOff. Out: { added, repeated }.
 -- Also refuses: resourceFinished, contradiction, handedOff, locked.
 local Closing = require('resources/modules/closing')
 local Context = require('core/modules/context')
+local Inbox = require('resources/modules/inbox')
 local Items = require('resources/modules/items')
 local Locks = require('resources/modules/locks')
 local Queues = require('queues/modules/queues')
@@ -30,9 +31,9 @@ local function needsHandOff(r, request, run, isRepeat)
 		-- The failure that was final may not be this run's.
 		return request.as ~= 'retry'
 	end
-	local part = earlier.run == run.id and request.handOffKey[2] and 2 or 1
+	local part = earlier.run == run.id and request.handOff.key[2] and 2 or 1
 	for _, key in ipairs(earlier.made) do
-		if key[part] == request.handOffKey[part] then
+		if key[part] == request.handOff.key[part] then
 			return false
 		end
 	end
@@ -45,8 +46,12 @@ end
 local function handOff(ctx, r, request, run)
 	local made, added = r.extra.handOffs and r.extra.handOffs.made or {}, {}
 	Records.edit(ctx, r)
-	r.extra.handOffs = { run = run.id, made = { request.handOffKey, unpack(made, 1, math.min(#made, MAX_HAND_OFF_KEYS - 1)) } }
-	for position, target in ipairs(request.handOff) do
+	r.extra.handOffs = { run = run.id, made = { request.handOff.key, unpack(made, 1, math.min(#made, MAX_HAND_OFF_KEYS - 1)) } }
+	if request.handOff.staged then
+		Inbox.commit(ctx, request.handOff, request, r.id)
+		return true
+	end
+	for position, target in ipairs(request.handOff.targets) do
 		added[position] = Items.add(ctx, Queues.open(ctx, target.queue), target.items, request, r.id)
 	end
 	return added
@@ -63,10 +68,13 @@ return onOneResource('results', function(ctx, request, r, run)
 	elseif not (request.as == 'retry' and closed == 'failed' or request.as == r.status) then
 		Context.refuse('contradiction', { id = r.id, status = Record.isOpen(r) and 'failed with a retry' or closed })
 	end
-	for _, target in ipairs(request.handOff or {}) do
-		Items.requireRoom(Queues.require(ctx, target), target.items)
+	for _, target in ipairs(request.handOff and request.handOff.targets or {}) do
+		Items.requireRoom(Queues.require(ctx, target), target.count)
 	end
 	local handsOff = needsHandOff(r, request, run, closed)
+	if handsOff and request.handOff.staged then
+		Inbox.requireStaged(ctx, request.handOff)
+	end
 
 	if not closed then
 		Closing.close(ctx, r, request, request.actor, run)

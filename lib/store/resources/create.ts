@@ -5,8 +5,9 @@ import type { Created, NewResource } from '../../model/resource';
 import type { Caller } from '../core/caller';
 import type { QueueDefinition } from '../queues/catalog';
 import { Script } from '../redis/scripts';
-import { BYTES_PER_WEIGHT, type Blob } from '../redis/transport';
+import type { Blob } from '../redis/transport';
 import type { Store } from '../store';
+import { paginate } from './pages';
 import { packPrepared, prepareResource, type Items, type Prepared } from './prepare';
 
 type ListPage = { id: string; page: number; last: boolean; unconfirmed: boolean };
@@ -14,17 +15,19 @@ type ListPage = { id: string; page: number; last: boolean; unconfirmed: boolean 
 const CREATE = new Script<
 	Caller & { items: Items; repeatKey?: string; list?: ListPage },
 	Added | false
->('resources/create', { asFunction: true, flag: null });
+>('resources/create', { asFunction: true });
 
 /** From modules/items.lua. */
 export type Added = [
 	queueId: string,
 	firstArrival: number,
 	count: number,
-	duplicates?: Array<[position: number, id: string, addedByEarlierTry?: true]>,
+	duplicates?: Array<[position: number, id: string, addedByEarlierTry?: true]> | false,
+	mark?: string,
 ];
 
-export function readAdded([queueId, firstArrival, count, duplicates = []]: Added): Created[] {
+export function readAdded([queueId, firstArrival, count, others, mark = '']: Added): Created[] {
+	const duplicates = others || [];
 	const outcomes: Created[] = [];
 	let [arrival, seen] = [firstArrival, 0];
 	while (outcomes.length < count + duplicates.length) {
@@ -32,14 +35,11 @@ export function readAdded([queueId, firstArrival, count, duplicates = []]: Added
 		outcomes.push(
 			duplicate
 				? { id: duplicate[1], created: duplicate[2] ?? false }
-				: { id: `${queueId}-${arrival++}`, created: true },
+				: { id: `${queueId}-${arrival++}${mark}`, created: true },
 		);
 	}
 	return outcomes;
 }
-
-/** Small enough that a page stays short even when Redis grows its tables during it. */
-const PAGE_WEIGHT = 250;
 
 type Entry = Prepared | QueueError;
 type Outcome = Created | QueueError;
@@ -49,12 +49,6 @@ export interface Repeatable {
 	key: string;
 	/** In step with the resources. */
 	positions: number[];
-}
-
-interface Page {
-	start: number;
-	end: number;
-	weight: number;
 }
 
 /**
@@ -72,7 +66,6 @@ export async function createResources(
 	if (!Array.isArray(inputs)) {
 		throw invalidInput('The resources are not a list', 'Pass a list, such as [{ value }].');
 	}
-	await store.assertKeepsKeys();
 	let checkedFor = await store.catalog.resolveForValues(queueName);
 	let entries = checkAll(inputs, caller, checkedFor, skipInvalid);
 	const pages = paginate(entries);
@@ -108,6 +101,7 @@ export async function createResources(
 				blobs,
 				weight,
 				alone: listId !== undefined,
+				adds: 'work',
 			};
 		});
 		if (!reply.result) return ahead!.then(() => send(page));
@@ -165,24 +159,6 @@ function checkAll(
 		}
 	}
 	return entries;
-}
-
-function paginate(entries: Entry[]): Page[] {
-	const pages = [{ start: 0, end: 0, weight: 0 }];
-	let bytes = 0;
-	for (const entry of entries) {
-		let page = pages[pages.length - 1];
-		if (page.weight + bytes / BYTES_PER_WEIGHT >= PAGE_WEIGHT) {
-			pages.push((page = { start: page.end, end: page.end, weight: 0 }));
-			bytes = 0;
-		}
-		page.end++;
-		page.weight++;
-		if (!isPrepared(entry)) continue;
-		page.weight += (entry.extra?.tags?.length ?? 0) / 2 + (entry.extra?.group ? 2 : 0);
-		bytes += entry.value.length + (entry.files?.length ?? 0);
-	}
-	return pages;
 }
 
 function interrupted({ code, problem, fix, index }: QueueError, stored: number): QueueError {

@@ -1,5 +1,6 @@
 -- Turns a BullMQ job into a resource, once however often the job is delivered.
--- In: job, keepSeconds, items (one). Out: what items.lua returns. Refuses: queueFull.
+-- In: job, keepMs, items (one). Out: what items.lua returns. Refuses: queueFull.
+local Expiry = require('core/modules/expiry')
 local Items = require('resources/modules/items')
 local Queues = require('queues/modules/queues')
 
@@ -9,8 +10,9 @@ return Queues.script(function(ctx, request, queue)
 	if earlierResult then
 		return cjson.decode(earlierResult)
 	end
-	Items.requireRoom(queue, request.items)
+	Items.requireRoom(queue, 1)
 	local added = Items.add(ctx, queue, request.items, request)
-	redis.call('SET', key, cjson.encode(added), 'EX', request.keepSeconds)
+	redis.call('SET', key, cjson.encode(added))
+	Expiry.set(ctx, key, request.keepMs)
 	return added
 end)

@@ -6,12 +6,12 @@ import type { Store } from '../store';
 import { readAdded, type Added } from './create';
 import { packPrepared, prepareResource, type Items } from './prepare';
 
-type Request = Caller & { job: string; keepSeconds: number; items: Items };
-const INTAKE = new Script<Request, Added>('resources/intake', { flag: null });
+type Request = Caller & { job: string; keepMs: number; items: Items };
+const INTAKE = new Script<Request, Added>('resources/intake');
 
 /** How long a job is known as done: until BullMQ has noted that too, and afterwards. */
-const UNCONFIRMED_SECONDS = 90 * 86_400;
-const CONFIRMED_SECONDS = 3600;
+const UNCONFIRMED_MS = 90 * 86_400_000;
+const CONFIRMED_MS = 3_600_000;
 
 /** Creates the resource for a job, or returns the one that an earlier delivery created. */
 export async function createForJob(
@@ -21,22 +21,20 @@ export async function createForJob(
 	queueName: string,
 	resource: NewResource,
 ): Promise<Created> {
-	await store.assertKeepsKeys();
 	await store.catalog.resolveForValues(queueName);
 	const { result } = await store.callQueue(INTAKE, queueName, (queue) => {
 		const blobs: Blob[] = [];
 		const items = packPrepared([prepareResource(resource, caller, queue.checkValue)], blobs);
 		return {
-			body: { ...caller, job, keepSeconds: UNCONFIRMED_SECONDS, items },
+			body: { ...caller, job, keepMs: UNCONFIRMED_MS, items },
 			blobs,
 			patient: true,
+			adds: 'work',
 		};
 	});
 	return readAdded(result)[0];
 }
 
-export async function confirmJob(store: Store, job: string): Promise<void> {
-	await store.connection.send((redis) =>
-		redis.expire(store.keys.intakeJob(job), CONFIRMED_SECONDS),
-	);
+export function confirmJob(store: Store, job: string): Promise<void> {
+	return store.transport.expire([`launch:intake:${job}`], CONFIRMED_MS);
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { invalidInput, limitExceeded, QueueError } from '../../model/errors';
-import { formatCount, formatMiB, LIMITS } from '../../model/limits';
+import { invalidInput, limitExceeded } from '../../model/errors';
+import { formatMiB, LIMITS } from '../../model/limits';
 import { parse } from '../../model/parse';
 import { newResourceSchema, type LockChanges, type NewResource } from '../../model/resource';
 import type { ValueCheck } from '../../model/value-schema';
@@ -9,7 +9,6 @@ import { OPTIONAL_FIELDS, OPTIONAL_NAMES, type Extra } from '../core/layout';
 import { encodeFiles, encodePayload } from '../core/payload';
 import { escapeText } from '../core/records';
 import type { Blob } from '../redis/transport';
-import type { Store } from '../store';
 
 /** A new resource that has passed its checks, in the form that is stored. */
 export interface Prepared {
@@ -91,48 +90,4 @@ export function packPrepared(prepared: Prepared[], blobs: Blob[]): Items {
 		repeatFields: prepared[0]?.repeatField && prepared.map(({ repeatField }) => repeatField),
 		rare: rare.some(Boolean) ? rare : undefined,
 	};
-}
-
-/** Runs `step` on each input, and makes its error name the input's position. */
-function mapNumbered<Input, Output>(inputs: Input[], step: (input: Input) => Output): Output[] {
-	return inputs.map((input, index) => {
-		try {
-			return step(input);
-		} catch (error) {
-			throw error instanceof QueueError ? error.at(index) : error;
-		}
-	});
-}
-
-export type HandOffTarget = { queue: string; revision: string; items: Items };
-export type HandOff = Array<{ queue: string; resources: NewResource[] }>;
-
-export async function packHandOff(
-	store: Store,
-	caller: Caller,
-	handOff: HandOff,
-	blobs: Blob[],
-): Promise<HandOffTarget[] | undefined> {
-	if (handOff.length === 0) return undefined;
-	const tooLarge = limitExceeded(
-		`One hand-off holds at most ${formatCount(LIMITS.handOffResources)} resources and ${formatMiB(LIMITS.handOffBytes)}`,
-		'Create the rest with Create before closing.',
-	);
-	if (handOff.reduce((sum, { resources }) => sum + resources.length, 0) > LIMITS.handOffResources)
-		throw tooLarge;
-	await store.assertKeepsKeys();
-
-	let bytes = 0;
-	const targets: HandOffTarget[] = [];
-	for (const { queue: name, resources } of handOff) {
-		const { id, revision, checkValue } = await store.catalog.resolveForValues(name);
-		const prepared = mapNumbered(resources, (resource) => {
-			const item = prepareResource(resource, caller, checkValue);
-			bytes += item.value.length + (item.files?.length ?? 0);
-			if (bytes > LIMITS.handOffBytes) throw tooLarge;
-			return item;
-		});
-		targets.push({ queue: id, revision, items: packPrepared(prepared, blobs) });
-	}
-	return targets;
 }

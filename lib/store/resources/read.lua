@@ -4,13 +4,12 @@ local Queues = require('queues/modules/queues')
 local Records = require('core/modules/records')
 
 return Queues.script(function(ctx, request, queue)
-	for position, r in ipairs(Records.loadAll(queue, request.ids)) do
+	local read = 0
+	for position, r in Records.each(ctx, queue, request.ids) do
+		read = position
 		if r then
-			Records.addToReply(ctx, r, request.withValues and 'results' or nil)
-		end
-		if ctx:isOverBudget() then
-			return { read = position }
+			ctx:addToReply(r, request.withValues and 'results' or nil)
 		end
 	end
-	return { read = #request.ids }
+	return { read = read }
 end)

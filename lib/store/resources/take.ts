@@ -5,9 +5,10 @@ import type { Resource } from '../../model/resource';
 import type { Caller } from '../core/caller';
 import { topics } from '../core/keys';
 import { decodeIncluded, optionalTime, type Stored } from '../core/records';
+import { dataIfLarge } from '../redis/admission';
 import { Script } from '../redis/scripts';
 import { Again, type Wait } from '../redis/signals';
-import type { Blob, Reply } from '../redis/transport';
+import type { Reply } from '../redis/transport';
 import type { Store } from '../store';
 import type { Closing } from './close';
 
@@ -24,6 +25,8 @@ export function encodeFilter(filter: TagFilter | undefined): StoredFilter | unde
 }
 
 interface TakeResult {
+	/** How many of the closes, from the end, it did not get to. It has then taken nothing. */
+	unclosed?: number;
 	/** It stopped early to keep the script short; ask again for the rest. */
 	more?: boolean;
 	/** Given when fewer were ready than were asked for. */
@@ -97,15 +100,22 @@ export interface Outcome extends Closing {
 	result?: string;
 }
 
-/** Closes what a worker has done and takes more, in one call that outlasts an outage. */
+const MAX_RESULT_BYTES = 4 * 1024 * 1024;
+
+/**
+ * Closes what a worker has done and takes more, in one call that outlasts an outage. `closed` is
+ * how many of the outcomes, from the front, it has dealt with.
+ */
 export async function closeAndTake(
 	store: Store,
 	caller: Caller,
 	queueName: string,
-	outcomes: Outcome[],
+	all: Outcome[],
 	take: { count: number; filter?: StoredFilter },
-): Promise<{ taken: Stored[]; idleMs: number }> {
-	const blobs: Blob[] = [];
+): Promise<{ closed: number; taken: Stored[]; idleMs: number }> {
+	let bytes = 0;
+	const outcomes = all.filter(({ result }) => (bytes += result?.length ?? 0) <= MAX_RESULT_BYTES);
+	const blobs: string[] = [];
 	const closes = {
 		ids: outcomes.map(({ id }) => id),
 		since: outcomes.map(({ since }) => since),
@@ -119,16 +129,18 @@ export async function closeAndTake(
 		actor: caller.actor,
 		run: caller.run,
 		closes: outcomes.length > 0 ? closes : undefined,
-		take: take.count > 0 ? take : undefined,
+		take: take.count > 0 && outcomes.length === all.length ? take : undefined,
 	};
 	const reply = await store.callQueue(CLOSE_AND_TAKE, queueName, () => ({
 		body,
 		blobs,
 		patient: true,
 		alone: true,
+		adds: blobs.some(dataIfLarge) ? 'data' : undefined,
 	}));
-	const { shortfall } = reply.result;
+	const { shortfall, unclosed = 0 } = reply.result;
 	return {
+		closed: outcomes.length - unclosed,
 		taken: readTaken(reply, reply.queue.name, caller.run),
 		idleMs: shortfall ? Math.max(1, (shortfall.recheckAt ?? Infinity) - reply.now) : 0,
 	};

@@ -1,7 +1,14 @@
-import { IDEMPOTENT, Script } from '../redis/scripts';
+import { Script } from '../redis/scripts';
 import { listOf, type Transport } from '../redis/transport';
 
-const RENEW = new Script<{ runIds: string[] }, string[]>('runs/renew', IDEMPOTENT);
+const RENEW = new Script<{ runIds: string[] }, string[]>('runs/renew', {
+	idempotent: true,
+	urgent: true,
+});
+
+/** Well within the grace that a lease gets when Redis was away or its clock has jumped. */
+const LONGEST_INTERVAL_MS = 2500;
+const RUNS_PER_CALL = 1000;
 
 interface Lease {
 	leaseMs: number;
@@ -26,7 +33,7 @@ export class Leases {
 	keep(runId: string, leaseMs: number, onLost: () => void): void {
 		this.leases.set(runId, { leaseMs, onLost, renewedAt: performance.now() });
 		// Two renewals in a row may fail before the lease is lost.
-		const intervalMs = leaseMs / 3;
+		const intervalMs = Math.min(leaseMs / 3, LONGEST_INTERVAL_MS);
 		if (intervalMs >= this.intervalMs) return;
 		// Restarting the timer must not put off a renewal that was nearly due.
 		if (this.timer) void this.renewAll();
@@ -56,7 +63,11 @@ export class Leases {
 	/** Returns the runs that have ended or lost their lease. */
 	async renew(runIds: string[], patient = false): Promise<string[]> {
 		const sentAt = performance.now();
-		const { result } = await this.transport.call(RENEW, { runIds }, { patient });
+		const { result } = await this.transport.call(
+			RENEW,
+			{ runIds },
+			{ patient, weight: runIds.length },
+		);
 		const lost = listOf(result);
 		for (const runId of lost) {
 			const lease = this.leases.get(runId);
@@ -74,7 +85,8 @@ export class Leases {
 		if (this.renewing) return;
 		this.renewing = true;
 		// Patient, so that the renewal is the first thing that Redis hears when it comes back.
-		await this.renew([...this.leases.keys()], true).catch(() => []);
+		for (const runIds = [...this.leases.keys()]; runIds.length > 0;)
+			await this.renew(runIds.splice(0, RUNS_PER_CALL), true).catch(() => []);
 		this.renewing = false;
 	}
 }

@@ -6,20 +6,24 @@ import type { EndRunInput, endRunSchema, Hold, Parking, RunInfo } from '../../mo
 import type { Caller, OnResource } from '../core/caller';
 import { decodeActor, encodeActor } from '../core/records';
 import { IDEMPOTENT, Script } from '../redis/scripts';
-import { listOf } from '../redis/transport';
+import { listOf, type Transport } from '../redis/transport';
 import type { Store } from '../store';
 
 const START_RUN = new Script<{ start: Omit<NewRun, 'actor'> & { actor: string } }>(
 	'runs/start-run',
+	{ urgent: true },
 );
+/** The versions of what a run has taken, and the IDs that the script did not get to. */
+type Noted = { versions?: Record<string, number>; rest?: string[] };
 const UPDATE_RUN = new Script<
 	Omit<RunChanges, 'actor' | 'parked'> & {
 		run: string;
 		newActor?: string;
 		parked?: Parking | false;
 	},
-	{ run: string; versions?: Record<string, number> }
->('runs/update-run');
+	{ run: string } & Noted
+>('runs/update-run', { urgent: true });
+const NOTE_START = new Script<{ run: string; ids: string[] }, Noted>('runs/note-start');
 const RETAKE = new Script<OnResource & Hold & { previousRun: string; checkOnly: boolean }>(
 	'runs/retake',
 );
@@ -29,7 +33,7 @@ const LIST_RUNS = new Script<
 	{ cursor: string; runs: string[] }
 >('runs/list-runs', IDEMPOTENT);
 type EndPage = { wasLive: boolean; more: boolean };
-const END_RUN = new Script<{ id: string; ending: EndRunInput }, EndPage>('runs/end-run');
+const END_RUN = new Script<{ id: string; ending?: EndRunInput }, EndPage>('runs/end-run');
 
 export const newRunId = (): string => randomBytes(9).toString('base64url');
 
@@ -77,7 +81,13 @@ export async function updateRun(
 		...rest,
 	};
 	const { result } = await store.call(UPDATE_RUN, request, { patient });
-	return { info: decodeRun(result.run), versions: result.versions ?? {} };
+	const versions = result.versions ?? {};
+	for (let ids = listOf(result.rest); ids.length > 0;) {
+		const noted = (await store.call(NOTE_START, { run: id, ids }, { alone: true })).result;
+		Object.assign(versions, noted.versions);
+		ids = listOf(noted.rest);
+	}
+	return { info: decodeRun(result.run), versions };
 }
 
 /** Checks all of them first, so that a refusal puts no failed resource back. */
@@ -96,8 +106,8 @@ export async function retake(
 	}
 }
 
-export async function findRun(store: Store, id: string): Promise<RunInfo | null> {
-	const { result } = await store.call(FIND_RUN, { id });
+export async function findRun(store: Store, id: string, patient = false): Promise<RunInfo | null> {
+	const { result } = await store.call(FIND_RUN, { id }, { patient });
 	return result.run ? decodeRun(result.run) : null;
 }
 
@@ -119,10 +129,20 @@ export async function endRun(
 	ending: z.output<typeof endRunSchema>,
 ): Promise<boolean> {
 	const request = { id, ending: { ...ending, reason: ending.reason || undefined } };
-	const page = async (): Promise<EndPage> =>
-		(await store.call(END_RUN, request, { patient: true, weight: 25 })).result;
 	await store.deliveries.outstandingOf(id);
-	const first = await page();
-	for (let { more } = first; more;) ({ more } = await page());
-	return first.wasLive;
+	const { result } = await store.call(END_RUN, request, { patient: true, weight: 25 });
+	if (result.more) await finishEnding(store.transport, id, true);
+	return result.wasLive;
+}
+
+/** Goes on with a run whose end has begun. False if that takes more than `maxPages`. */
+export async function finishEnding(
+	transport: Transport,
+	id: string,
+	patient: boolean,
+	maxPages = Infinity,
+): Promise<boolean> {
+	for (let page = 0; page < maxPages; page++)
+		if (!(await transport.call(END_RUN, { id }, { patient, alone: true })).result.more) return true;
+	return false;
 }

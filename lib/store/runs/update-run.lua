@@ -1,35 +1,17 @@
 -- Binds a run to its execution, parks or resumes it, or asks it to stop.
 -- In: run, newActor, parked (false resumes), stopReason, stopUntil. Refuses: runEnded.
--- Out: { run, versions }; the second, after a binding, is of what the run has taken.
+-- Out: { run } and, after a binding, what `Held.noteStart` returns.
 local Context = require('core/modules/context')
+local Held = require('runs/modules/held')
 local LaunchedRuns = require('launch/modules/launched-runs')
-local Queues = require('queues/modules/queues')
-local Records = require('core/modules/records')
 local Runs = require('runs/modules/runs')
-
--- Gives the history of what the run has taken its link to the execution.
-local function noteStart(ctx, run, isNew)
-	local versions = {}
-	for _, id in ipairs(redis.call('SRANDMEMBER', ctx:heldKey(run.id), 1000)) do
-		local queue = Queues.open(ctx, string.match(id, '^[^-]+'))
-		local r = queue and Records.load(queue, id)
-		if r and r.taker == run.id then
-			versions[id] = tonumber(r.version)
-			if isNew then
-				Records.change(ctx, r, 'started', run.actor)
-			end
-		end
-	end
-	return versions
-end
 
 return function(ctx, request)
 	local run = Runs.live(ctx, request.run) or Context.refuse('runEnded')
-	local versions
+	local result = {}
 	if request.newActor then
-		local isNew = request.newActor ~= run.actor
 		run.actor, run.activeAt = request.newActor, ctx.now
-		versions = noteStart(ctx, run, isNew)
+		result = Held.noteStart(ctx, run, redis.call('SRANDMEMBER', ctx:heldKey(run.id), 1000))
 		-- Whoever renewed the lease until now may be gone. A parked run has none.
 		redis.call('ZADD', ctx.keys.leases, 'XX', ctx.now + run.leaseMs, run.id)
 	end
@@ -55,5 +37,6 @@ return function(ctx, request)
 	end
 	LaunchedRuns.noteChange(ctx, run, request)
 	Runs.save(ctx, run)
-	return { run = cjson.encode(run), versions = versions }
+	result.run = cjson.encode(run)
+	return result
 end

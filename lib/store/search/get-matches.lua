@@ -13,23 +13,24 @@ return Queues.script(function(ctx, request, queue)
 	if locking and queue.state.paused then
 		return {}
 	end
-	local ids, count = {}, 0
+	local ids, count, read = {}, 0, 0
 	for position, candidate in ipairs(request.candidates) do
 		ids[position] = candidate.id
 	end
-	for position, r in ipairs(Records.loadAll(queue, ids)) do
+	for position, r in Records.each(ctx, queue, ids) do
+		read = position
 		local available = r and Record.isOpen(r) and not Get.lockAgainstGet(r, request) and not (locking and r.extra.blocked)
 			and not (r.extra.revoked and r.extra.revoked[request.run]) and r.extra.tried ~= request.run
 		if available then
-			if tonumber(r.version) ~= request.candidates[position].version or (count > 0 and ctx:isOverBudget()) then
+			if tonumber(r.version) ~= request.candidates[position].version then
 				return { stoppedAt = position }
 			end
 			Get.get(ctx, r, request)
 			count = count + 1
 			if count == request.limit then
-				break
+				return {}
 			end
 		end
 	end
-	return {}
+	return { stoppedAt = read < #ids and read + 1 or nil }
 end)

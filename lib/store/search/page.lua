@@ -44,11 +44,10 @@ return Queues.script(function(ctx, request, queue)
 	end
 
 	local ids, more = Ranked.next(sources, after, request.limit, request.reverse)
-	for position, r in ipairs(Records.loadAll(queue, ids)) do
-		Records.addToReply(ctx, r, request.withValues and 'results' or nil)
-		if ctx:isOverBudget() then
-			return { more = more or position < #ids }
-		end
+	local read = 0
+	for position, r in Records.each(ctx, queue, ids) do
+		read = position
+		ctx:addToReply(r, request.withValues and 'results' or nil)
 	end
-	return { more = more }
+	return { more = more or read < #ids }
 end)

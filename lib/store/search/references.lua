@@ -12,8 +12,10 @@ return Queues.script(function(ctx, request, queue)
 	for position, entry in ipairs(entries) do
 		ids[position] = string.sub(entry, string.find(entry, '\0', 1, true) + 1)
 	end
-	for _, r in ipairs(Records.loadAll(queue, ids)) do
+	local read = 0
+	for position, r in Records.each(ctx, queue, ids) do
+		read = position
 		ctx:addToReply(r)
 	end
-	return { after = entries[PAGE] }
+	return { after = (read == PAGE or read < #ids) and entries[read] or nil }
 end)

@@ -21,7 +21,7 @@ import {
 import { notesOf, taskAt, type Spot } from './pairing';
 import { keyOf, Spots } from './spots';
 
-const RESOURCE_ID = /^Q\d+-\d+$/i;
+const RESOURCE_ID = /^Q\d+-\d+(-[\dA-F]{8})?$/i;
 
 interface Known {
 	by: string;

@@ -5,7 +5,7 @@ local Keys = require('core/modules/keys')
 -- Redis serves nobody else while a script runs, so a long loop stops when the call's budget is used
 -- up. A unit is about the work of changing one plain resource, or of handling this many bytes.
 local Context = { BYTES_PER_UNIT = 16384 }
-local BUDGET = 400
+local BUDGET = 600
 -- How long runs get to renew their leases after Redis may have been away.
 Context.GRACE_MS = 8000
 Context.__index, Context.launchKey, Context.heldKey = Context, Keys.launch, Keys.held
@@ -61,6 +61,7 @@ end
 function Context.addToReply(ctx, record, parts)
 	local included = ctx.included or {}
 	included[#included + 1], ctx.included, ctx.includedParts = record, included, parts
+	ctx.budget = ctx.budget - (parts and record.extra.size or 0) / ctx.BYTES_PER_UNIT
 end
 
 return Context

@@ -2,8 +2,11 @@
 -- ARGV: receipt slot, sequence number, 'processed' once what was due is done, the requests as JSON,
 -- then their blobs.
 local Context = require('core/modules/context')
+local Expiry = require('core/modules/expiry')
 local Keys = require('core/modules/keys')
 local Layout = require('core/modules/layout')
+
+local DAY_MS, RECEIPT_DAYS = 86400000, 8
 
 local function attach(body, queueKeys, ids, parts, records)
 	return {
@@ -19,17 +22,19 @@ local function locate(problem)
 	return type(problem) == 'table' and problem.err and problem.err .. ' ' .. select(2, pcall(error, '', 4)) or problem
 end
 
+-- The second result is true after an error, which leaves `ctx` unfit for the next request.
 local function answer(ctx, handle, request)
 	ctx.included = nil
 	local succeeded, result = xpcall(function()
-		return handle(ctx, request)
+		local handled = handle(ctx, request)
+		ctx:commit()
+		return handled
 	end, locate)
-	if not succeeded and (type(result) ~= 'table' or not result.code) then
-		error(result, 0)
-	end
-	ctx:commit()
 	local included = ctx.included
-	if not succeeded then
+	if not succeeded and (type(result) ~= 'table' or not result.code) then
+		return { cjson.encode({ error = tostring(result) }) }, true
+	elseif not succeeded then
+		ctx:commit()
 		return { cjson.encode({ refusal = result }) }
 	elseif not included then
 		return { cjson.encode({ result = result }) }
@@ -43,10 +48,11 @@ local function answer(ctx, handle, request)
 	return attach(body, queue.keys, ids, ctx.includedParts, records)
 end
 
--- A receipt leaves the resources out, so a repeated reply has them as they are now.
-local function replay(ctx, receipt)
-	local reply = { 'ok', ctx.now }
-	for position = 2, #receipt do
+-- A receipt is the sequence number, the day and the answers. It leaves the resources out, so a
+-- repeated reply has them as they are now.
+local function replay(ctx, receipt, copies)
+	local reply = { 'ok', ctx.now, copies and 'new' or '' }
+	for position = 3, #receipt do
 		local body = receipt[position]
 		local said = cjson.decode(body)
 		reply[position + 1] = said.ids and attach(body, Keys.under(ctx.prefix .. said.queue .. ':'), said.ids, said.parts) or { body }
@@ -70,9 +76,9 @@ end
 local function dispatch(ctx, handle, findDue, isMigration)
 	-- Each request is followed by the number of its blobs. The first one's queue is read with the header.
 	local args, requests = ctx.args, cjson.decode(ctx.args[4])
-	local header = redis.call('HMGET', ctx.keys.catalog, 'format', 'seenAt', 'hold', 'migration', requests[1].queue or '')
-	local format, seenAt, frozenUntil, migration = unpack(header)
-	ctx.firstQueueId, ctx.firstQueue = requests[1].queue, header[5]
+	local header = redis.call('HMGET', ctx.keys.catalog, 'format', 'seenAt', 'hold', 'migration', 'copies', requests[1].queue or '')
+	local format, seenAt, frozenUntil, migration, copies = unpack(header)
+	ctx.firstQueueId, ctx.firstQueue = requests[1].queue, header[6]
 	format = tonumber(format) or Layout.format
 	if format > Layout.format then
 		return { 'newer', format }
@@ -84,33 +90,45 @@ local function dispatch(ctx, handle, findDue, isMigration)
 	end
 
 	local receiptKey = args[1] ~= '' and ctx.prefix .. 'receipt:' .. args[1]
-	local receipt = { tonumber(args[2]) }
+	local receipt, earlierDay = { tonumber(args[2]), math.floor(ctx.now / DAY_MS) }, nil
 	local earlier = receiptKey and redis.call('GET', receiptKey)
 	if earlier then
 		-- A higher number means that this call is a straggler which nobody waits for.
-		local _, sequence = cmsgpack.unpack_one(earlier)
+		local _, sequence, day = cmsgpack.unpack_limit(earlier, 2)
 		if sequence >= receipt[1] then
-			return replay(ctx, { cmsgpack.unpack(earlier) })
+			-- Written again, so that a replica's word for this connection covers the first arrival.
+			redis.call('SET', receiptKey, earlier)
+			return replay(ctx, { cmsgpack.unpack(earlier) }, copies)
 		end
+		earlierDay = day
 	end
 	-- Runs cannot renew during a migration either, so it counts as silence.
 	if not isMigration then
 		noteContact(ctx, tonumber(seenAt))
 	end
 
-	local due = findDue and args[3] == '' and findDue(ctx, requests)
+	ctx.hasProcessedDue = args[3] ~= ''
+	local due = findDue and findDue(ctx, requests)
 	if due then
 		return { 'due', due }
 	end
 
-	local reply = { 'ok', ctx.now }
+	-- The client sends again the requests that get no answer.
+	local reply = { 'ok', ctx.now, '' }
 	for position = 1, #requests, 2 do
-		local answered = answer(ctx, handle, requests[position])
+		local answered, failed = answer(ctx, handle, requests[position])
 		reply[#reply + 1], receipt[#receipt + 1] = answered, answered[1]
 		ctx.blobBase = ctx.blobBase + requests[position + 1]
+		if failed or ctx.budget <= 0 then
+			break
+		end
 	end
+	reply[3] = ctx.owesCopies and 'new' or copies and 'waiting' or ''
 	if receiptKey then
-		redis.call('SET', receiptKey, cmsgpack.pack(unpack(receipt)), 'EX', '604800')
+		redis.call('SET', receiptKey, cmsgpack.pack(unpack(receipt)))
+		if earlierDay ~= receipt[2] then
+			Expiry.set(ctx, receiptKey, RECEIPT_DAYS * DAY_MS)
+		end
 	end
 	return reply
 end

@@ -28,19 +28,40 @@ local function setTimer(ctx, present, queue, name, at, id)
 	end
 end
 
-function Indexes.matchesView(view, tags)
+function Indexes.setOf(tags)
 	local has = {}
 	for _, tag in ipairs(tags or {}) do
 		has[tag] = true
 	end
-	local function countHad(wanted)
-		local count = 0
-		for _, tag in ipairs(wanted) do
-			count = count + (has[tag] and 1 or 0)
+	return has
+end
+
+local function hasAny(has, wanted, present)
+	for position = 1, #wanted do
+		if has[wanted[position]] == present then
+			return true
 		end
-		return count
 	end
-	return countHad(view.all) == #view.all and countHad(view.none) == 0 and (#view.any == 0 or countHad(view.any) > 0)
+	return false
+end
+
+-- `has` is from `setOf`.
+function Indexes.matchesView(view, has)
+	return not hasAny(has, view.all, nil) and not hasAny(has, view.none, true) and (#view.any == 0 or hasAny(has, view.any, true))
+end
+
+-- The resources of one call mostly have the same tags, so the answers are kept in `queue.viewKeys`.
+local function viewKeysFor(ctx, queue, tags)
+	local signature, known = tags and table.concat(tags, '\0') or '', queue.viewKeys or {}
+	if not known[signature] then
+		local keys, has = {}, Indexes.setOf(tags)
+		for name, view in pairs(queue.state.views) do
+			keys[#keys + 1] = Indexes.matchesView(view, has) and Keys.view(queue, name) or nil
+			ctx.budget = ctx.budget - (#view.all + #view.any + #view.none) / 250
+		end
+		known[signature], queue.viewKeys = keys, known
+	end
+	return known[signature]
 end
 
 -- Rounded up, so that a busy queue removes old resources once a second and not at every call.
@@ -89,7 +110,8 @@ local function updateForExtra(ctx, r, present, place)
 	end
 	if extra.group then
 		ctx.budget = ctx.budget - 1
-		setIndex(ctx, present, queue.keys.groups, '0', extra.group .. '\0' .. string.format('%010d', Record.arrivalOf(r)))
+		local arrival, mark = string.match(id, '-(%d+)(.*)')
+		setIndex(ctx, present, queue.keys.groups, '0', extra.group .. '\0' .. string.format('%010d', arrival) .. mark)
 		ctx.dirtyGroups[queue] = ctx.dirtyGroups[queue] or {}
 		ctx.dirtyGroups[queue][extra.group] = true
 	end
@@ -118,10 +140,10 @@ function Indexes.update(ctx, r, present)
 		place = PLACES[place][1]
 		queue.gained = queue.gained or present
 		if state.views then
-			for name, view in pairs(state.views) do
-				if Indexes.matchesView(view, extra.tags) then
-					setIndex(ctx, present, Keys.view(queue, name), r.rank, r.id)
-				end
+			local keys = viewKeysFor(ctx, queue, extra.tags)
+			ctx.budget = ctx.budget - #keys / 8
+			for position = 1, #keys do
+				setIndex(ctx, present, keys[position], r.rank, r.id)
 			end
 		end
 	end

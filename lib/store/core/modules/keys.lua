@@ -1,7 +1,8 @@
 -- Every key. All begin with `rq:{<namespace>}:`, so a namespace lives on one cluster shard.
 --
 -- Of the namespace:
---   catalog          hash    `format`, `migration`, `queueCount`, any freeze, Redis's last silence, each queue's state by ID
+--   catalog          hash    `format`, `migration`, `queueCount`, any freeze, Redis's last silence, `copies` while that list
+--                            has any, each queue's state by ID
 --   names            hash    a queue's name in folded case -> its ID
 --   titles, about    hash    queue ID -> its name; -> the settings that only clients read
 --   runs             hash    run ID -> run
@@ -10,13 +11,18 @@
 --   held:<run>       set     the resources that the run's end must settle
 --   receipt:<slot>   string  the last reply to a client, in case it asks twice
 --   receipt:<key>    hash    the resources that a Create with this repeat key has added
+--   staged:<id>      hash    a large hand-off on its way into its queues; see inbox.lua
+--   copies           list    failed resources that have yet to be copied to their failed queue
+--   expiries         zset    the keys that are kept for a time, by its end
+--   replicated       string  the replication ID under which Redis has had a replica
 --   trash            hash    deleted queue ID -> how far the removal of its tag indexes has come
 --   audit            stream  who changed what
 --   accessKeys       hash    the hash of an API key's secret -> the key
 --   accessKeyUse     hash    the same hash -> when the key was last used
+--   revokedKeys      hash    the hash of a key's settings -> when it was revoked; a restore leaves it
 --   session:<hash>   string  a console session -> the hash of its key, or `admin`
 --   wrong[:<sender>] hash    recent wrong passwords, from everyone and from one address
---   trusted:<sender> string  an address from which the admin has signed in
+--   trusted:<sender> (only in `expiries`) an address from which the admin has signed in
 --   signals          channel wake-ups
 --   bull:*                   BullMQ's own
 --

@@ -16,8 +16,13 @@ function Record.isInHands(r)
 	return r.taker ~= '' or Record.runOfLock(r.extra.read) or Record.runOfLock(r.extra.write)
 end
 
+-- An ID is `<queue ID>-<arrival>` and a mark, which those from format 1 lack; see add.lua.
 function Record.arrivalOf(r)
-	return tonumber(string.match(r.id, '%d+$'))
+	return tonumber(string.match(r.id, '-(%d+)'))
+end
+
+function Record.queueIdOf(id)
+	return string.match(id, '^[^-]+')
 end
 
 function Record.priorityOf(r)

@@ -10,6 +10,8 @@ local Records = {}
 
 local MAX_HISTORY = 50
 local encode = Layout.pack
+-- A record with many tags or a long history can be a thousand times the size of a plain one.
+local CHUNK, RECORD_BYTES_PER_UNIT = 25, 2048
 
 function Records.refillAttempts(r)
 	r.left, r.epoch = r.queue.state.maxAttempts or '', r.queue.state.epoch
@@ -26,11 +28,11 @@ local function decode(queue, id, raw)
 end
 
 -- In the order of `ids`, with false for one that does not exist.
-function Records.loadAll(queue, ids)
+local function loadRange(queue, ids, first, last)
 	local found, known = {}, queue.records
-	local raws = #ids > 0 and redis.call('HMGET', queue.keys.records, unpack(ids))
-	for position = 1, #ids do
-		local id = ids[position]
+	local raws = redis.call('HMGET', queue.keys.records, unpack(ids, first, last))
+	for position = 1, last - first + 1 do
+		local id = ids[first + position - 1]
 		local r = known[id]
 		if r == nil then
 			r = raws[position] and decode(queue, id, raws[position])
@@ -42,7 +44,28 @@ function Records.loadAll(queue, ids)
 end
 
 function Records.load(queue, id)
-	return queue.records[id] or Records.loadAll(queue, { id })[1]
+	return queue.records[id] or loadRange(queue, { id }, 1, 1)[1]
+end
+
+-- Like `ipairs` over the records of `ids`, with false for one that does not exist. It gives the
+-- first, and then stops when the budget is used up, so the caller must note how far it came.
+function Records.each(ctx, queue, ids)
+	local position, count, chunk = 0, #ids, nil
+	return function()
+		if position == count or (position > 0 and ctx.budget <= 0) then
+			return nil
+		end
+		local offset = position % CHUNK
+		position = position + 1
+		if offset == 0 then
+			chunk = loadRange(queue, ids, position, math.min(position + CHUNK - 1, count))
+		end
+		local r = chunk[offset + 1]
+		if r then
+			ctx.budget = ctx.budget - #r.raw / RECORD_BYTES_PER_UNIT
+		end
+		return position, r
+	end
 end
 
 -- Has a new or changed record written at the next commit.
@@ -89,12 +112,6 @@ function Records.watch(r)
 	end
 end
 
--- Adds the record to the reply, and charges the budget for the size of its value.
-function Records.addToReply(ctx, r, parts)
-	ctx.budget = ctx.budget - (parts and r.extra.size or 0) / ctx.BYTES_PER_UNIT
-	ctx:addToReply(r, parts)
-end
-
 local function writeEdited(ctx)
 	local dirty, additions, update, buffer = ctx.dirtyRecords, ctx.additions, Indexes.update, Writes.buffer
 	for position = 1, #dirty do
@@ -103,6 +120,7 @@ local function writeEdited(ctx)
 		if r.queue.records[r.id] then
 			update(ctx, r, true)
 			r.raw = encode(r)
+			ctx.budget = ctx.budget - #r.raw / RECORD_BYTES_PER_UNIT
 			buffer(additions, 'HSET', r.queue.keys.records, r.id, r.raw)
 		end
 	end
@@ -116,7 +134,8 @@ local function passTurn(ctx, queue, group)
 	if not first then
 		return redis.call('HDEL', queue.keys.turns, group)
 	end
-	local oldest = Records.load(queue, string.format('%s-%d', queue.id, string.sub(first, -10)))
+	local arrival, mark = string.match(first, '%z0*(%d+)(.*)$')
+	local oldest = Records.load(queue, queue.id .. '-' .. arrival .. mark)
 	if not oldest.extra.blocked then
 		return
 	end

@@ -1,6 +1,10 @@
 -- A rate limit is { key, count, periodMs }, and holds for every period of that length.
+local Expiry = require('core/modules/expiry')
 
 local Rate = {}
+
+-- More than one call can add.
+local MAX_FORGOTTEN = 2000
 
 function Rate.used(ctx, rate)
 	return redis.call('ZCOUNT', ctx:launchKey('rate', rate.key), string.format('(%d', ctx.now - rate.periodMs), '+inf')
@@ -21,8 +25,11 @@ function Rate.spend(ctx, rate, run, count)
 	-- Those who share a limit may give different periods, so the longest decides what is kept.
 	local period = math.max(rate.periodMs, -(tonumber(redis.call('ZSCORE', key, 'period')) or 0))
 	redis.call('ZADD', key, string.format('%d', -period), 'period', unpack(members))
-	redis.call('ZREMRANGEBYSCORE', key, '0', string.format('%d', ctx.now - period))
-	redis.call('PEXPIRE', key, string.format('%d', period))
+	local old = math.min(redis.call('ZCOUNT', key, '0', string.format('%d', ctx.now - period)), MAX_FORGOTTEN)
+	if old > 0 then
+		redis.call('ZREMRANGEBYRANK', key, 1, old)
+	end
+	Expiry.set(ctx, key, period)
 end
 
 return Rate

@@ -29,8 +29,10 @@ function ExpiredLeases.endRuns(ctx, result)
 			run.graceUntil, result.graceMs = ctx.now + graceMs, math.max(result.graceMs, graceMs)
 			redis.call('ZADD', ctx.keys.leases, run.graceUntil, run.id)
 			Runs.save(ctx, run)
-		elseif ctx:isOverBudget() or not Ending.continue(ctx, run, { outcome = 'died' }) then
+		elseif ctx:isOverBudget() then
 			result.urgent = true
+		elseif not Ending.continue(ctx, run, { outcome = 'died' }, true) then
+			table.insert(result.ending, run.id)
 		end
 	end
 end

@@ -1,22 +1,22 @@
--- Does what has come due in a queue: delays, dated locks, expiry and retention.
+-- Does what has come due in a queue: large hand-offs, delays, dated locks, expiry and retention.
 local Attempts = require('resources/modules/attempts')
+local Inbox = require('resources/modules/inbox')
 local Indexes = require('core/modules/indexes')
 local Layout = require('core/modules/layout')
 local Locks = require('resources/modules/locks')
 local Queues = require('queues/modules/queues')
 local Ranked = require('search/modules/ranked')
-local Ready = require('resources/modules/ready')
 local Record = require('core/modules/record')
 local Records = require('core/modules/records')
 local Remove = require('resources/modules/remove')
 local Times = require('core/modules/times')
+local Views = require('resources/modules/views')
 local Writes = require('core/modules/writes')
 
 local Timers = {}
 
 local TIMER_PAGE = 250
 local IDLE_VIEW_MS = 86400000
-local SYSTEM = '["system","Queue"]'
 
 local function fire(ctx, r)
 	local extra = r.extra
@@ -30,20 +30,21 @@ local function fire(ctx, r)
 		end
 	end
 	if extra.expiresAt and extra.expiresAt <= ctx.now and not Record.isInHands(r) then
-		Attempts.finish(ctx, r, SYSTEM, nil, Attempts.EXPIRED)
+		Attempts.finish(ctx, r, Layout.system, nil, Attempts.EXPIRED)
 	end
 end
 
 -- Calls `act` on the records due by `time` in one index. Returns true if some may be left.
 local function eachDue(ctx, queue, name, time, act)
-	local ids = redis.call('ZRANGEBYSCORE', queue.keys[name], '-inf', time, 'LIMIT', 0, ctx:isOverBudget() and 1 or TIMER_PAGE)
-	for _, r in ipairs(Records.loadAll(queue, ids)) do
-		if not ctx:isOverBudget() then
+	local ids, done = redis.call('ZRANGEBYSCORE', queue.keys[name], '-inf', time, 'LIMIT', 0, TIMER_PAGE), 0
+	if not ctx:isOverBudget() then
+		for position, r in Records.each(ctx, queue, ids) do
+			done = position
 			act(ctx, r)
 		end
+		ctx:commit()
 	end
-	ctx:commit()
-	return #ids == TIMER_PAGE or (#ids > 0 and ctx:isOverBudget())
+	return done == TIMER_PAGE or done < #ids
 end
 
 -- Enters what finished before the queue had a retention period into the index for it.
@@ -51,18 +52,22 @@ local function sweep(ctx, queue)
 	local state = queue.state
 	local places = { { key = queue.keys.completed }, { key = queue.keys.failed } }
 	local ids, more = Ranked.next(places, state.sweepAfter ~= '' and state.sweepAfter or nil, TIMER_PAGE * 2)
-	for _, r in ipairs(Records.loadAll(queue, ids)) do
+	local done = 0
+	for position, r in Records.each(ctx, queue, ids) do
 		Indexes.setIndex(ctx, true, queue.keys.finished, r.since, r.id)
-		state.sweepAfter = r.rank
+		state.sweepAfter, done = r.rank, position
 	end
 	Writes.flush(ctx.additions)
 	ctx.budget = ctx.budget - #ids / 2
-	state.sweepAfter = more and state.sweepAfter or nil
+	state.sweepAfter = (more or done < #ids) and state.sweepAfter or nil
 end
 
 -- Returns whether there is more that changes what is ready, and whether there is more to remove.
 function Timers.processDue(ctx, queue)
 	local state, urgent, timerAt = queue.state, false, nil
+	if state.inbox and Inbox.unpack(ctx, queue) then
+		return true
+	end
 	for _, name in ipairs(Layout.timers) do
 		urgent = eachDue(ctx, queue, name, ctx.nowText, fire) or urgent
 	end
@@ -73,7 +78,7 @@ function Timers.processDue(ctx, queue)
 
 	for name, view in pairs(state.views or {}) do
 		if ctx.now - view.usedAt > IDLE_VIEW_MS then
-			Ready.dropView(ctx, queue, name)
+			Views.drop(ctx, queue, name)
 		end
 	end
 	for _, name in ipairs(Layout.timers) do

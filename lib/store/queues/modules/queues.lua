@@ -7,7 +7,7 @@
 --   timerAt      nothing is due before this
 --   completed, failed, handled, handlingMs     running totals
 --   watchReady, watchChanges                   someone wants one wake-up
---   views, tagged, sweepAfter                  see ready.lua, delete-queue.lua and timers.lua
+--   views, tagged, sweepAfter, inbox           see views.lua, delete-queue.lua, timers.lua and inbox.lua
 local Context = require('core/modules/context')
 local Keys = require('core/modules/keys')
 local Layout = require('core/modules/layout')
@@ -97,6 +97,7 @@ function Queues.watch(ctx, queue, flag)
 end
 
 -- The queues of these requests in which a timer is due, or an empty list if only a lease has run out.
+-- Once that has been processed, only an inbox holds a call up again, or a busy queue would starve it.
 function Queues.findDue(ctx, requests)
 	local ids
 	for position = 1, #requests, 2 do
@@ -104,14 +105,15 @@ function Queues.findDue(ctx, requests)
 		for which = 1, request.queues and #request.queues or request.queue and 1 or 0 do
 			local id = request.queues and request.queues[which] or request.queue
 			local queue = Queues.open(ctx, id)
-			if queue and queue.state.timerAt and queue.state.timerAt <= ctx.now and not queue.overdue then
+			local state = queue and queue.state
+			if state and (state.inbox or not ctx.hasProcessedDue and state.timerAt and state.timerAt <= ctx.now) and not queue.overdue then
 				queue.overdue = true
 				ids = ids or {}
 				ids[#ids + 1] = id
 			end
 		end
 	end
-	return ids or (redis.call('ZCOUNT', ctx.keys.leases, '-inf', ctx.nowText) > 0 and {})
+	return ids or (not ctx.hasProcessedDue and redis.call('ZCOUNT', ctx.keys.leases, '-inf', ctx.nowText) > 0 and {})
 end
 
 -- A script about one queue. `handle(ctx, request, queue)` runs once all that is due there has been done.

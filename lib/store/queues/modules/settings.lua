@@ -1,4 +1,5 @@
 local Audit = require('access/modules/audit')
+local Context = require('core/modules/context')
 local Queues = require('queues/modules/queues')
 
 local Settings = {}
@@ -7,6 +8,24 @@ function Settings.announce(ctx, queue)
 	ctx:publish('queues')
 	ctx:publish('ready:' .. queue.state.key)
 	ctx:publish('changed:' .. queue.state.key)
+end
+
+-- Whether failures that go to `failedQueue` would come back to the queue named `key`.
+function Settings.isLoop(ctx, key, failedQueue)
+	local seen = {}
+	while failedQueue and failedQueue ~= key and not seen[failedQueue] do
+		local queue = Queues.find(ctx, failedQueue)
+		seen[failedQueue] = true
+		failedQueue = queue and queue.state.failedQueue
+	end
+	return failedQueue == key
+end
+
+function Settings.requireNoLoop(ctx, request)
+	if Settings.isLoop(ctx, request.key, request.settings.failedQueue) then
+		local target = Queues.find(ctx, request.settings.failedQueue)
+		Context.refuse('failedQueueLoop', { name = request.name, target = redis.call('HGET', ctx.keys.titles, target.id) })
+	end
 end
 
 -- Stores the whole of a queue's settings, as queues/queues.ts sends them.

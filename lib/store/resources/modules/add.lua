@@ -16,6 +16,13 @@ function Add.noteSize(ctx, r, bytes)
 	ctx.budget = ctx.budget - bytes / ctx.BYTES_PER_UNIT
 end
 
+-- What the IDs of this call end in. Arrivals are counted again after a restore or lost writes, and
+-- nothing in Redis can know that, so only something random keeps an ID from being given twice.
+function Add.mark(ctx)
+	ctx.mark = ctx.mark or '-' .. string.upper(string.sub(redis.sha1hex(ctx.args[1] .. ctx.args[2] .. ctx.nowText .. ctx.micros), 1, 8))
+	return ctx.mark
+end
+
 -- The caller has made sure that the reference is free, and claims it.
 function Add.record(ctx, queue, origin, priority, reference, extra, value, files)
 	if not queue.changed then
@@ -24,7 +31,7 @@ function Add.record(ctx, queue, origin, priority, reference, extra, value, files
 	local state, queueKeys = queue.state, queue.keys
 	state.arrivals = state.arrivals + 1
 	local arrival = string.format('%d', state.arrivals)
-	local id = queue.id .. '-' .. arrival
+	local id = queue.id .. '-' .. arrival .. (ctx.mark or Add.mark(ctx))
 	if extra.group then
 		extra.blocked = true
 	end

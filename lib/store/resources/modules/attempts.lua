@@ -1,9 +1,8 @@
 -- The ways in which an attempt ends.
-local Add = require('resources/modules/add')
+local Copies = require('resources/modules/copies')
 local Layout = require('core/modules/layout')
 local Locks = require('resources/modules/locks')
 local Outage = require('launch/modules/outage')
-local Queues = require('queues/modules/queues')
 local Record = require('core/modules/record')
 local Records = require('core/modules/records')
 local Runs = require('runs/modules/runs')
@@ -24,24 +23,6 @@ local function countAttempt(ctx, r, run, reason)
 	if reason then
 		redis.call('LPUSH', r.queue.keys.failures, ctx.nowText .. ' ' .. reason)
 		redis.call('LTRIM', r.queue.keys.failures, '0', '999')
-	end
-end
-
-local function copyToFailedQueue(ctx, r, target, actor)
-	local extra, from = r.extra, r.queue.keys
-	-- A copy must never be dropped as a duplicate, so it gives up a reference that is in use.
-	local free = r.reference ~= '' and redis.call('HEXISTS', target.keys.references, r.reference) == 0
-	local copy = Add.record(ctx,
-		target,
-		Add.originOf(ctx, actor),
-		Record.priorityOf(r),
-		free and r.reference or nil,
-		{ tags = extra.tags, group = extra.group, files = extra.files, parent = r.id, reason = extra.reason },
-		redis.call('HGET', from.values, r.id),
-		extra.files and redis.call('HGET', from.files, r.id)
-	)
-	if free then
-		redis.call('HSET', target.keys.references, r.reference, copy.id)
 	end
 end
 
@@ -67,10 +48,7 @@ function Attempts.finish(ctx, r, actor, run, reason)
 	if r.reference ~= '' then
 		redis.call('HDEL', queue.keys.references, r.reference)
 	end
-	local target = queue.state.failedQueue and Queues.find(ctx, queue.state.failedQueue)
-	if target then
-		copyToFailedQueue(ctx, r, target, actor)
-	end
+	Copies.owe(ctx, r, actor)
 end
 
 local function retryDelay(ctx, r)

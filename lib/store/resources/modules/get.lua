@@ -21,7 +21,7 @@ function Get.get(ctx, r, request)
 			Locks.setLock(r, kind, wanted, request)
 		end
 	end
-	Records.addToReply(ctx, r, 'values')
+	ctx:addToReply(r, 'values')
 end
 
 return Get

@@ -1,14 +1,17 @@
 -- Adds the items that resources/prepare.ts packs.
 local Add = require('resources/modules/add')
 local Context = require('core/modules/context')
+local Expiry = require('core/modules/expiry')
 local Layout = require('core/modules/layout')
 local Locks = require('resources/modules/locks')
 local Writes = require('core/modules/writes')
 
 local Items = {}
 
-function Items.requireRoom(queue, items)
-	if queue.state.arrivals + #items.references >= Layout.ranksPerPriority then
+local REPEAT_MS = 7 * 86400000
+
+function Items.requireRoom(queue, count)
+	if queue.state.arrivals + count >= Layout.ranksPerPriority then
 		Context.refuse('queueFull')
 	end
 end
@@ -23,8 +26,11 @@ local function findBlockers(queue, references)
 end
 
 -- Returns what resources/create.ts needs to know each item's ID: the first new one, how many are
--- new, and the others as { position, ID, whether an earlier try of this request added it }.
-function Items.add(ctx, queue, items, request, parentId)
+-- new, the others as { position, ID, whether an earlier try of this request added it }, and the mark.
+-- `blobs` stands in for those of the request.
+function Items.add(ctx, queue, items, request, parentId, blobs)
+	local base = blobs and 0 or ctx.blobBase
+	blobs = blobs or ctx.args
 	local references, priorities, rares = items.references, items.priorities, items.rare
 	local blockers, origin = findBlockers(queue, references), Add.originOf(ctx, request.actor)
 	local before, asked, duplicates, claimed, claims = queue.state.arrivals, 0, nil, {}, {}
@@ -43,8 +49,8 @@ function Items.add(ctx, queue, items, request, parentId)
 			if parentId then
 				extra.parent = parentId
 			end
-			local files = rare and rare.files and ctx:blob(rare.files)
-			local r = Add.record(ctx, queue, origin, priorities[position], reference, extra, ctx:blob(items.valuesAfter + position), files)
+			local files = rare and rare.files and blobs[base + rare.files]
+			local r = Add.record(ctx, queue, origin, priorities[position], reference, extra, blobs[base + items.valuesAfter + position], files)
 			if reference then
 				claimed[reference] = r.id
 				Writes.buffer(claims, 'HSET', queue.keys.references, reference, r.id)
@@ -64,9 +70,9 @@ function Items.add(ctx, queue, items, request, parentId)
 	Writes.flush(claims)
 	if repeatKey then
 		Writes.flush(receipts)
-		redis.call('EXPIRE', repeatKey, '604800')
+		Expiry.set(ctx, repeatKey, REPEAT_MS)
 	end
-	return { queue.id, before + 1, queue.state.arrivals - before, duplicates }
+	return { queue.id, before + 1, queue.state.arrivals - before, duplicates or false, Add.mark(ctx) }
 end
 
 return Items

@@ -3,6 +3,7 @@ local Attempts = require('resources/modules/attempts')
 local Context = require('core/modules/context')
 local Ending = require('runs/modules/ending')
 local Fields = require('resources/modules/fields')
+local Held = require('runs/modules/held')
 local Layout = require('core/modules/layout')
 local Locks = require('resources/modules/locks')
 local Record = require('core/modules/record')
@@ -27,13 +28,11 @@ local function revoke(ctx, r, runId, actor)
 end
 
 local function holdsAny(ctx, run)
-	local ids = redis.call('SRANDMEMBER', ctx:heldKey(run.id), Ending.PAGE)
-	for _, r in ipairs(Ending.loadAcrossQueues(ctx, ids)) do
-		if r.taker == run.id or Ending.hasLockOf(r, run.id) then
-			return true
-		end
-	end
-	return #ids == Ending.PAGE
+	local ids, holds = Held.somePage(ctx, run.id), false
+	local visited = Held.visit(ctx, ids, function(r)
+		holds = holds or r.taker == run.id or Ending.hasLockOf(r, run.id)
+	end)
+	return holds or #visited < #ids or #ids == Held.PAGE
 end
 
 -- An execution whose resources have all been taken away would only do their work a second time.

@@ -1,3 +1,4 @@
+local Copies = require('resources/modules/copies')
 local Locks = require('resources/modules/locks')
 local Record = require('core/modules/record')
 local Records = require('core/modules/records')
@@ -7,6 +8,8 @@ local Remove = {}
 
 function Remove.remove(ctx, r)
 	local queueKeys, id = r.queue.keys, r.id
+	-- The copy takes the memory that this frees.
+	Copies.make(ctx, r)
 	Records.edit(ctx, r)
 	r.queue.records[id] = false
 	for _, name in ipairs({ 'records', 'values', 'results', r.extra.files and 'files' }) do

@@ -1,3 +1,4 @@
+local Held = require('runs/modules/held')
 local Locks = require('resources/modules/locks')
 local Outage = require('launch/modules/outage')
 local Ready = require('resources/modules/ready')
@@ -6,11 +7,6 @@ local Runs = require('runs/modules/runs')
 
 local Take = {}
 
--- Past this, a script leaves the rest of a take to the next call.
-local MAX_TAKEN_BYTES = 16 * 1024 * 1024
--- Moving a resource in one tag's indexes takes about as long as sending this much.
-local BYTES_PER_TAG = 3072
-local MAX_HELD_SEARCHED = 250
 local TRIAL_SAMPLE = 50
 
 function Take.takeRecord(ctx, r, run, actor, auto)
@@ -34,8 +30,8 @@ function Take.takeRecord(ctx, r, run, actor, auto)
 	ctx:addToReply(r, 'values')
 end
 
-local function hasTaken(run, queue, ids)
-	for _, r in ipairs(Records.loadAll(queue, ids)) do
+local function hasTaken(ctx, run, queue, ids)
+	for _, r in Records.each(ctx, queue, ids) do
 		if r and r.taker == run.id then
 			return true
 		end
@@ -43,18 +39,20 @@ local function hasTaken(run, queue, ids)
 	return false
 end
 
--- The ready records to take, in order, and whether asking again may find more.
-local function chooseReady(ctx, queue, run, filter, count)
-	local candidates, more = Ready.first(ctx, queue, filter, count)
-	local isTrial = candidates[1] and Outage.isSuspected(ctx, run)
-	if not isTrial and not (candidates[1] and Outage.sparesLastAttempt(ctx, candidates[1], run)) then
-		return candidates, more
+-- In an outage, or when the first is on its last attempt, the one to try in its place.
+local function chooseTrial(ctx, queue, run, filter, first)
+	local isTrial = Outage.isSuspected(ctx, run)
+	if not isTrial and not Outage.sparesLastAttempt(ctx, first, run) then
+		return nil
 	end
-	local sample = isTrial and Ready.from(queue, filter, Outage.trialPosition(ctx, run), TRIAL_SAMPLE) or {}
-	for _, r in ipairs((Ready.first(ctx, queue, filter, TRIAL_SAMPLE))) do
-		sample[#sample + 1] = r
+	local ids, sample = isTrial and Ready.from(queue, filter, Outage.trialPosition(ctx, run), TRIAL_SAMPLE) or {}, {}
+	for _, id in ipairs((Ready.first(ctx, queue, filter, TRIAL_SAMPLE))) do
+		ids[#ids + 1] = id
 	end
-	return { Outage.bestTrial(ctx, sample, run) }
+	for position, r in Records.each(ctx, queue, ids) do
+		sample[position] = r
+	end
+	return Outage.bestTrial(ctx, sample, run)
 end
 
 -- Takes ready resources for the run, into the reply. `options` is { count, filter, auto }, where
@@ -67,35 +65,40 @@ function Take.takeReady(ctx, queue, run, actor, options)
 	elseif queue.state.paused then
 		return {}
 	elseif run.alone and run.alone[queue.id] then
-		if hasTaken(run, queue, { run.alone[queue.id] }) then
+		if hasTaken(ctx, run, queue, { run.alone[queue.id] }) then
 			return {}, nil, 'alone'
 		end
 		Locks.removeEntry(run, 'alone', queue.id)
 		Runs.save(ctx, run)
 	end
 
-	local candidates, more = chooseReady(ctx, queue, run, options.filter, options.count)
-	if candidates[1] and candidates[1].extra.solo then
-		if hasTaken(run, queue, redis.call('SRANDMEMBER', ctx:heldKey(run.id), MAX_HELD_SEARCHED)) then
+	local ids, more = Ready.first(ctx, queue, options.filter, options.count)
+	local taken = {}
+	for position, r in Records.each(ctx, queue, ids) do
+		local trial = position == 1 and run.launch and chooseTrial(ctx, queue, run, options.filter, r)
+		r = trial or r
+		local isSolo = r.extra.solo
+		if isSolo and position > 1 then
+			ids = options.auto and taken or ids
+			break
+		elseif isSolo and hasTaken(ctx, run, queue, Held.somePage(ctx, run.id)) then
 			return {}, nil, 'alone'
 		end
-		candidates, more, run.alone = { candidates[1] }, nil, run.alone or {}
-		run.alone[queue.id] = candidates[1].id
-		Runs.save(ctx, run)
-	end
-	local taken, bytes = {}, 0
-	for position = 1, #candidates do
-		local r = candidates[position]
-		if (position > 1 and r.extra.solo) or bytes > MAX_TAKEN_BYTES then
-			more = true
+		Take.takeRecord(ctx, r, run, actor, options.auto and 'batch')
+		taken[position] = r
+		if isSolo then
+			run.alone = run.alone or {}
+			run.alone[queue.id] = r.id
+			Runs.save(ctx, run)
+		end
+		if trial or isSolo then
+			ids, more = taken, nil
 			break
 		end
-		taken[position], bytes = r, bytes + (r.extra.size or 0) + (r.extra.tags and #r.extra.tags * BYTES_PER_TAG or 0)
 	end
-
-	local auto = options.auto and (#taken > 1 and 'batch' or 'single')
-	for position = 1, #taken do
-		Take.takeRecord(ctx, taken[position], run, actor, auto)
+	more = more or #taken < #ids or nil
+	if options.auto and #taken == 1 and run.taken == 0 and not more then
+		taken[1].extra.auto = 'single'
 	end
 	Runs.tally(ctx, run, 'taken', #taken)
 	return taken, more

@@ -1,17 +1,17 @@
 -- Settles what a run still has open when it ends. `run.ending` has the fields of endRunSchema in
 -- lib/model/run.ts, and what `survey` finds.
 local Attempts = require('resources/modules/attempts')
+local Held = require('runs/modules/held')
 local LaunchedRuns = require('launch/modules/launched-runs')
 local Locks = require('resources/modules/locks')
-local Queues = require('queues/modules/queues')
 local Record = require('core/modules/record')
 local Records = require('core/modules/records')
 local Runs = require('runs/modules/runs')
-local Writes = require('core/modules/writes')
 
 local Ending = {}
 
-Ending.PAGE = 250
+-- Whoever has said that it will go on with an ending gets this long before another does.
+local CARRY_ON_MS = 3000
 
 local REASONS = {
 	succeeded = 'The run ended without closing it. Add a Complete or Fail step after Get Next',
@@ -121,35 +121,18 @@ local function settle(ctx, r, run)
 	end
 end
 
--- The records behind IDs from any queues. A deleted queue's are left out.
-function Ending.loadAcrossQueues(ctx, ids)
-	local byQueue, records = {}, {}
-	for _, id in ipairs(ids) do
-		local queueId = string.match(id, '^[^-]+')
-		byQueue[queueId] = byQueue[queueId] or {}
-		table.insert(byQueue[queueId], id)
-	end
-	for queueId, queueIds in pairs(byQueue) do
-		local queue = Queues.open(ctx, queueId)
-		for _, r in ipairs(queue and Records.loadAll(queue, queueIds) or {}) do
-			records[#records + 1] = r or nil
-		end
-	end
-	return records
-end
-
 -- Looks through a page of a failed run's resources. After the last, `ending.several` says whether it
 -- has taken more than one in `all` and by queue ID, and `ending.sole` is the one that a business
 -- decision is about.
 local function survey(ctx, run)
 	local ending, search = run.ending, run.ending.search
-	local page = redis.call('SSCAN', ctx:heldKey(run.id), search.cursor, 'COUNT', Ending.PAGE)
+	local page = search.rest and { search.cursor, search.rest } or redis.call('SSCAN', ctx:heldKey(run.id), search.cursor, 'COUNT', Held.PAGE)
 	-- A scan may repeat members, so each tally is an ID, or false once there is a second.
 	local function count(tallies, name, id)
 		tallies[name] = (tallies[name] == nil or tallies[name] == id) and id
 	end
 	search.taken = search.taken or {}
-	for _, r in ipairs(Ending.loadAcrossQueues(ctx, page[2])) do
+	local visited, rest = Held.visit(ctx, page[2], function(r)
 		local claim = claimOf(r, run.id)
 		if claim then
 			count(search, claim == 'touched' and 'touched' or 'held', r.id)
@@ -159,9 +142,9 @@ local function survey(ctx, run)
 			count(search.taken, 'all', r.id)
 			count(search.taken, r.queue.id, r.id)
 		end
-	end
-	ctx.budget, search.cursor = ctx.budget - #page[2] / 2, page[1]
-	if search.cursor == '0' then
+	end)
+	ctx.budget, search.cursor, search.rest = ctx.budget - #visited / 2, page[1], rest[1] and rest
+	if search.cursor == '0' and not search.rest then
 		ending.search, ending.several = nil, {}
 		for name, only in pairs(search.taken) do
 			ending.several[name] = not only or nil
@@ -170,8 +153,8 @@ local function survey(ctx, run)
 	end
 end
 
-local function leaveEnding(ctx, run)
-	redis.call('ZADD', ctx.keys.leases, '0', run.id)
+local function leaveEnding(ctx, run, carriesOn)
+	redis.call('ZADD', ctx.keys.leases, carriesOn and ctx.now + CARRY_ON_MS or 0, run.id)
 	Runs.save(ctx, run)
 	return false
 end
@@ -184,12 +167,12 @@ local function removeRun(ctx, run)
 		redis.call('SREM', ctx.keys.parked, run.id)
 	end
 	LaunchedRuns.noteEnd(ctx, run)
-	ctx.runs[run.id], ctx.unsavedRuns[run.id] = false, nil
+	ctx.runs[run.id], ctx.unsavedRuns[run.id], ctx.budget = false, nil, ctx.budget - 4
 end
 
--- Does one page of the work, and returns true when the run is gone. Until then its lease counts
--- as expired, so that the next operation carries on if the caller does not.
-function Ending.continue(ctx, run, ending)
+-- Does one page of the work, and returns true when the run is gone. Until then it keeps a lease,
+-- at whose end the next operation goes on: at once, unless the caller `carriesOn`.
+function Ending.continue(ctx, run, ending, carriesOn)
 	ctx:commit()
 	if not run.ending then
 		ending.outcome = LaunchedRuns.outcomeFor(run, ending.outcome)
@@ -199,33 +182,21 @@ function Ending.continue(ctx, run, ending)
 	if run.ending.search then
 		survey(ctx, run)
 		if run.ending.search then
-			return leaveEnding(ctx, run)
+			return leaveEnding(ctx, run, carriesOn)
 		end
 	end
 
-	local ids = redis.call('SRANDMEMBER', ctx:heldKey(run.id), Ending.PAGE)
-	local records, whole = Ending.loadAcrossQueues(ctx, ids), #ids < Ending.PAGE
-	local unsettled = {}
-	for position, r in ipairs(records) do
-		if position > 1 and ctx:isOverBudget() then
-			unsettled[r.id], whole = true, false
-		else
-			settle(ctx, r, run)
-		end
-	end
+	local ids = Held.somePage(ctx, run.id)
+	local settled = Held.visit(ctx, ids, function(r)
+		settle(ctx, r, run)
+	end)
 	ctx:commit()
-	if whole then
+	if #settled == #ids and #ids < Held.PAGE then
 		removeRun(ctx, run)
 		return true
 	end
-
-	for _, id in ipairs(ids) do
-		if not unsettled[id] then
-			Writes.buffer(ctx.removals, 'SREM', ctx:heldKey(run.id), id)
-		end
-	end
-	Writes.flush(ctx.removals)
-	return leaveEnding(ctx, run)
+	redis.call('SREM', ctx:heldKey(run.id), unpack(settled))
+	return leaveEnding(ctx, run, carriesOn)
 end
 
 return Ending

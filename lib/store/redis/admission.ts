@@ -1,0 +1,169 @@
+import { QueueError } from '../../model/errors';
+import { formatMiB } from '../../model/limits';
+import type { Keys } from '../core/keys';
+import { GIVE_UP_MS, type Connection } from './connection';
+import { FREE_MEMORY } from './errors';
+import type { RedisConnection } from './options';
+import {
+	askServerOf,
+	assertKeepsKeys,
+	countReplicas,
+	memoryOf,
+	parseInfo,
+	type ServerFacts,
+} from './server';
+
+/**
+ * What a call adds, which settles what Redis must offer:
+ * - `data`: memory.
+ * - `handOff`: also a set-up that keeps what it is given. Lost, it is made again with its close.
+ * - `work`: also memory to spare, and a replica's word where there are replicas.
+ */
+export type Addition = 'data' | 'handOff' | 'work';
+
+/** A smaller result or value is stored however full Redis is, so that work can still be finished. */
+const SMALL_BYTES = 4096;
+export const dataIfLarge = (blob: string | undefined): Addition | undefined =>
+	blob !== undefined && blob.length > SMALL_BYTES ? 'data' : undefined;
+
+const MAX_AGE_MS = 10_000;
+/** Other hosts add too, so this one looks again when it has used this share of what was free. */
+const UNSEEN_SHARE = 1 / 16;
+/** WAIT holds up the connection, so it is asked for a little at a time. */
+const WAIT_MS = 500;
+const ACCEPT = 'turn on "Accept Data Loss" in the credential (acceptDataLoss in the library)';
+
+export interface Reading {
+	facts: ServerFacts;
+	/** It has a replica, or has had one since it became the master. */
+	replicated: boolean;
+}
+
+/** Lets data into Redis only if Redis will keep it and has room for it. */
+export class Admission {
+	private reading: Promise<Reading> | undefined;
+	private readAt = 0;
+	private addedBytes = 0;
+	private waiting: Promise<boolean> | undefined;
+
+	constructor(
+		private readonly connection: Connection,
+		private readonly keys: Keys,
+	) {
+		connection.redis.on('ready', () => (this.reading = undefined));
+	}
+
+	read(): Promise<Reading> {
+		return this.connection.send((redis) => this.readAgain(redis));
+	}
+
+	/** Throws what a Create would be refused with, memory aside. */
+	async check(): Promise<void> {
+		this.assertKeeps(await this.read(), 'work');
+	}
+
+	/** Throws, or says whether a replica must confirm the call. `bytes` is about what it will take. */
+	async admit(redis: RedisConnection, adds: Addition, bytes: number): Promise<boolean> {
+		const known = performance.now() - this.readAt < MAX_AGE_MS ? this.reading : undefined;
+		this.addedBytes += bytes;
+		let reading = await (known ?? this.readAgain(redis));
+		if (known && !this.isClearlyFine(reading, adds))
+			reading = await (this.reading === known ? this.readAgain(redis) : this.current(redis));
+		// A replica refuses the call itself, which sends the connection to the master.
+		if (reading.facts.role === 'slave') return false;
+		this.assertKeeps(reading, adds);
+		this.assertRoom(reading, adds, bytes);
+		return adds === 'work' && reading.replicated && !this.connection.address.acceptDataLoss;
+	}
+
+	/** Call it as soon as the write is answered, since WAIT knows only its own connection's writes. */
+	async awaitReplica(redis: RedisConnection): Promise<void> {
+		const giveUpAt = performance.now() + GIVE_UP_MS;
+		while (!(await this.askReplica(redis))) {
+			this.reading = undefined;
+			if (performance.now() < giveUpAt) continue;
+			throw new QueueError(
+				'redisUnsafe',
+				`Redis at ${this.connection.where} took the resources, but no replica has confirmed them, so a failover would lose them`,
+				'Bring the replica back, and add them again with references, which keep out any that are still there.',
+			);
+		}
+	}
+
+	/** Writes that were answered together share one question. */
+	private askReplica(redis: RedisConnection): Promise<boolean> {
+		return (this.waiting ??= (async () => {
+			await new Promise((resolve) => process.nextTick(resolve));
+			this.waiting = undefined;
+			const [count] = await askServerOf(redis, this.keys.replicated, ['wait', 1, WAIT_MS]);
+			return Number(count) > 0;
+		})());
+	}
+
+	private current(redis: RedisConnection): Promise<Reading> {
+		return this.reading ?? this.readAgain(redis);
+	}
+
+	private readAgain(redis: RedisConnection): Promise<Reading> {
+		const reading = this.ask(redis);
+		[this.reading, this.readAt, this.addedBytes] = [reading, performance.now(), 0];
+		reading.catch(() => (this.reading = undefined));
+		return reading;
+	}
+
+	/**
+	 * A master that is cut off from its replica soon looks like one that never had any. So its
+	 * replication ID is noted, which changes when it is promoted, restarts or has long been alone.
+	 */
+	private async ask(redis: RedisConnection): Promise<Reading> {
+		const [text, noted] = await askServerOf(redis, this.keys.replicated, ['info']);
+		const facts = parseInfo(text);
+		const { role, master_replid: id = '' } = facts;
+		if (role === 'slave' || countReplicas(facts) === 0)
+			return { facts, replicated: id !== '' && noted === id };
+		if (noted !== id) await redis.set(this.keys.replicated, id).catch(() => undefined);
+		return { facts, replicated: true };
+	}
+
+	private isClearlyFine(reading: Reading, adds: Addition): boolean {
+		const { used, limitForNewWork } = memoryOf(reading.facts);
+		try {
+			this.assertKeeps(reading, adds);
+		} catch {
+			return false;
+		}
+		return this.addedBytes < (limitForNewWork - used) * UNSEEN_SHARE;
+	}
+
+	private assertKeeps({ facts, replicated }: Reading, adds: Addition): void {
+		if (adds === 'data') return;
+		assertKeepsKeys(facts);
+		if (this.connection.address.acceptDataLoss) return;
+		const redis = `Redis at ${this.connection.where}`;
+		if (!replicated && facts.aof_enabled !== '1') {
+			throw new QueueError(
+				'redisUnsafe',
+				`${redis} has neither an append-only file nor a replica, so a crash would lose resources`,
+				`Run "redis-cli CONFIG SET appendonly yes", and put "appendonly yes" in its configuration. If this work may be lost, ${ACCEPT}.`,
+			);
+		}
+		if (replicated && adds === 'work' && countReplicas(facts) === 0) {
+			throw new QueueError(
+				'redisUnsafe',
+				`${redis} has lost touch with its replica, so a failover would lose new resources`,
+				`Bring the replica back. If it is gone for good, restart Redis or wait an hour. To go on at that risk, ${ACCEPT}.`,
+			);
+		}
+	}
+
+	private assertRoom({ facts }: Reading, adds: Addition, bytes: number): void {
+		const { used, limit, limitForNewWork, byHost } = memoryOf(facts);
+		if (used + bytes <= (adds === 'work' ? limitForNewWork : limit)) return;
+		const of = byHost ? 'that its host can spare' : 'that it may use';
+		throw new QueueError(
+			'redisFull',
+			`Redis at ${this.connection.where} is out of memory for this: it holds ${formatMiB(used)} of the ${formatMiB(limit)} ${of}`,
+			FREE_MEMORY,
+		);
+	}
+}

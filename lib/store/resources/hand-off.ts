@@ -1,0 +1,146 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { limitExceeded, QueueError } from '../../model/errors';
+import { formatCount, formatMiB, LIMITS } from '../../model/limits';
+import { queueNameKey } from '../../model/queue';
+import type { Created, NewResource } from '../../model/resource';
+import type { Caller } from '../core/caller';
+import { IDEMPOTENT, Script } from '../redis/scripts';
+import { BYTES_PER_WEIGHT, listOf, type Blob } from '../redis/transport';
+import type { Store } from '../store';
+import { readAdded, type Added } from './create';
+import { bytesOf, PAGE_WEIGHT, paginate } from './pages';
+import { packPrepared, prepareResource, type Items, type Prepared } from './prepare';
+
+const STAGE = new Script<{ id: string; page: number; items: string; blobs: number }>(
+	'resources/stage',
+	IDEMPOTENT,
+);
+const UNPACKED = new Script<{ id: string; pages: number; queues: string[] }, Added[]>(
+	'resources/unpacked',
+);
+
+/** What a page costs beside its resources: its queue is read and written. */
+const QUEUE_WEIGHT = 4;
+
+export type HandOffInput = Array<{ queue: string; resources: NewResource[] }>;
+
+/** One page, as close.lua reads it. It has `items` unless it was staged. */
+type Target = { queue: string; revision: string; count: number; items?: Items };
+
+export interface HandOffRequest {
+	targets: Target[];
+	/** Digests of the content and of the scope, which tell a repeat from a second hand-off. */
+	key: string[];
+	staged?: string;
+}
+
+type Page = Omit<Target, 'items'> & { prepared: Prepared[]; weight: number };
+
+function digestOf(parts: Blob[]): string {
+	const hash = createHash('sha256');
+	for (const part of parts) hash.update(part).update('\0');
+	return hash.digest('base64url').slice(0, 10);
+}
+
+/**
+ * The resources that a close creates. A page's worth travels with the close. More would keep Redis
+ * busy for too long, so it is sent ahead in pages, and the close only commits them; see inbox.lua.
+ */
+export class HandOff {
+	private readonly id = randomUUID();
+	private hasStaged = false;
+	private targets: Target[] = [];
+
+	constructor(
+		private readonly store: Store,
+		private readonly caller: Caller,
+		private readonly input: HandOffInput,
+		private readonly scope: string | undefined,
+	) {}
+
+	/** Adds what travels with the close to `blobs`. */
+	async pack(blobs: Blob[]): Promise<{ request: HandOffRequest; weight: number }> {
+		const pages = await this.checkedPages();
+		const all = pages.flatMap(({ prepared }) => prepared);
+		// Times are left out, since a caller that repeats itself may work them out anew.
+		const names = this.input.map(({ queue, resources }) => [
+			queueNameKey(queue),
+			resources.map(({ reference }) => reference),
+		]);
+		const content = all.flatMap(({ value, files }) => (files ? [value, files] : value));
+		const key = [digestOf([JSON.stringify(names), ...content])];
+		if (this.scope) key.push(digestOf([this.scope]));
+
+		const weight = pages.reduce((sum, page) => sum + page.weight + QUEUE_WEIGHT, 0);
+		const bytes = all.reduce((sum, item) => sum + bytesOf(item), 0);
+		const isStaged = pages.length > 1 && weight + bytes / BYTES_PER_WEIGHT > PAGE_WEIGHT;
+		if (isStaged) for (const [at, page] of pages.entries()) await this.stage(page, at + 1);
+		this.targets = pages.map(({ queue, revision, count, prepared }) => ({
+			queue,
+			revision,
+			count,
+			items: isStaged ? undefined : packPrepared(prepared, blobs),
+		}));
+		const request = { targets: this.targets, key, staged: isStaged ? this.id : undefined };
+		return { request, weight: isStaged ? pages.length * QUEUE_WEIGHT : weight };
+	}
+
+	/** What became of each resource. `added` is the close's answer, which is true for staged pages. */
+	async outcomes(added: Added[] | true | undefined): Promise<Created[]> {
+		if (added !== true) return listOf(added).flatMap(readAdded);
+		const queues = [...new Set(this.targets.map(({ queue }) => queue))];
+		const body = { id: this.id, pages: this.targets.length, queues };
+		const { result } = await this.store.call(UNPACKED, body, { patient: true, alone: true });
+		this.hasStaged = false;
+		return listOf(result).flatMap(readAdded);
+	}
+
+	/** Frees the pages of a hand-off that was refused or not needed. They would also expire. */
+	async discard(): Promise<void> {
+		if (this.hasStaged) await this.store.transport.expire([`staged:${this.id}`]);
+	}
+
+	private async stage({ prepared, weight }: Page, page: number): Promise<void> {
+		const blobs: Blob[] = [];
+		const items = JSON.stringify(packPrepared(prepared, blobs));
+		const body = { id: this.id, page, items, blobs: blobs.length };
+		const options = { blobs, weight, patient: true, alone: true, adds: 'handOff' } as const;
+		this.hasStaged = true;
+		await this.store.call(STAGE, body, options);
+	}
+
+	private async checkedPages(): Promise<Page[]> {
+		const tooLarge = (): QueueError =>
+			limitExceeded(
+				`One hand-off holds at most ${formatCount(LIMITS.handOffResources)} resources and ${formatMiB(LIMITS.handOffBytes)}`,
+				'Create the rest with Create before closing.',
+			);
+		const count = this.input.reduce((sum, { resources }) => sum + resources.length, 0);
+		if (count > LIMITS.handOffResources) throw tooLarge();
+
+		let bytes = 0;
+		const pages: Page[] = [];
+		for (const { queue: name, resources } of this.input) {
+			const { id, revision, checkValue } = await this.store.catalog.resolveForValues(name);
+			const all = resources.map((resource, index) => {
+				try {
+					const item = prepareResource(resource, this.caller, checkValue);
+					bytes += item.value.length + (item.files?.length ?? 0);
+					if (bytes > LIMITS.handOffBytes) throw tooLarge();
+					return item;
+				} catch (error) {
+					throw error instanceof QueueError ? error.at(index) : error;
+				}
+			});
+			for (const { start, end, weight } of paginate(all))
+				pages.push({
+					queue: id,
+					revision,
+					count: end - start,
+					prepared: all.slice(start, end),
+					weight,
+				});
+		}
+		return pages;
+	}
+}
