@@ -50,6 +50,11 @@ export class SharedConnection {
 		this.place = digest(JSON.stringify(parts), 10);
 	}
 
+	/** Redis's address, as errors name it. */
+	get where(): string {
+		return this.store.connection.where;
+	}
+
 	get closed(): boolean {
 		return this.store.connection.closed;
 	}

@@ -70,6 +70,13 @@ export class RunBase {
 		return run;
 	}
 
+	/** The same run, which can change only what it has taken and still holds. */
+	takenOnly(): RunBase {
+		const run = new RunBase(this.store, this.id, decodeActor(this.caller.actor));
+		run.caller.takenOnly = true;
+		return run;
+	}
+
 	/** Registers the run in Redis. */
 	async start(settings: Omit<NewRun, 'id' | 'actor'>, renew = true): Promise<this> {
 		await startRun(this.store, { ...settings, id: this.id, actor: decodeActor(this.caller.actor) });

@@ -6,6 +6,7 @@ export type ErrorCode =
 	| 'conditionNotFound'
 	| 'resourceFinished'
 	| 'notFailed'
+	| 'notTaken'
 	| 'referenceReused'
 	| 'locked'
 	| 'revoked'

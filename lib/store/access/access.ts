@@ -3,6 +3,7 @@ import type { KeyInfo, NewKey } from '../../model/access';
 import { limitExceeded, QueueError, quote } from '../../model/errors';
 import { formatCount } from '../../model/limits';
 import { queueNameKey } from '../../model/queue';
+import { topics } from '../core/keys';
 import { isoTime, optionalTime } from '../core/records';
 import { IDEMPOTENT, Script } from '../redis/scripts';
 import { listOf } from '../redis/transport';
@@ -90,6 +91,11 @@ export class Access {
 	): Promise<{ key: KeyInfo | null } | null> {
 		const { known, key, usedAt } = (await this.store.call(IDENTIFY, by)).result;
 		return known ? { key: key ? decodeKey(key, usedAt) : null } : null;
+	}
+
+	/** Calls `listener` when a key or a session may have been ended, until the returned function is called. */
+	onWithdrawal(listener: () => void): () => void {
+		return this.store.signals.listen([topics.access], listener);
 	}
 
 	/** Returns when it will end. */

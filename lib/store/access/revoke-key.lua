@@ -11,6 +11,7 @@ return function(ctx, request)
 			redis.call('HDEL', ctx.keys.accessKeyUse, all[position])
 			Revoked.note(ctx, key.about, string.format('%d', math.max(ctx.now, key.createdAt)))
 			Audit.add(ctx, request.actor, 'key.revoke', '', key.about)
+			ctx:publish('access')
 			return true
 		end
 	end

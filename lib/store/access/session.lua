@@ -8,5 +8,6 @@ return function(ctx, request)
 		Expiry.set(ctx, sessionKey, request.lifeMs)
 	else
 		Expiry.remove(ctx, sessionKey)
+		ctx:publish('access')
 	end
 end

@@ -11,6 +11,8 @@ export interface Caller {
 	owner?: string;
 	/** For a worker's handler: the take that it was given. */
 	since?: string;
+	/** Refused for any resource that its run has not taken. */
+	takenOnly?: true;
 	/** Not restricted by locks. */
 	person?: true;
 	/** Changes to resources go into the audit log. */

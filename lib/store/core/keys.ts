@@ -29,6 +29,8 @@ export class Keys {
 export const topics = {
 	/** A queue was created, changed or deleted. */
 	queues: 'queues',
+	/** A key was revoked, or a session was ended. */
+	access: 'access',
 	/** Something became ready, or will sooner than was known. Sent once after a take finds too little. */
 	ready: (queueName: string): string => `ready:${queueNameKey(queueName)}`,
 	/** Any change. Sent once after a script sets `watchChanges` on the queue. */

@@ -49,6 +49,7 @@ const ABOUT_RESOURCE: Record<string, (facts: RefusalFacts) => [ErrorCode, string
 		`was taken from this run by ${describeActor(decodeActor(String(by)))} at ${isoTime(Number(at))}`,
 		'This run can no longer change it.',
 	],
+	notTaken: () => ['notTaken', 'is not in the hands of this run', 'Take it first.'],
 	takenAgain: () => [
 		'revoked',
 		'went back to the queue after this handler was given it',

@@ -76,6 +76,8 @@ export async function takeResources(
 		for (const { resource } of readTaken(reply, reply.queue.name, caller.run))
 			resources.push(resource);
 		const { more, shortfall } = reply.result;
+		// A caller that has cancelled must still learn what it now holds.
+		if (resources.length > 0 && wait.signal?.aborted) return { resources };
 		if (resources.length < count && (more || !shortfall)) return new Again();
 		if (resources.length > 0 || !shortfall) return { resources };
 

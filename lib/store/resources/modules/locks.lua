@@ -45,6 +45,9 @@ end
 function Locks.requireResource(queue, request)
 	local r = Records.load(queue, request.id) or Context.refuse('resourceNotFound', { id = request.id })
 	Locks.requireNotRevoked(r, request)
+	if request.takenOnly and r.taker ~= request.run then
+		Context.refuse('notTaken', { id = r.id })
+	end
 	-- A worker's handlers share one run, so each also says which take is its own.
 	if request.since and request.since ~= r.since and Record.isOpen(r) then
 		Context.refuse('takenAgain', { id = r.id })
