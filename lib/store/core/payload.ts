@@ -2,17 +2,9 @@
 
 import { encodeJson } from '../../model/json';
 import type { FileInfo, ResourceFile } from '../../model/resource';
-import type { ValueCheck } from '../../model/value-schema';
 
-/** `check` is the queue's schema, which is given the JSON text. */
-export function encodePayload(
-	content: unknown,
-	subject: 'value' | 'result',
-	check?: ValueCheck,
-): string {
-	const json = encodeJson(content, subject);
-	check?.(json);
-	return json;
+export function encodePayload(content: unknown, subject: 'value' | 'result'): string {
+	return encodeJson(content, subject);
 }
 
 export const decodePayload = (stored: string): unknown => JSON.parse(stored);

@@ -2,7 +2,7 @@ import { closest } from 'fastest-levenshtein';
 import { invalidInput, QueueError, quote } from '../../model/errors';
 import { normalizeText } from '../../model/fields';
 import { queueNameKey } from '../../model/queue';
-import { compileValueSchema, type ValueCheck } from '../../model/value-schema';
+import { ValueCheck } from '../../model/value-schema';
 import { IDEMPOTENT, Script } from '../redis/scripts';
 import { listOf, type Reply, type Transport } from '../redis/transport';
 
@@ -80,9 +80,7 @@ export class Catalog {
 		if (!result.queue) throw missingQueue(name, listOf(result.names));
 		const { id, revision } = result.queue;
 		const about = JSON.parse(result.queue.about) as About;
-		const checkValue = about.schema
-			? await compileValueSchema(about.schema, about.name)
-			: undefined;
+		const checkValue = about.schema ? new ValueCheck(about.schema, about.name) : undefined;
 		return { id, revision, name: about.name, checkValue };
 	}
 }

@@ -8,7 +8,7 @@ import {
 	type QueueInfo,
 	type QueueSettings,
 } from '../../model/queue';
-import { compileValueSchema } from '../../model/value-schema';
+import { assertUsableSchema } from '../../model/value-schema';
 import type { Caller } from '../core/caller';
 import { isoTime, optionalTime } from '../core/records';
 import { processDue } from '../maintenance/process-due';
@@ -71,7 +71,7 @@ async function checkSettings(
 ): Promise<void> {
 	if (schema) {
 		encodeJson(schema, 'schema');
-		await compileValueSchema(schema, name);
+		await assertUsableSchema(schema, name);
 	}
 	if (!failedQueue) return;
 	if (queueNameKey(failedQueue) === queueNameKey(name)) {
@@ -138,7 +138,10 @@ export async function updateQueue(
 	name: string,
 	changes: Partial<QueueSettings>,
 ): Promise<QueueInfo> {
-	await checkSettings(store, name, changes);
+	// A stored schema that would now be refused must not stand in the way when it is sent back.
+	const stored = changes.schema && (await describeQueue(store, name)).schema;
+	const isSame = stored && encodeJson(changes.schema, 'schema') === JSON.stringify(stored);
+	await checkSettings(store, name, isSame ? { ...changes, schema: undefined } : changes);
 	// The revision in the request makes sure that these are still the settings being changed.
 	const { queue } = await store.callQueue(UPDATE_QUEUE, name, async () => {
 		const before = await describeQueue(store, name);

@@ -73,7 +73,8 @@ async function withValue<Body>(
 ): Promise<{ body: Body } & CallOptions> {
 	if (value === undefined) return { body, weight: 5 };
 	const { checkValue } = await store.catalog.resolveForValues(queue);
-	const encoded = encodePayload(value, 'value', checkValue);
+	const encoded = encodePayload(value, 'value');
+	await checkValue?.one(encoded);
 	return { body: { ...body, value: 1 }, blobs: [encoded], weight: 5, adds: dataIfLarge(encoded) };
 }
 

@@ -67,7 +67,7 @@ export async function createResources(
 		throw invalidInput('The resources are not a list', 'Pass a list, such as [{ value }].');
 	}
 	let checkedFor = await store.catalog.resolveForValues(queueName);
-	let entries = checkAll(inputs, caller, checkedFor, skipInvalid);
+	let entries = await checkAll(inputs, caller, checkedFor, skipInvalid);
 	const pages = paginate(entries);
 	const listId = pages.length > 1 ? randomUUID() : undefined;
 
@@ -82,9 +82,9 @@ export async function createResources(
 				}
 			: undefined;
 		let sent: Entry[] = [];
-		const reply = await store.callQueue(CREATE, queueName, (queue) => {
+		const reply = await store.callQueue(CREATE, queueName, async (queue) => {
 			if (queue.revision !== checkedFor.revision) {
-				if (queue.checkValue) entries = checkAll(inputs, caller, queue, skipInvalid);
+				if (queue.checkValue) entries = await checkAll(inputs, caller, queue, skipInvalid);
 				checkedFor = queue;
 			}
 			sent = entries.slice(start, end);
@@ -137,26 +137,32 @@ export async function checkResources(
 	queueName: string,
 	inputs: NewResource[],
 ): Promise<void> {
-	checkAll(inputs, caller, await store.catalog.resolveForValues(queueName), false);
+	await checkAll(inputs, caller, await store.catalog.resolveForValues(queueName), false);
 }
 
 const isPrepared = (entry: Entry): entry is Prepared => !(entry instanceof QueueError);
 
-function checkAll(
+async function checkAll(
 	inputs: NewResource[],
 	caller: Caller,
 	queue: QueueDefinition,
 	skipInvalid: boolean,
-): Entry[] {
+): Promise<Entry[]> {
 	const entries: Entry[] = [];
 	for (const input of inputs) {
 		try {
-			entries.push(prepareResource(input, caller, queue.checkValue));
+			entries.push(prepareResource(input, caller));
 		} catch (error) {
 			if (!(error instanceof QueueError)) throw error;
 			if (!skipInvalid) throw error.at(entries.length);
 			entries.push(error.at(entries.length));
 		}
+	}
+	if (!queue.checkValue) return entries;
+	const values = entries.map((entry) => (isPrepared(entry) ? entry.value : undefined));
+	for await (const { index, error } of queue.checkValue.refusals(values)) {
+		if (!skipInvalid) throw error.at(index);
+		entries[index] = error.at(index);
 	}
 	return entries;
 }

@@ -124,7 +124,7 @@ export class HandOff {
 			const { id, revision, checkValue } = await this.store.catalog.resolveForValues(name);
 			const all = resources.map((resource, index) => {
 				try {
-					const item = prepareResource(resource, this.caller, checkValue);
+					const item = prepareResource(resource, this.caller);
 					bytes += item.value.length + (item.files?.length ?? 0);
 					if (bytes > LIMITS.handOffBytes) throw tooLarge();
 					return item;
@@ -132,6 +132,7 @@ export class HandOff {
 					throw error instanceof QueueError ? error.at(index) : error;
 				}
 			});
+			await checkValue?.all(all.map(({ value }) => value));
 			for (const { start, end, weight } of paginate(all))
 				pages.push({
 					queue: id,

@@ -22,9 +22,11 @@ export async function createForJob(
 	resource: NewResource,
 ): Promise<Created> {
 	await store.catalog.resolveForValues(queueName);
-	const { result } = await store.callQueue(INTAKE, queueName, (queue) => {
+	const { result } = await store.callQueue(INTAKE, queueName, async (queue) => {
 		const blobs: Blob[] = [];
-		const items = packPrepared([prepareResource(resource, caller, queue.checkValue)], blobs);
+		const prepared = prepareResource(resource, caller);
+		await queue.checkValue?.one(prepared.value);
+		const items = packPrepared([prepared], blobs);
 		return {
 			body: { ...caller, job, keepMs: UNCONFIRMED_MS, items },
 			blobs,

@@ -3,7 +3,6 @@ import { invalidInput, limitExceeded } from '../../model/errors';
 import { formatMiB, LIMITS } from '../../model/limits';
 import { parse } from '../../model/parse';
 import { newResourceSchema, type LockChanges, type NewResource } from '../../model/resource';
-import type { ValueCheck } from '../../model/value-schema';
 import type { Caller } from '../core/caller';
 import { OPTIONAL_FIELDS, OPTIONAL_NAMES, type Extra } from '../core/layout';
 import { encodeFiles, encodePayload } from '../core/payload';
@@ -25,15 +24,11 @@ export interface Prepared {
 // Checking is a large share of a bulk create, and the compiled form does it in a fraction of the time.
 const compiledSchema = z.compile(newResourceSchema);
 
-export function prepareResource(
-	input: NewResource,
-	caller: Caller,
-	checkValue?: ValueCheck,
-): Prepared {
+export function prepareResource(input: NewResource, caller: Caller): Prepared {
 	const given = parse(compiledSchema, input);
 	const { value, reference, priority, tags, locks, files } = given;
 	const item: Prepared = {
-		value: encodePayload(value, 'value', checkValue),
+		value: encodePayload(value, 'value'),
 		reference: reference ? escapeText(reference) : undefined,
 		priority: priority || undefined,
 		extra: tags?.length ? { tags } : undefined,
