@@ -3,8 +3,10 @@ import { z } from 'zod';
 import { hasCode, messageOf, QueueError } from '../model/errors';
 import { parse } from '../model/parse';
 import { readBody, readJsonBody } from './body';
+import { guardDownload } from './download';
 import { ApiError, isExpected, statusOf } from './errors';
 import { servePage } from './page';
+import { Pass } from './pass';
 import type { Rights } from './rights';
 import type { Host, Route } from './route';
 import { methodOf } from './route-names';
@@ -14,7 +16,7 @@ import { authenticate, signIn } from './sign-in';
 
 interface Env {
 	Bindings: Host;
-	Variables: { rights?: Rights };
+	Variables: { rights?: Rights; redisAddress?: string };
 }
 
 /** All that is read from someone who has not signed in. */
@@ -79,25 +81,42 @@ app.onError((thrown, context) => {
 async function answer(context: Context<Env>, route: Route): Promise<Response> {
 	const { env: host, req } = context;
 	const token = /^Bearer +(\S+)$/i.exec(req.header('Authorization') ?? '')?.[1] ?? '';
-	const rights = await authenticate(host.connect, host.password, token);
+	const identify = (): Promise<Rights> => authenticate(host.connect, host.password, token);
+	const rights = await identify();
+	const client = await host.connect();
 	context.set('rights', rights);
+	context.set('redisAddress', client.connection.where);
 	if (route.needs !== 'signIn') rights.assertHas(route.needs);
 
 	const given = route.upload ? readQuery(context, route) : await readJsonBody(req.raw);
 	const input = parse(route.input, given);
 	if (typeof input.queue === 'string') rights.assertSees(input.queue);
 
-	const client = await host.connect();
-	const output = await route.handle(input, {
-		host,
-		rights,
-		token,
-		client: client.as(rights.actor),
-		person: client.asPerson(rights.actor),
-		upload: route.upload ? await readBody(req.raw) : Buffer.alloc(0),
-		signal: req.raw.signal,
-	});
-	return output instanceof Response ? output : context.json(output as object);
+	const upload = route.upload ? await readBody(req.raw) : Buffer.alloc(0);
+
+	const pass = new Pass(client, identify, req.raw.signal);
+	try {
+		// The sender decides how long the body takes to arrive.
+		await pass.confirm();
+		const output = await route.handle(input, {
+			host,
+			rights,
+			token,
+			client: client.as(rights.actor),
+			person: client.asPerson(rights.actor),
+			upload,
+			signal: pass.signal,
+			confirmAccess: pass.confirm,
+		});
+		// A change that has been made is reported, whatever has become of the key since.
+		if (route.needs === 'read') await pass.confirm();
+		if (output instanceof Response) return guardDownload(output, pass.confirm);
+		return context.json(output as object);
+	} catch (error) {
+		throw (hasCode(error, 'cancelled') && pass.refusal) || error;
+	} finally {
+		pass.close();
+	}
 }
 
 function readQuery({ req }: Context<Env>, { input }: Route): unknown {
@@ -126,9 +145,9 @@ function presentable(error: Error, context: Context<Env>): ApiError | QueueError
 		context.env.log(error.message);
 		return new ApiError(error.code, 'The console cannot use its Redis', look);
 	}
+	if (!rights || rights.readsAll || error instanceof ApiError) return error;
+	const problem = error.problem.replace(`Redis at ${context.get('redisAddress')}`, 'Redis');
 	// "Did you mean" could name a queue that the key may not know of.
-	if (error.code === 'queueNotFound' && rights?.limited) {
-		return new ApiError(error.code, error.problem, 'Create it first.');
-	}
-	return error;
+	const fix = error.code === 'queueNotFound' ? 'Check the name, or create it first.' : error.fix;
+	return new QueueError(error.code, problem, fix, error.index);
 }

@@ -1,6 +1,8 @@
 import type { Queue } from '../client/queue';
 import { ApiError } from './errors';
 
+const PIECE_BYTES = 256 * 1024;
+
 /** Headers that make a browser save the answer and never show it, whatever it holds. */
 export function downloadHeaders(fileName: string, type: string): Record<string, string> {
 	const encoded = encodeURIComponent(fileName.toWellFormed().replace(/[\p{Cc}/\\]/gu, '_')).replace(
@@ -11,6 +13,32 @@ export function downloadHeaders(fileName: string, type: string): Record<string, 
 		'Content-Type': type,
 		'Content-Disposition': `attachment; filename*=UTF-8''${encoded}`,
 	};
+}
+
+/** Breaks the answer off as soon as `confirmAccess` fails, however slowly it is being read. */
+export function guardDownload(response: Response, confirmAccess: () => Promise<void>): Response {
+	async function* pieces(): AsyncGenerator<Uint8Array> {
+		for await (const chunk of response.body as AsyncIterable<Uint8Array>) {
+			for (let start = 0; start < chunk.length; start += PIECE_BYTES) {
+				await confirmAccess();
+				yield chunk.subarray(start, start + PIECE_BYTES);
+			}
+		}
+	}
+	const headers = new Headers(response.headers);
+	// Without chunks, the adapter would send a download that breaks off early as if it were whole.
+	headers.set('Transfer-Encoding', 'chunked');
+	return new Response(streamOf(pieces()), { headers });
+}
+
+export function streamOf(parts: AsyncIterator<Uint8Array | string>): ReadableStream<Uint8Array> {
+	return new ReadableStream({
+		async pull(controller): Promise<void> {
+			const { done, value } = await parts.next();
+			if (done) controller.close();
+			else controller.enqueue(Buffer.from(value));
+		},
+	});
 }
 
 export async function downloadFile(queue: Queue, id: string, index: number): Promise<Response> {

@@ -3,7 +3,7 @@ import type { Queue } from '../client/queue';
 import type { Filter } from '../model/filter';
 import { isRecord } from '../model/json';
 import type { Resource } from '../model/resource';
-import { downloadHeaders } from './download';
+import { downloadHeaders, streamOf } from './download';
 
 const PAGE_SIZE = 200;
 const MAX_VALUE_COLUMNS = 200;
@@ -50,21 +50,9 @@ export async function exportResources(
 	}
 
 	const parts = format === 'csv' ? csvParts(pages(), first.resources) : jsonParts(pages());
-	const body = new ReadableStream<Uint8Array>({
-		async pull(controller): Promise<void> {
-			const { done, value } = await parts.next();
-			if (done) controller.close();
-			else controller.enqueue(Buffer.from(value));
-		},
-	});
 	const type = format === 'csv' ? 'text/csv; charset=utf-8' : 'application/json';
-	return new Response(body, {
-		// Without chunks, the adapter would send an export that breaks off early as if it were whole.
-		headers: {
-			...downloadHeaders(`${queue.name}.${format}`, type),
-			'Transfer-Encoding': 'chunked',
-		},
-	});
+	const headers = downloadHeaders(`${queue.name}.${format}`, type);
+	return new Response(streamOf(parts), { headers });
 }
 
 async function* jsonParts(pages: AsyncIterable<Resource[]>): AsyncGenerator<string> {

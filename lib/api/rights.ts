@@ -51,6 +51,14 @@ export class Rights {
 		return this.queueKeys !== undefined;
 	}
 
+	get readsAll(): boolean {
+		return this.has('read') && !this.limited;
+	}
+
+	is({ type, name }: Actor): boolean {
+		return type === this.actor.type && name === this.actor.name;
+	}
+
 	has(permission: Permission): boolean {
 		return this.identity.permissions.includes(permission);
 	}
@@ -61,8 +69,7 @@ export class Rights {
 
 	/** A revoked key's name can be given again, so the date counts too. */
 	isAuthorOf({ author, createdAt }: Resource): boolean {
-		const sameName = author.type === this.actor.type && author.name === this.actor.name;
-		return sameName && createdAt >= (this.key?.createdAt ?? '');
+		return this.is(author) && createdAt >= (this.key?.createdAt ?? '');
 	}
 
 	assertHas(permission: Permission): void {

@@ -27,8 +27,10 @@ export interface Call {
 	person: Client;
 	/** The body of a route that takes a file. */
 	upload: Buffer;
-	/** Aborts when the sender hangs up. */
+	/** Aborts when the sender hangs up, or its key or session ends. */
 	signal: AbortSignal;
+	/** Throws if the key or session has ended. Call it after anything slow, before acting or answering. */
+	confirmAccess(): Promise<void>;
 }
 
 /** A route that answers with a file lists the file's media types in place of a schema. */

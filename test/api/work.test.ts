@@ -114,3 +114,91 @@ test('a worker gets no file of a resource that it does not hold', async () => {
 	const [, id] = await robot.add(queue, { value: 1 }, { value: 2, files: [{ data: 'aGk=' }] });
 	expect((await robot.refusal('work/file', { ...(await takeOne()), id })).status).toBe(403);
 });
+
+test('a run lives on in a waiting take after another take on it has returned', async () => {
+	await robot.add(queue, { value: 'waiting' }, { value: 'silent' });
+	const { runId, id } = await takeOne({ leaseMs: 1500 });
+	const empty = await api.admin.newQueue();
+	const waited = robot.request('work/take', { queue: empty, runId, waitMs: 50_000 });
+	await robot.call('work/take', { queue: empty, runId, waitMs: 200 });
+	const silent = await takeOne({ leaseMs: 2500 });
+	await waitFor(async () => (await read(silent.id)).attempt === 2);
+
+	expect((await read(id)).takenBy).toBe(runId);
+	await robot.add(empty, { value: 'late' });
+	expect((await waited).status).toBe(200);
+});
+
+describe('a worker key', () => {
+	const until = '2100-01-01T00:00:00Z';
+
+	test('gets one answer for all that its run does not hold, and changes none of it', async () => {
+		const next = await api.admin.newQueue();
+		const ids = await api.admin.add(queue, ...[1, 2, 3, 4, 5, 6].map((value) => ({ value })));
+		const { runId } = await takeOne();
+		const other = await api.client.as({ type: 'workflow', name: 'Payroll' }).startRun();
+		const [completed, failed] = await other.getNext(queue, { count: 3 });
+		await other.complete(completed);
+		await other.fail(failed);
+		await api.admin.call('resources/delete', { queue, id: ids[5] });
+		const before = await api.admin.list(queue);
+
+		const handOff = [{ queue: next, resources: [{ value: 1 }] }];
+		const answers = new Set<string>();
+		for (const id of ids.slice(1)) {
+			for (const [route, more] of [
+				['work/complete', { result: 'forged', handOff }],
+				['work/fail', { handOff }],
+				['work/fail', { retry: true }],
+				['work/postpone', { until }],
+				['work/progress', { percent: 1 }],
+				['work/file', {}],
+			] as const) {
+				const { status, message } = await robot.refusal(route, { runId, queue, id, ...more });
+				answers.add(`${status} ${message}`);
+			}
+		}
+		expect([...answers]).toEqual([expect.stringContaining('403 This run does not hold')]);
+		expect(await api.admin.list(queue)).toEqual(before);
+		expect(await api.admin.list(next)).toEqual([]);
+		await other.end();
+	});
+
+	test('may repeat a close after others have gone on, and neither sees nor undoes their work', async () => {
+		await robot.add(queue, { value: 1 });
+		const held = await takeOne();
+		const retry = { ...held, retry: true };
+		await robot.call('work/fail', retry);
+		expect(await robot.call('work/fail', retry)).toMatchObject({
+			repeated: true,
+			resource: { attempt: 2, value: 1 },
+		});
+
+		const other = await api.client.startRun();
+		const [resource] = await other.getNext(queue);
+		await other.modify(resource, { value: 'secret' });
+		await other.complete(resource, { result: 'secret' });
+		await other.end();
+		const repeat = await robot.call('work/fail', retry);
+		expect([repeat.repeated, JSON.stringify(repeat).includes('secret')]).toEqual([true, false]);
+		expect((await robot.refusal('work/complete', held)).code).toBe('contradiction');
+	});
+
+	test('does not complete again, by a repeat, what a person has put back', async () => {
+		await robot.add(queue, { value: 1 });
+		const held = await takeOne();
+		await robot.call('work/complete', held);
+		await api.admin.call('resources/requeue', { queue, id: held.id });
+		expect((await robot.call('work/complete', held)).repeated).toBe(true);
+		expect((await read(held.id)).status).toBe('new');
+	});
+
+	test('may repeat a postponement, and is told who took a resource away', async () => {
+		await robot.add(queue, { value: 1 }, { value: 2 });
+		const [postponed, released] = [await takeOne(), await takeOne()];
+		await robot.call('work/postpone', { ...postponed, until });
+		expect((await robot.call('work/postpone', { ...postponed, until })).value).toBe(1);
+		await api.admin.call('resources/release', { queue, id: released.id });
+		expect((await robot.refusal('work/complete', released)).message).toContain('person "Admin"');
+	});
+});

@@ -56,11 +56,13 @@ export const importRoutes = {
 		upload: true,
 		input: inQueue.extend(importOptionsSchema.shape),
 		output: z.object({ added: z.int(), duplicates: z.int(), notes }),
-		async handle({ queue, ...options }, { upload, person }) {
+		async handle({ queue, ...options }, { upload, person, confirmAccess }) {
 			const source = await readImport(upload, options);
+			const resources = await toResources(source, options);
+			await confirmAccess();
 			const outcomes = await person
 				.queue(queue)
-				.create(await toResources(source, options))
+				.create(resources)
 				.catch((error: unknown) => Promise.reject(nameRow(error, source)));
 			const added = outcomes.filter(({ created }) => created).length;
 			return { added, duplicates: outcomes.length - added, notes: source.notes };

@@ -1,5 +1,8 @@
 import { z } from 'zod';
 import { Launches } from '../../launch';
+import { matchesPattern } from '../../launch/decision/calendar';
+import type { Actor } from '../../model/actor';
+import { quote } from '../../model/errors';
 import { launchNameSchema } from '../../model/launch';
 import {
 	blackoutSchema,
@@ -30,7 +33,19 @@ const deletedSchema = z.object({ deleted: z.boolean() });
 async function visibleConditions({ client, rights }: Call): Promise<LaunchConditionStatus[]> {
 	const all = await new Launches(client).listConditions();
 	if (!rights.limited) return all;
-	return all.filter(({ queues }) => queues.length > 0 && queues.every((name) => rights.sees(name)));
+	return all
+		.filter(({ queues }) => queues.length > 0 && queues.every((name) => rights.sees(name)))
+		.map(withoutRival);
+}
+
+/** The usual sentence says whose turn it is. */
+function withoutRival(condition: LaunchConditionStatus): LaunchConditionStatus {
+	if (condition.state !== 'exclusion') return condition;
+	const group = quote(condition.settings.exclusionGroup ?? '');
+	return {
+		...condition,
+		sentence: `It waits for another workflow of the exclusion group ${group}.`,
+	};
 }
 
 /** The IDs of the conditions that use each queue, by the queue's name key. */
@@ -52,17 +67,19 @@ async function findCondition(id: string, call: Call): Promise<LaunchConditionSta
 	);
 }
 
-/** For a limited key, only the pools or flags that its conditions use. */
-async function inUse<Control extends { name: string }>(
+/** For a limited key, only the pools, flags or blackouts that bear on its conditions. */
+async function inUse<Control>(
 	controls: Control[],
-	namesIn: (settings: LaunchConditionStatus['settings']) => string[],
+	bearsOn: (control: Control, condition: LaunchConditionStatus) => boolean,
 	call: Call,
 ): Promise<Control[]> {
 	if (!call.rights.limited) return controls;
-	const names = (await visibleConditions(call)).flatMap(({ settings }) => namesIn(settings));
-	const used = new Set(names.map(queueNameKey));
-	return controls.filter(({ name }) => used.has(queueNameKey(name)));
+	const conditions = await visibleConditions(call);
+	return controls.filter((control) => conditions.some((each) => bearsOn(control, each)));
 }
+
+const isAmong = (name: string, names: Array<string | undefined>): boolean =>
+	names.some((each) => each !== undefined && queueNameKey(each) === queueNameKey(name));
 
 /** Pools, flags and blackouts reach the workflows of any queue. */
 function steerAll({ person, rights }: Call): Launches {
@@ -150,7 +167,9 @@ export const launchRoutes = {
 		output: z.object({ pools: z.array(poolInfoSchema) }),
 		async handle(_, call) {
 			const pools = await new Launches(call.client).listPools();
-			return { pools: await inUse(pools, ({ pool }) => (pool ? [pool] : []), call) };
+			return {
+				pools: await inUse(pools, ({ name }, { settings }) => isAmong(name, [settings.pool]), call),
+			};
 		},
 	}),
 
@@ -176,8 +195,15 @@ export const launchRoutes = {
 		input: nothing,
 		output: z.object({ flags: z.array(flagInfoSchema) }),
 		async handle(_, call) {
-			const flags = await new Launches(call.client).listFlags();
-			return { flags: await inUse(flags, (each) => [...each.flagsSet, ...each.flagsClear], call) };
+			const flags = await inUse(
+				await new Launches(call.client).listFlags(),
+				({ name }, { settings }) => isAmong(name, [...settings.flagsSet, ...settings.flagsClear]),
+				call,
+			);
+			if (!call.rights.limited) return { flags };
+			// Anyone can set a flag, so its setter may be another team's workflow or key.
+			const unnamed = ({ type }: Actor): Actor => ({ type, name: '(hidden)' });
+			return { flags: flags.map((flag) => ({ ...flag, setBy: unnamed(flag.setBy) })) };
 		},
 	}),
 
@@ -202,7 +228,13 @@ export const launchRoutes = {
 		needs: 'read',
 		input: nothing,
 		output: z.object({ blackouts: z.array(blackoutSchema) }),
-		handle: async (_, { client }) => ({ blackouts: await new Launches(client).listBlackouts() }),
+		handle: async (_, call) => ({
+			blackouts: await inUse(
+				await new Launches(call.client).listBlackouts(),
+				({ workflows }, { workflow }) => matchesPattern(workflows, workflow.name),
+				call,
+			),
+		}),
 	}),
 
 	'blackouts/set': route({

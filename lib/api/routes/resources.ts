@@ -68,13 +68,13 @@ export const resourceRoutes = {
 		needs: 'add',
 		input: oneResource.extend({ timeoutMs: waitSchema.default(30_000) }),
 		output: resourceSchema,
-		async handle({ queue: name, id, timeoutMs }, { client, rights, signal }) {
+		async handle({ queue: name, id, timeoutMs }, { client, rights, signal, confirmAccess }) {
 			const queue = client.queue(name);
 			if (!rights.has('read')) {
 				const resource = await queue.peekById(id);
 				if (!resource || !rights.isAuthorOf(resource)) throw resourceNotFound({ queue: name, id });
 			}
-			return queue.waitForResult(id, { timeoutMs, signal });
+			return queue.waitForResult(id, { timeoutMs, signal }).finally(confirmAccess);
 		},
 	}),
 

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import type { Run } from '../../client/run';
-import { runEnded } from '../../model/errors';
+import { QueueError, runEnded } from '../../model/errors';
 import { wholeNumber } from '../../model/fields';
 import { DEFAULTS } from '../../model/limits';
 import {
@@ -13,10 +13,11 @@ import {
 	postponeSchema,
 	progressSchema,
 } from '../../model/operations';
-import { resourceSchema, type NewResource } from '../../model/resource';
+import { resourceSchema, type NewResource, type Resource } from '../../model/resource';
 import { endRunSchema, type RunInfo } from '../../model/run';
 import { downloadFile } from '../download';
 import { ApiError } from '../errors';
+import { closeOwn, notHeld, onOwn } from '../own-resources';
 import { route, type Call } from '../route';
 import { idSchema, inQueue, oneResource } from '../schemas';
 import { decodeFiles, filePosition, resourceListSchema, waitSchema } from './resources';
@@ -57,6 +58,17 @@ async function startOwn(leaseMs: number, call: Call): Promise<{ run: Run; leaseM
 	return { run: await call.client.startRun({ leaseMs, alias, renew: false }), leaseMs };
 }
 
+/** The robot cannot renew while it waits. Each call has its own timer, since calls on a run may overlap. */
+function keepRenewing(run: Run, leaseMs: number): () => void {
+	const timer = setInterval(() => void run.renew().catch(() => undefined), leaseMs / 3);
+	return () => clearInterval(timer);
+}
+
+/** One that cannot be given back has been taken away, or its run has ended. */
+async function giveBack(run: Run, resources: Resource[]): Promise<void> {
+	await Promise.allSettled(resources.map((resource) => run.unlock(resource)));
+}
+
 function checkHandOff(
 	targets: z.output<typeof handOff>,
 	{ rights }: Call,
@@ -87,17 +99,21 @@ export const workRoutes = {
 		}),
 		async handle({ queue, runId, leaseMs: wanted, ...options }, call) {
 			const { run, leaseMs } = await (runId ? renewOwn(runId, call) : startOwn(wanted, call));
+			const stopRenewing = keepRenewing(run, leaseMs);
+			let undelivered: Resource[] = [];
 			let isKept = Boolean(runId);
-			// The robot cannot renew while it waits for this answer.
-			run.keepAlive(leaseMs);
 			try {
 				const taken = await run.take(queue, { ...options, signal: call.signal });
-				isKept ||= taken.resources.length > 0 && !call.signal.aborted;
-				if (isKept) await run.renew();
+				undelivered = taken.resources;
+				await Promise.all([call.confirmAccess(), run.renew()]);
+				if (call.signal.aborted)
+					throw new QueueError('cancelled', 'The call was cut off', 'Send it again.');
+				isKept ||= undelivered.length > 0;
+				undelivered = [];
 				return { runId: isKept ? run.id : null, leaseMs, ...taken };
 			} finally {
-				run.stopRenewing();
-				if (!isKept) await run.end({ outcome: 'abandoned' });
+				stopRenewing();
+				await (isKept ? giveBack(run, undelivered) : run.end({ outcome: 'abandoned' }));
 			}
 		},
 	}),
@@ -118,7 +134,9 @@ export const workRoutes = {
 		async handle({ runId, queue, id, ...options }, call) {
 			const handOff = checkHandOff(options.handOff, call);
 			const { run } = await renewOwn(runId, call);
-			return run.complete({ queue, id }, { ...options, handOff, waitMs: 0 });
+			return closeOwn(run, { queue, id }, 'complete', call, (own) =>
+				own.complete({ queue, id }, { ...options, handOff, waitMs: 0 }),
+			);
 		},
 	}),
 
@@ -130,7 +148,9 @@ export const workRoutes = {
 		async handle({ runId, queue, id, ...options }, call) {
 			const handOff = checkHandOff(options.handOff, call);
 			const { run } = await renewOwn(runId, call);
-			return run.fail({ queue, id }, { ...options, handOff, waitMs: 0 });
+			return closeOwn(run, { queue, id }, options.retry ? 'retry' : 'fail', call, (own) =>
+				own.fail({ queue, id }, { ...options, handOff, waitMs: 0 }),
+			);
 		},
 	}),
 
@@ -141,7 +161,12 @@ export const workRoutes = {
 		output: resourceSchema,
 		async handle({ runId, until, ...resource }, call) {
 			const { run } = await renewOwn(runId, call);
-			return run.postpone(resource, { until, waitMs: 0 });
+			const closed = await closeOwn(run, resource, 'postpone', call, async (own) => ({
+				resource: await own.postpone(resource, { until, waitMs: 0 }),
+				repeated: false,
+				handedOff: [],
+			}));
+			return closed.resource;
 		},
 	}),
 
@@ -152,7 +177,7 @@ export const workRoutes = {
 		output: resourceSchema,
 		async handle({ runId, queue, id, ...progress }, call) {
 			const { run } = await renewOwn(runId, call);
-			return run.reportProgress({ queue, id }, progress);
+			return onOwn(run, call, (own) => own.reportProgress({ queue, id }, progress));
 		},
 	}),
 
@@ -164,7 +189,7 @@ export const workRoutes = {
 		async handle({ runId, queue: name, id, index }, call) {
 			const queue = (await renewOwn(runId, call)).run.queue(name);
 			if ((await queue.peekById(id))?.takenBy === runId) return downloadFile(queue, id, index);
-			throw new ApiError('forbidden', 'This run does not hold the resource', 'Take it first.');
+			throw notHeld();
 		},
 	}),
 
