@@ -1,13 +1,13 @@
 // Backup, restore and the health check, for the command.
-import { hasCode, messageOf } from '../model/errors';
 import { counted, formatCount, formatMiB } from '../model/limits';
 import { unfinishedRestore } from '../store/core/refusals';
 import { backUp, type Contents } from '../store/maintenance/backup';
 import { inspect } from '../store/maintenance/inspector';
 import { restore } from '../store/maintenance/restore';
 import { verifyNamespace } from '../store/maintenance/verify';
+import type { Reading } from '../store/redis/admission';
 import { FREE_MEMORY } from '../store/redis/errors';
-import { assertKeepsKeys, countReplicas, memoryOf, type ServerFacts } from '../store/redis/server';
+import { findEviction, type ServerFacts } from '../store/redis/server';
 import type { Store } from '../store/store';
 import type { Client } from './client';
 import { storeOf } from './store-of';
@@ -32,23 +32,25 @@ type Finding = [level: 'ok' | 'warning' | 'PROBLEM', text: string];
 
 export async function* checkHealth(client: Client): AsyncGenerator<Finding> {
 	const store = storeOf(client);
-	const { facts } = await store.admission.read();
+	const reading = await store.admission.read();
+	const { facts } = reading;
 	const version = facts.valkey_version
 		? `Valkey ${facts.valkey_version}`
 		: `Redis ${facts.redis_version}`;
 	yield ['ok', `Version: ${version} at ${store.connection.where}`];
-	yield* [await checkPersistence(store, facts), checkEviction(facts), checkMemory(facts)];
+	yield* [await checkPersistence(store, reading), checkEviction(facts), checkMemory(reading)];
 	const [owed] = await inspect<[number]>(store, [['LLEN', `${store.keys.prefix}copies`]]);
 	if (owed > 0)
 		yield ['warning', `Failed queues: ${counted(owed, 'failed resource')} still to be copied`];
 	yield* await checkData(store);
 }
 
-async function checkPersistence(store: Store, facts: ServerFacts): Promise<Finding> {
+async function checkPersistence(store: Store, reading: Reading): Promise<Finding> {
+	const { facts } = reading;
 	if (facts.aof_last_write_status === 'err' || facts.rdb_last_bgsave_status === 'err')
 		return ['PROBLEM', 'Persistence: Redis could not write to its disk. See its log.'];
-	const refusal = await store.admission.check().catch((error: unknown) => error);
-	if (hasCode(refusal, 'redisUnsafe')) return ['PROBLEM', `Persistence: ${messageOf(refusal)}`];
+	const refusal = store.admission.findUnsafe(reading, 'work');
+	if (refusal) return ['PROBLEM', `Persistence: ${refusal.message}`];
 	if (facts.aof_enabled === '1') {
 		const fsync = await readSetting(store, 'appendfsync');
 		if (fsync === 'always') return ['ok', 'Persistence: each change is on disk before it counts'];
@@ -63,7 +65,7 @@ async function checkPersistence(store: Store, facts: ServerFacts): Promise<Findi
 	}
 	const lost =
 		(await readSetting(store, 'save')) === '' ? 'everything' : 'all since its last snapshot';
-	const when = countReplicas(facts) > 0 ? 'a restart with no failover' : 'a crash of Redis';
+	const when = reading.replicas > 0 ? 'a restart with no failover' : 'a crash of Redis';
 	return ['warning', `Persistence: ${when} loses ${lost}. Set "appendonly yes".`];
 }
 
@@ -76,16 +78,14 @@ function readSetting({ connection }: Store, name: string): Promise<string | unde
 }
 
 function checkEviction(facts: ServerFacts): Finding {
-	try {
-		assertKeepsKeys(facts);
-		return ['ok', 'Eviction: none of the keys of the queues'];
-	} catch (error) {
-		return ['PROBLEM', `Eviction: ${messageOf(error)}`];
-	}
+	const refusal = findEviction(facts);
+	return refusal
+		? ['PROBLEM', `Eviction: ${refusal.message}`]
+		: ['ok', "Eviction: none of the queues' keys"];
 }
 
-function checkMemory(facts: ServerFacts): Finding {
-	const { used, limit, limitForNewWork, byHost } = memoryOf(facts);
+function checkMemory({ memory }: Reading): Finding {
+	const { used, limit, limitForNewWork, byHost } = memory;
 	const of =
 		limit === Infinity ? '' : ` of ${formatMiB(limit)}${byHost ? ' that the host can spare' : ''}`;
 	const text = `Memory: ${formatMiB(used)} used${of}`;

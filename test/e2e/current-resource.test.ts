@@ -238,7 +238,7 @@ describe('the current resource', () => {
 			chain([trigger, queueAction('complete', parameters, using(other))]),
 		);
 		const execution = await firstExecution(id);
-		const untouched = await other.client.queue('Invoices').peekById('Q1-1');
+		const untouched = (await other.client.queue('Invoices').peek()).resources[0];
 		await Promise.all([own, other].map(({ client }) => client.close()));
 		expect(untouched?.status).toBe('new');
 		expect(errorOf(execution)).toContain('another Redis or namespace');

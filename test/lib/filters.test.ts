@@ -219,7 +219,10 @@ test('a long search can be taken in steps', async () => {
 });
 
 test('a match that changes before it is locked is judged again', async () => {
-	const [changed] = [await given.add({ value: 'wanted' }), await given.add({ value: 'wanted' })];
+	const [changed, next] = [
+		await given.add({ value: 'wanted' }),
+		await given.add({ value: 'wanted' }),
+	];
 	const run = await given.run();
 	const person = (await given.connect()).asPerson('Operator').queue(WORK);
 	const { transport } = given.client.store;
@@ -233,7 +236,7 @@ test('a match that changes before it is locked is judged again', async () => {
 	const found = await run.getByCondition(WORK, {
 		where: { conditions: [{ field: 'value', value: 'wanted' }] },
 	});
-	expect([interfered, found?.id]).toEqual([true, 'Q1-2']);
+	expect([interfered, found?.id]).toEqual([true, next.id]);
 	expect((await given.look(changed)).status).toBe('new');
 });
 

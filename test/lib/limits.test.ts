@@ -121,6 +121,6 @@ test('createEach adds the good entries and returns the errors in place', async (
 	]);
 	expect(
 		outcomes.map((outcome) => (outcome instanceof QueueError ? outcome.index : outcome.id)),
-	).toEqual(['Q1-1', 1, 2, 'Q1-2']);
+	).toEqual([expect.stringMatching(/^Q1-1-/), 1, 2, expect.stringMatching(/^Q1-2-/)]);
 	expect(await given.queue.create([])).toEqual([]);
 });

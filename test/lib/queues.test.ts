@@ -266,9 +266,14 @@ test("the audit log has every change to a queue, and a person's changes to resou
 });
 
 test("a person's long list is one entry in the audit log", async () => {
-	await given.person().create(Array.from({ length: 2000 }, (_, value) => ({ value })));
+	const added = await given
+		.person()
+		.create(Array.from({ length: 2000 }, (_, value) => ({ value })));
 	expect(await given.client.readAudit()).toMatchObject([
-		{ action: 'resources.create', details: { count: 2000, firstId: 'Q1-1', lastId: 'Q1-2000' } },
+		{
+			action: 'resources.create',
+			details: { count: 2000, firstId: added[0].id, lastId: added[1999].id },
+		},
 		{ action: 'queue.create' },
 	]);
 });

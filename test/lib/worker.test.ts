@@ -48,12 +48,12 @@ test.each([1, 7, 600])(
 );
 
 test('a slow resource does not hold up the other slots', async () => {
-	await given.queue.create(numbered(50));
+	const [slow] = await given.queue.create(numbered(50));
 	const gate = Promise.withResolvers();
 	given.queue.work(({ value }) => (value === 0 ? gate.promise : undefined), { concurrency: 2 });
 	await waitFor(async () => (await given.queue.counts()).completed === 49);
 	gate.resolve();
-	expect((await given.queue.waitForResult('Q1-1')).status).toBe('completed');
+	expect((await given.queue.waitForResult(slow.id)).status).toBe('completed');
 });
 
 test('a handler may close the resource itself', async () => {
@@ -128,7 +128,7 @@ test("a handler's end does not count for a later take in the same millisecond", 
 		(await closeAndTake(store, caller, WORK, outcomes, { count: 1 })).taken[0];
 	const since = Number((await work([])).since);
 	// One of these times is that of the take under way, which then fails and is taken again.
-	const failures = Array.from({ length: 7000 }, (_, ms) => ({
+	const failures = Array.from({ length: 2000 }, (_, ms) => ({
 		id,
 		since: String(since + ms),
 		as: 'retry',

@@ -255,7 +255,7 @@ it('backs up, restores and checks from the command line', async () => {
 	expect(healthy.code).toBe(0);
 
 	const { connection, keys } = (await open('cli')).store;
-	await connection.redis.zrem(`${keys.prefix}Q5:ready`, 'Q5-7');
+	await connection.redis.zremrangebyscore(`${keys.prefix}Q5:ready`, 7, 7);
 	await connection.redis.config(
 		'SET',
 		'appendonly',
@@ -266,8 +266,8 @@ it('backs up, restores and checks from the command line', async () => {
 		'allkeys-lru',
 	);
 	const sick = await command(['check'], 'cli');
-	expect(sick.output).toMatch(/PROBLEM +Persistence: a crash of Redis loses everything/);
+	expect(sick.output).toMatch(/PROBLEM +Persistence: .*neither an append-only file nor a replica/);
 	expect(sick.output).toMatch(/PROBLEM +Eviction: .*allkeys-lru/);
-	expect(sick.output).toMatch(/PROBLEM +Q5-7 is missing/);
+	expect(sick.output).toMatch(/PROBLEM +Q5-7-\w+ is missing/);
 	expect(sick.code).toBe(1);
 });

@@ -55,11 +55,13 @@ it('notices the loss of any key, and a stranger in any index', async () => {
 });
 
 it('names a resource that is in the wrong place or out of order', async () => {
-	await raw('ZADD', 'Q4:ready', 1, 'Q4-1');
-	await raw('ZADD', 'Q4:ready', 3, 'Q4-7');
+	const ids = (await raw('HKEYS', 'Q4:records')) as string[];
+	const [first, seventh] = [1, 7].map((n) => ids.find((id) => id.startsWith(`Q4-${n}-`))!);
+	await raw('ZADD', 'Q4:ready', 1, first);
+	await raw('ZADD', 'Q4:ready', 3, seventh);
 	expect((await problems()).sort()).toEqual([
-		'Q4-7 is missing or misplaced in Q4:ready',
-		'Q4:ready lists Q4-1, which does not belong there',
+		`${seventh} is missing or misplaced in Q4:ready`,
+		`Q4:ready lists ${first}, which does not belong there`,
 	]);
 });
 

@@ -22,8 +22,16 @@ export interface FaultProxy {
 	refuse(): Promise<void>;
 	/** New connections work again. Silent ones stay silent, as they have lost bytes. */
 	heal(): Promise<void>;
+	/** All connections share this many bytes a second from the server, as on a slow link. */
+	throttle(bytesPerSecond: number): void;
+	/** New connections go to another server, as behind a load balancer. Open ones stay. */
+	retarget(target: Address): void;
+	/** Changes what the server says. The length must stay the same. */
+	rewrite(change: (text: string) => string): void;
 	stop(): Promise<void>;
 }
+
+type Address = { host: string; port: number };
 
 interface Link {
 	client: Socket;
@@ -32,16 +40,25 @@ interface Link {
 }
 
 /** A TCP proxy on loopback, in front of a server that the test started. */
-export async function startProxy(target: { host: string; port: number }): Promise<FaultProxy> {
+export async function startProxy(target: Address): Promise<FaultProxy> {
 	const port = await freePort();
 	const links = new Set<Link>();
 	const traps: { request: RegExp; sprung: () => void }[] = [];
 	let silent = false;
+	let [bytesPerMs, freeAt] = [Infinity, 0];
+	let change: ((text: string) => string) | undefined;
 
 	function destroy(link: Link): void {
 		links.delete(link);
 		link.client.destroy();
 		link.server.destroy();
+	}
+
+	function pass({ client, server }: Link, bytes: Buffer): void {
+		if (bytesPerMs === Infinity) return void client.write(bytes);
+		freeAt = Math.max(freeAt, performance.now()) + bytes.length / bytesPerMs;
+		server.pause();
+		setTimeout(() => (client.write(bytes), server.resume()), Math.max(0, freeAt - performance.now()));
 	}
 
 	const listener = createServer({ noDelay: true }, (client) => {
@@ -60,7 +77,8 @@ export async function startProxy(target: { host: string; port: number }): Promis
 		});
 		server.on('data', (bytes) => {
 			if (trap) destroy(link);
-			else if (!link.silent) client.write(bytes);
+			else if (!link.silent)
+				pass(link, change ? Buffer.from(change(bytes.toString('latin1')), 'latin1') : bytes);
 		});
 		server.on('close', () => trap?.sprung());
 
@@ -106,6 +124,9 @@ export async function startProxy(target: { host: string; port: number }): Promis
 		},
 		refuse,
 		heal,
+		throttle: (bytesPerSecond) => void (bytesPerMs = bytesPerSecond / 1000),
+		retarget: (other) => void (target = other),
+		rewrite: (given) => void (change = given),
 		stop: refuse,
 	};
 }

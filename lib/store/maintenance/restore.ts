@@ -1,4 +1,4 @@
-import { assertKeepsKeys } from '../redis/server';
+import { findEviction } from '../redis/server';
 import { sizeOf } from '../redis/transport';
 import type { Store } from '../store';
 import { countContents, type Contents } from './backup';
@@ -31,7 +31,8 @@ export async function restore(
 	const { admission, connection, keys } = namespace;
 	const check = readBackupFile(path);
 	while (!(await check.next()).done);
-	assertKeepsKeys((await admission.read()).facts);
+	const eviction = findEviction((await admission.read()).facts);
+	if (eviction) throw eviction;
 
 	const freeze = new Freeze(namespace, 'restore');
 	const [frozen] = await inspect(namespace, [['HGET', keys.catalog, 'hold']]);

@@ -6,10 +6,11 @@ import { FREE_MEMORY } from './errors';
 import type { RedisConnection } from './options';
 import {
 	askServerOf,
-	assertKeepsKeys,
 	countReplicas,
+	findEviction,
 	memoryOf,
 	parseInfo,
+	type Memory,
 	type ServerFacts,
 } from './server';
 
@@ -35,6 +36,8 @@ const ACCEPT = 'turn on "Accept Data Loss" in the credential (acceptDataLoss in 
 
 export interface Reading {
 	facts: ServerFacts;
+	memory: Memory;
+	replicas: number;
 	/** It has a replica, or has had one since it became the master. */
 	replicated: boolean;
 }
@@ -42,6 +45,7 @@ export interface Reading {
 /** Lets data into Redis only if Redis will keep it and has room for it. */
 export class Admission {
 	private reading: Promise<Reading> | undefined;
+	private asking: Promise<Reading> | undefined;
 	private readAt = 0;
 	private addedBytes = 0;
 	private waiting: Promise<boolean> | undefined;
@@ -57,22 +61,44 @@ export class Admission {
 		return this.connection.send((redis) => this.readAgain(redis));
 	}
 
-	/** Throws what a Create would be refused with, memory aside. */
+	/** Throws what a Create would be refused with. */
 	async check(): Promise<void> {
-		this.assertKeeps(await this.read(), 'work');
+		const refusal = this.findRefusal(await this.read(), 'work', 0);
+		if (refusal) throw refusal;
+	}
+
+	/** The refusal for a Redis that could lose what it has confirmed. */
+	findUnsafe({ facts, replicas, replicated }: Reading, adds: Addition): QueueError | undefined {
+		if (this.connection.address.acceptDataLoss) return undefined;
+		const redis = `Redis at ${this.connection.where}`;
+		if (!replicated && facts.aof_enabled !== '1') {
+			return new QueueError(
+				'redisUnsafe',
+				`${redis} has neither an append-only file nor a replica, so a crash would lose resources`,
+				`Run "redis-cli CONFIG SET appendonly yes", and put "appendonly yes" in its configuration. If this work may be lost, ${ACCEPT}.`,
+			);
+		}
+		if (!replicated || adds !== 'work' || replicas > 0) return undefined;
+		return new QueueError(
+			'redisUnsafe',
+			`${redis} has lost touch with its replica, so a failover would lose new resources`,
+			`Bring the replica back. If it is gone for good, restart Redis or wait an hour. To go on at that risk, ${ACCEPT}.`,
+		);
 	}
 
 	/** Throws, or says whether a replica must confirm the call. `bytes` is about what it will take. */
 	async admit(redis: RedisConnection, adds: Addition, bytes: number): Promise<boolean> {
 		const known = performance.now() - this.readAt < MAX_AGE_MS ? this.reading : undefined;
-		this.addedBytes += bytes;
-		let reading = await (known ?? this.readAgain(redis));
-		if (known && !this.isClearlyFine(reading, adds))
-			reading = await (this.reading === known ? this.readAgain(redis) : this.current(redis));
-		// A replica refuses the call itself, which sends the connection to the master.
-		if (reading.facts.role === 'slave') return false;
-		this.assertKeeps(reading, adds);
-		this.assertRoom(reading, adds, bytes);
+		const mayHaveGrown = (this.addedBytes += bytes) / UNSEEN_SHARE;
+		let reading = await known;
+		// Only a new reading is grounds for a refusal.
+		if (!reading || this.findRefusal(reading, adds, mayHaveGrown)) {
+			reading = await (this.asking ?? this.readAgain(redis));
+			this.addedBytes += bytes;
+			// A replica refuses the call itself, which sends the connection to the master.
+			const refusal = reading.facts.role !== 'slave' && this.findRefusal(reading, adds, bytes);
+			if (refusal) throw refusal;
+		}
 		return adds === 'work' && reading.replicated && !this.connection.address.acceptDataLoss;
 	}
 
@@ -100,14 +126,15 @@ export class Admission {
 		})());
 	}
 
-	private current(redis: RedisConnection): Promise<Reading> {
-		return this.reading ?? this.readAgain(redis);
-	}
-
 	private readAgain(redis: RedisConnection): Promise<Reading> {
 		const reading = this.ask(redis);
-		[this.reading, this.readAt, this.addedBytes] = [reading, performance.now(), 0];
-		reading.catch(() => (this.reading = undefined));
+		[this.reading, this.asking, this.readAt, this.addedBytes] = [
+			reading,
+			reading,
+			performance.now(),
+			0,
+		];
+		void reading.catch(() => (this.reading = undefined)).finally(() => (this.asking = undefined));
 		return reading;
 	}
 
@@ -119,48 +146,24 @@ export class Admission {
 		const [text, noted] = await askServerOf(redis, this.keys.replicated, ['info']);
 		const facts = parseInfo(text);
 		const { role, master_replid: id = '' } = facts;
-		if (role === 'slave' || countReplicas(facts) === 0)
-			return { facts, replicated: id !== '' && noted === id };
-		if (noted !== id) await redis.set(this.keys.replicated, id).catch(() => undefined);
-		return { facts, replicated: true };
+		const replicas = role === 'slave' ? 0 : countReplicas(facts);
+		if (replicas > 0 && noted !== id)
+			await redis.set(this.keys.replicated, id).catch(() => undefined);
+		const replicated = replicas > 0 || (id !== '' && noted === id);
+		return { facts, memory: memoryOf(facts), replicas, replicated };
 	}
 
-	private isClearlyFine(reading: Reading, adds: Addition): boolean {
-		const { used, limitForNewWork } = memoryOf(reading.facts);
-		try {
-			this.assertKeeps(reading, adds);
-		} catch {
-			return false;
-		}
-		return this.addedBytes < (limitForNewWork - used) * UNSEEN_SHARE;
+	private findRefusal(reading: Reading, adds: Addition, bytes: number): QueueError | undefined {
+		const unfit =
+			adds === 'data' ? undefined : (findEviction(reading.facts) ?? this.findUnsafe(reading, adds));
+		return unfit ?? this.findNoRoom(reading, adds, bytes);
 	}
 
-	private assertKeeps({ facts, replicated }: Reading, adds: Addition): void {
-		if (adds === 'data') return;
-		assertKeepsKeys(facts);
-		if (this.connection.address.acceptDataLoss) return;
-		const redis = `Redis at ${this.connection.where}`;
-		if (!replicated && facts.aof_enabled !== '1') {
-			throw new QueueError(
-				'redisUnsafe',
-				`${redis} has neither an append-only file nor a replica, so a crash would lose resources`,
-				`Run "redis-cli CONFIG SET appendonly yes", and put "appendonly yes" in its configuration. If this work may be lost, ${ACCEPT}.`,
-			);
-		}
-		if (replicated && adds === 'work' && countReplicas(facts) === 0) {
-			throw new QueueError(
-				'redisUnsafe',
-				`${redis} has lost touch with its replica, so a failover would lose new resources`,
-				`Bring the replica back. If it is gone for good, restart Redis or wait an hour. To go on at that risk, ${ACCEPT}.`,
-			);
-		}
-	}
-
-	private assertRoom({ facts }: Reading, adds: Addition, bytes: number): void {
-		const { used, limit, limitForNewWork, byHost } = memoryOf(facts);
-		if (used + bytes <= (adds === 'work' ? limitForNewWork : limit)) return;
+	private findNoRoom({ memory }: Reading, adds: Addition, bytes: number): QueueError | undefined {
+		const { used, limit, limitForNewWork, byHost } = memory;
+		if (used + bytes <= (adds === 'work' ? limitForNewWork : limit)) return undefined;
 		const of = byHost ? 'that its host can spare' : 'that it may use';
-		throw new QueueError(
+		return new QueueError(
 			'redisFull',
 			`Redis at ${this.connection.where} is out of memory for this: it holds ${formatMiB(used)} of the ${formatMiB(limit)} ${of}`,
 			FREE_MEMORY,

@@ -53,15 +53,17 @@ export function assertRecentEnough({ redis_version: version }: ServerFacts): voi
 	}
 }
 
-export function assertKeepsKeys({ maxmemory, maxmemory_policy: policy }: ServerFacts): void {
+export function findEviction({
+	maxmemory,
+	maxmemory_policy: policy,
+}: ServerFacts): QueueError | undefined {
 	// A hosted service may keep its cap to itself.
-	if (maxmemory !== '0' && policy?.startsWith('allkeys-')) {
-		throw new QueueError(
-			'redisEvicts',
-			`Redis is set to throw keys away when it is full (maxmemory-policy ${policy}), so resources could be lost`,
-			'Set "maxmemory-policy noeviction" in Redis, or use a Redis that is not a cache.',
-		);
-	}
+	if (maxmemory === '0' || !policy?.startsWith('allkeys-')) return undefined;
+	return new QueueError(
+		'redisEvicts',
+		`Redis is set to throw keys away when it is full (maxmemory-policy ${policy}), so resources could be lost`,
+		'Set "maxmemory-policy noeviction" in Redis, or use a Redis that is not a cache.',
+	);
 }
 
 const valuesOf = (facts: ServerFacts, field: RegExp): string[] =>

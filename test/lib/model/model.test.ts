@@ -134,6 +134,14 @@ function plan(
 	return onQueues[operation] ?? onResources?.[operation] ?? onQueues.create;
 }
 
+/** The model's IDs lack the random mark. This leads from each to the real one. */
+const marked = new Map<string, string>();
+
+function unmarked(found) {
+	const strip = (id, short) => (marked.set(short, id), short);
+	return found && JSON.parse(JSON.stringify(found).replace(/(Q\d+-\d+)-[\dA-F]{8}/g, strip));
+}
+
 async function resultOf(act) {
 	try {
 		return await act();
@@ -204,20 +212,16 @@ test('random operations by several runs give the same results on Redis as on the
 					// Half of the time, a resource that this run has dealings with.
 					const own = model.resources.filter((r) => r.taker === run.id || r.touched.has(run.id));
 					const pool = one.pick % 2 === 0 && own.length > 0 ? own : model.resources;
-					const [real, modelled] = plan(
-						one,
-						client,
-						model,
-						run,
-						pool[Math.floor(one.pick / 2) % pool.length],
-					);
-					const result = await resultOf(real);
+					const r = pool[Math.floor(one.pick / 2) % pool.length];
+					const [real] = plan(one, client, model, run, r && { ...r, id: marked.get(r.id) });
+					const [, modelled] = plan(one, client, model, run, r);
+					const result = unmarked(await resultOf(real));
 					expect(result).toEqual(await resultOf(modelled));
 					seen.add(result?.refused);
 					model.settle();
 					if (one.operation === 'end') runs[one.run] = await client.startRun();
 					for (const name of ['A', 'B'])
-						expect(await realView(client, name)).toEqual(model.view(name));
+						expect(unmarked(await realView(client, name))).toEqual(model.view(name));
 				}
 				expect((await verifyNamespace(client.store)).problems).toEqual([]);
 			} finally {
