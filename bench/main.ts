@@ -1,4 +1,5 @@
 import { cpus, totalmem } from 'node:os';
+import { benchLargest } from './largest';
 import { benchLibrary } from './library';
 import { benchHttp } from './http';
 import { benchAction } from './n8n/action';
@@ -13,6 +14,7 @@ const PARTS: Record<string, () => Promise<void>> = {
 	operations: benchOperations,
 	http: benchHttp,
 	scale: benchScale,
+	largest: benchLargest,
 	action: () => withRig(benchAction),
 	trigger: () => withRig(benchTrigger),
 	soak: benchSoak,

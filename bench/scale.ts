@@ -46,9 +46,6 @@ async function takeAndGiveBack(client: Client, queue: Queue, tags?: string[]): P
 }
 
 async function compareSizes(client: Client, large: Queue, small: Queue): Promise<void> {
-	const [largeId, smallId] = await Promise.all(
-		[large, small].map(async (queue) => (await queue.info()).id),
-	);
 	const sizeOf = (queue: Queue): number => (queue === large ? LARGE : SMALL);
 	const spread = (queue: Queue, index: number): number =>
 		Math.floor(Math.random() * (sizeOf(queue) - CALLS)) + index;
@@ -64,10 +61,12 @@ async function compareSizes(client: Client, large: Queue, small: Queue): Promise
 		Take: (queue) => takeAndGiveBack(client, queue),
 		'Get by ID': async (queue) => {
 			const run = await client.startRun();
-			const prefix = queue === large ? largeId : smallId;
-			const time = await microsecondsEach((index) =>
-				run.getById(queue.name, `${prefix}-${spread(queue, index) + 1}`),
-			);
+			const ids: string[] = [];
+			await repeat(CALLS, async (index) => {
+				const page = await queue.peek({ limit: 1, offset: spread(queue, index) });
+				ids.push(page.resources[0].id);
+			});
+			const time = await microsecondsEach((index) => run.getById(queue.name, ids[index]));
 			await run.end({ outcome: 'abandoned' });
 			return time;
 		},

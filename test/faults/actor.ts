@@ -47,8 +47,8 @@ const takeOf = ({ id, takenBy, version }: Resource): Take => ({ id, run: takenBy
 function noteAll(type: 'took' | 'releasing' | 'completed', resources: Resource[]) {
 	const at = machineTime();
 	const entries = resources.map((each) => {
-		const { savedBy } = each.value as Value;
-		return { type, ...takeOf(each), attempt: each.attempt, savedBy, at };
+		const { key, savedBy } = each.value as Value;
+		return { type, ...takeOf(each), key, attempt: each.attempt, savedBy, at };
 	});
 	note(...entries);
 }
@@ -78,10 +78,11 @@ async function produce(client: Client) {
 			};
 		});
 		const pace = sleep((batch.length / part.perSecond) * 1000);
-		for (;;) {
+		for (const from = machineTime(); ;) {
 			const created = await client.queue(queue).create(batch).catch(noteError);
 			const keyAt = (at: number) => (batch[at].value as Value).key;
-			if (created) note({ type: 'created', items: created.map(({ id }, at) => [keyAt(at), id]) });
+			const items = created?.map(({ id }, at): [string, string] => [keyAt(at), id]);
+			if (items) note({ type: 'created', items, from, to: machineTime() });
 			if (created || !referenced) return pace;
 			await sleep(100);
 		}

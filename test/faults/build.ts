@@ -32,6 +32,15 @@ export const BREAKAGES = {
 		roles: ['producer', 'stepper'],
 		reported: /has \d+ children/,
 	},
+	'an ID is only a count': {
+		file: 'resources/modules/add.lua',
+		from: /ctx\.mark or '-'/,
+		to: "'-00000000' or '-'",
+		faults: { lostWrites: 2 },
+		timing: { gapMs: 500 },
+		roles: ['producer', 'worker'],
+		reported: /given twice/,
+	},
 } as const;
 export type Breakage = keyof typeof BREAKAGES;
 

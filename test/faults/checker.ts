@@ -1,9 +1,15 @@
 import type { Client, Resource } from '../../lib';
 import { verifyNamespace } from '../../lib/store/maintenance/verify';
-import { QUEUES, readJournals, STAGES, type Entry, type Take, type Value } from './journal';
+import { QUEUES, readJournals, REJECTED, STAGES, WORKED } from './journal';
+import type { Entry, Span, Take, Value } from './journal';
 
 /** What the faults may cause. Anything else, such as `locked`, means that a resource was shared. */
-const EXPECTED_ERRORS = ['redisUnreachable', 'redisFull', 'runEnded'];
+const EXPECTED_ERRORS = ['redisUnreachable', 'redisFull', 'redisUnsafe', 'runEnded'];
+/** After Redis has lost writes, a run may also find that what it took never happened. */
+const AFTER_LOSS = ['resourceNotFound', 'resourceFinished', 'locked', 'contradiction', 'revoked'];
+
+/** What Redis was made to lose: takes and closes at any time, and creations in these spans. */
+export type Losses = Span[] | undefined;
 
 type Took = Extract<Entry, { type: 'took' }>;
 type Report = (violation: string) => void;
@@ -27,7 +33,7 @@ export async function readAll(client: Client, queues: string[]) {
 }
 
 /** Compares what the processes were told with what Redis holds at the end. */
-export async function check(client: Client, folder: string) {
+export async function check(client: Client, folder: string, losses: Losses) {
 	const byType = groupBy(readJournals(folder), ({ type }) => type);
 	const all = <Type extends Entry['type']>(type: Type) =>
 		(byType.get(type) ?? []) as Array<Extract<Entry, { type: Type }>>;
@@ -38,20 +44,31 @@ export async function check(client: Client, folder: string) {
 
 	const violations = [...(await verifyNamespace(client.store)).problems];
 	const report: Report = (violation) => void violations.push(violation);
-	checkExistence(resources, acknowledged, report);
-	checkEndings(resources, takes, all('completed'), report);
-	checkHolding(takes, all('releasing'), all('alive'), report);
+	const isKept = ({ from, to }: Span) => !losses?.some((loss) => from < loss.to && to > loss.from);
+	const kept = all('created').flatMap((entry) => (isKept(entry) ? entry.items : []));
+	checkExistence(resources, kept, report);
+	checkIds(resources, acknowledged, all('took'), report);
 	checkChildren(resources, report);
-	checkGroups(resources, takes, report);
-	checkCheckpoints(resources, takes, report);
+	checkCopies(resources, await readAll(client, [REJECTED]), report);
+	for (const { id, status, value } of resources)
+		if (status !== (value.poison ? 'failed' : 'completed')) report(`${id} ended as ${status}`);
+	if (!losses) {
+		checkEndings(resources, takes, all('completed'), report);
+		checkHolding(takes, all('releasing'), all('alive'), report);
+		checkGroups(resources, takes, report);
+		checkCheckpoints(resources, takes, report);
+	}
+	const expected = [...EXPECTED_ERRORS, ...(losses ? AFTER_LOSS : [])];
+	const existing = new Set(resources.map(({ id }) => id));
 	const errors = groupBy(all('error'), ({ code }) => code);
 	for (const [code, [{ message }]] of errors)
-		if (!EXPECTED_ERRORS.includes(code)) report(`Unexpected error ${code}: ${message}`);
+		if (!expected.includes(code)) report(`Unexpected error ${code}: ${message}`);
 
 	return {
 		violations,
 		resources: resources.length,
 		acknowledged: acknowledged.length,
+		lost: acknowledged.filter(([, id]) => !existing.has(id)).length,
 		children: resources.filter(({ parentId }) => parentId).length,
 		takes: all('took').length,
 		errors: Object.fromEntries([...errors].map(([code, list]) => [code, list.length])),
@@ -72,6 +89,31 @@ export function checkExistence(
 		if (!byKey.get(key)?.some((each) => each.id === id)) report(`${key} (${id}) is lost`);
 }
 
+/** Whoever saw an ID, and whenever, saw the same resource under it. */
+function checkIds(
+	resources: Array<Resource<Value>>,
+	acknowledged: Array<[key: string, id: string]>,
+	takes: Took[],
+	report: Report,
+) {
+	const sightings = [
+		...resources.map(({ id, value }) => ({ id, key: value.key })),
+		...acknowledged.map(([key, id]) => ({ id, key })),
+		...takes,
+	];
+	for (const [id, [first, ...others]] of groupBy(sightings, ({ id }) => id))
+		if (others.some(({ key }) => key !== first.key)) report(`The ID ${id} was given twice`);
+}
+
+function checkCopies(resources: Resource[], copies: Resource[], report: Report) {
+	const byParent = groupBy(copies, ({ parentId }) => parentId!);
+	for (const { id, queue, status } of resources) {
+		const count = byParent.get(id)?.length ?? 0;
+		if (count !== (queue === WORKED && status === 'failed' ? 1 : 0))
+			report(`${id} is ${status} and has ${count} copies`);
+	}
+}
+
 function checkEndings(
 	resources: Array<Resource<Value>>,
 	takes: Map<string, Took[]>,
@@ -79,11 +121,11 @@ function checkEndings(
 	report: Report,
 ) {
 	const completers = groupBy(completed, ({ id }) => id);
-	for (const { id, status, value, attempt, result } of resources) {
+	for (const { id, status, attempt, result } of resources) {
 		const last = takes.get(id)?.at(-1);
 		const claims = [...(completers.get(id) ?? []), ...(result ? [result as Take] : [])];
-		if (status !== (value.poison ? 'failed' : 'completed')) report(`${id} ended as ${status}`);
-		else if (!last) report(`${id} was closed, but nobody had it`);
+		if (status === 'new' || status === 'inProgress') continue;
+		if (!last) report(`${id} was closed, but nobody had it`);
 		else if (last.attempt !== attempt || claims.some((claim) => nameOf(claim) !== nameOf(last)))
 			report(`${id} was changed by a run after it had lost it`);
 	}

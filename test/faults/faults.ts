@@ -1,4 +1,7 @@
+import { readdir, stat, truncate } from 'node:fs/promises';
+import { join } from 'node:path';
 import { sleep } from '../support/wait';
+import { machineTime } from './journal';
 import type { Random } from './random';
 import { LEASE_MS, type Player, type Servers } from './stage';
 
@@ -34,6 +37,11 @@ export const PROCESS_FAULTS = {
 	async cut(player: Player) {
 		player.proxy!.cut();
 	},
+	async slowLink(player: Player) {
+		player.proxy!.throttle(20_000);
+		await sleep(LEASE_MS * 3);
+		player.proxy!.throttle(Infinity);
+	},
 	async halfOpen(player: Player, random: Random) {
 		player.proxy!.goSilent();
 		await sleep(random.between(100, 1000));
@@ -49,6 +57,19 @@ async function killRedis({ single }: Servers, awayMs: number) {
 	await single!.restart();
 }
 
+/** Nothing may be added meanwhile: no Create, no hand-off and no copy. */
+async function fill(servers: Servers, fullMs: number) {
+	const count = `local sum = 0
+		for _, key in ipairs(redis.call('KEYS', 'rq:*:records')) do sum = sum + redis.call('HLEN', key) end
+		return sum`;
+	await servers.ask('CONFIG', 'SET', 'maxmemory', 1);
+	const before = await servers.ask('EVAL', count, 0);
+	await sleep(fullMs);
+	const added = Number(await servers.ask('EVAL', count, 0)) - Number(before);
+	if (added > 0) servers.complaints.push(`${added} resources were added to a full Redis`);
+	await servers.ask('CONFIG', 'SET', 'maxmemory', 0);
+}
+
 /** Done to Redis, one at a time. */
 export const SERVER_FAULTS = {
 	killRedis: (servers: Servers) => killRedis(servers, 0),
@@ -60,10 +81,28 @@ export const SERVER_FAULTS = {
 		await servers.ask('SCRIPT', 'FLUSH');
 		await servers.ask('FUNCTION', 'FLUSH');
 	},
-	async outOfMemory(servers: Servers) {
-		await servers.ask('CONFIG', 'SET', 'maxmemory', 1);
-		await sleep(1200);
-		await servers.ask('CONFIG', 'SET', 'maxmemory', 0);
+	outOfMemory: (servers: Servers) => fill(servers, 1200),
+	/** Longer than a hand-off waits before it is kept for later. */
+	longOutOfMemory: (servers: Servers) => fill(servers, 12_000),
+	/** A power cut: the last second never reached the disk. */
+	async lostWrites(servers: Servers) {
+		const folder = join(servers.single!.dir, 'appendonlydir');
+		await servers.ask('CONFIG', 'SET', 'auto-aof-rewrite-percentage', 0);
+		const file = join(
+			folder,
+			(await readdir(folder)).find((name) => name.includes('.incr.'))!,
+		);
+		const from = machineTime();
+		const { size } = await stat(file);
+		await sleep(1000);
+		await servers.single!.kill();
+		await truncate(file, size);
+		(servers.losses ??= []).push({ from, to: machineTime() });
+		await servers.single!.restart();
+	},
+	async cutOffMaster(servers: Servers) {
+		servers.losses ??= [];
+		await servers.failOver!();
 	},
 	failover: (servers: Servers) => servers.failOver!(),
 };

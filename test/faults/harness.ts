@@ -5,14 +5,14 @@ import type { Role } from './actor';
 import { buildActor, type Breakage } from './build';
 import { check } from './checker';
 import { isServerFault, PROCESS_FAULTS, SERVER_FAULTS, type Fault } from './faults';
-import { QUEUES } from './journal';
+import { QUEUES, REJECTED, WORKED } from './journal';
 import { seeded, type Random } from './random';
-import { Player, startServers, type Servers } from './stage';
+import { Player, startServers, type ServerKind, type Servers } from './stage';
 
 export interface Plan {
 	/** It settles the order of the faults and the work. The timing is the machine's. */
 	seed: string;
-	servers: 'single' | 'sentinel';
+	servers: ServerKind;
 	/** Each is done once, in a shuffled order. */
 	faults: Fault[];
 	/** The mean time from one fault to the next. */
@@ -41,10 +41,11 @@ export async function runHarness(plan: Plan) {
 	const client = await connect(servers.options);
 	const players: Player[] = [];
 	try {
+		await client.createQueue(REJECTED);
 		for (const name of QUEUES)
 			await client.createQueue(name, {
 				maxAttempts: null,
-				retryDelayMs: name === QUEUES[0] ? 5 : retryDelayMs,
+				...(name === WORKED ? { retryDelayMs: 5, failedQueue: REJECTED } : { retryDelayMs }),
 			});
 		const script = { seed, bundle, folder: folder.path, perSecond: plan.perSecond / 2 };
 		for (const role of roles)
@@ -60,8 +61,8 @@ export async function runHarness(plan: Plan) {
 		await drain(client, breakage ? 1000 : STUCK_MS);
 		await Promise.all(players.map((each) => each.kill()));
 
-		const result = await check(client, folder.path);
-		result.violations.push(...players.flatMap(({ complaints }) => complaints));
+		const result = await check(client, folder.path, servers.losses);
+		result.violations.push(...[servers, ...players].flatMap(({ complaints }) => complaints));
 		return { ...result, faults, seconds: Math.round((performance.now() - startedAt) / 1000) };
 	} finally {
 		await Promise.all(players.map((each) => each.kill().then(() => each.proxy?.stop())));
@@ -102,7 +103,9 @@ async function doFaults(plan: Plan, random: Random, servers: Servers, players: P
 }
 
 async function count(client: Client) {
-	const counts = (await client.listQueues()).map((queue) => queue.counts);
+	const counts = (await client.listQueues()).flatMap(({ name, counts }) =>
+		name === REJECTED ? [] : counts,
+	);
 	const total = counts.reduce((sum, each) => sum + each.total, 0);
 	return { total, finished: counts.reduce((sum, each) => sum + each.completed + each.failed, 0) };
 }

@@ -6,6 +6,8 @@ export const WORKED = 'Worked';
 export const TRIGGERED = 'Triggered';
 export const STAGES = ['Stage 1', 'Stage 2', 'Stage 3'];
 export const QUEUES = [WORKED, TRIGGERED, ...STAGES];
+/** The failed queue of WORKED. Nobody works on it. */
+export const REJECTED = 'Rejected';
 
 export interface Value {
 	/** Unique in its queue. A child has its parent's. */
@@ -24,16 +26,19 @@ export interface Take {
 }
 
 export type Entry =
-	/** Redis acknowledged these: key and ID. */
-	| { type: 'created'; items: Array<[string, string]> }
+	/** Redis acknowledged these (key and ID), which were first sent at `from`. */
+	| { type: 'created'; items: Array<[string, string]>; from: number; to: number }
 	/** Written before any work on it. */
-	| (Take & { type: 'took'; attempt: number; savedBy?: number; at: number })
+	| (Take & { type: 'took'; key: string; attempt: number; savedBy?: number; at: number })
 	/** Written before the run does anything that could let go of it. */
 	| (Take & { type: 'releasing'; at: number })
 	/** Redis accepted a call that this run began at this time. */
 	| { type: 'alive'; run: string; at: number }
 	| (Take & { type: 'completed' })
 	| { type: 'error'; code: string; message: string };
+
+/** A stretch of `machineTime`. */
+export type Span = { from: number; to: number };
 
 /** One clock for all processes of the machine, which no wrong date disturbs. */
 export const machineTime = () => Number(process.hrtime.bigint() / 1000n);

@@ -22,6 +22,18 @@ it('keeps everything through Sentinel failovers', async () => {
 	expect(violations.slice(0, 50)).toEqual([]);
 });
 
+it.each([
+	['gives no ID twice when Redis loses writes', 'single', { lostWrites: 10 }],
+	['keeps all that was confirmed when a master is cut off', 'oneAddress', { cutOffMaster: 4 }],
+] as const)('%s', async (_, servers, fault) => {
+	const faults = times({ ...fault, killProcess: 8, lostReply: 4, slowLink: 4 });
+	const plan = { seed, servers, faults, gapMs: 700, resources: 10_000, perSecond: 400 };
+	const { violations, ...figures } = await runHarness(plan);
+	process.stdout.write(`${Object.keys(fault)}, seed "${seed}": ${JSON.stringify(figures)}\n`);
+	expect(violations.slice(0, 50)).toEqual([]);
+	expect(figures.lost > 0).toBe(servers === 'single');
+});
+
 it.each(Object.keys(BREAKAGES) as Breakage[])('catches a build in which %s', (breakage) =>
 	expectCaught(breakage, seed),
 );

@@ -15,6 +15,8 @@ it('keeps 200,000 resources through 200 faults on one durable Redis', async () =
 		redisLongAway: 1,
 		scriptFlush: 12,
 		outOfMemory: 8,
+		longOutOfMemory: 2,
+		slowLink: 16,
 	});
 	const plan = { seed, faults, gapMs: 900, resources: 200_000, perSecond: 1400 };
 	const { violations, ...figures } = await runHarness({ ...plan, servers: 'single' });

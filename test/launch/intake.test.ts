@@ -1,5 +1,6 @@
 import { Queue as BullQueue, Worker } from 'bullmq';
 import { takeIn } from '../../lib/jobs/intake';
+import { ask } from '../reliability/servers';
 import { startRedis, type TestRedis } from '../support/redis';
 import { waitFor } from '../support/wait';
 import { World } from './support';
@@ -76,4 +77,26 @@ test('a malformed job fails with the reason, and those behind it go on', async (
 		expect((await intake.getJob(id!))?.failedReason).toMatch(reasons[index][1]);
 	expect(await intake.getFailedCount()).toBe(reasons.length);
 	expect(await queue.counts()).toMatchObject({ total: 1 });
+});
+
+test('a completed job keeps its result, but not its value and files', async () => {
+	const queue = await world.queue('Work');
+	const files = [{ fileName: 'scan.pdf', data: Buffer.from('PDF').toString('base64') }];
+	const { id } = await intake.add('Work', { value: 'large', reference: 'A', files });
+	await anyTrigger();
+	await waitFor(async () => !(await intake.getJob(id!))!.data.files);
+	const { data, returnvalue } = (await intake.getJob(id!))!;
+	expect(data).toEqual({ reference: 'A' });
+	expect(String((await queue.files(returnvalue.id))[0].data)).toBe('PDF');
+});
+
+test('jobs keep their place and their attempts while Redis takes no new work', async () => {
+	const queue = await world.queue('Work');
+	const jobs = await intake.addBulk([1, 2].map((value) => ({ name: 'Work', data: { value } })));
+	await ask(redis, ['CONFIG', 'SET', 'appendonly', 'no']);
+	await anyTrigger();
+	await waitFor(async () => (await intake.getJob(jobs[0].id!))!.attemptsStarted > 1);
+	await ask(redis, ['CONFIG', 'SET', 'appendonly', 'yes']);
+	await waitFor(() => jobs[1].isCompleted());
+	expect((await queue.peek()).resources).toMatchObject([{ value: 1 }, { value: 2 }]);
 });

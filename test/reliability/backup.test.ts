@@ -27,7 +27,7 @@ async function open(namespace: string, url = redis.url) {
 }
 
 beforeAll(async () => {
-	redis = await startRedis({ args: ['--appendonly', 'yes'] });
+	redis = await startRedis({ args: ['--appendfsync', 'everysec'] });
 	source = await open('source');
 	await populate(source);
 	await new Launches(source).setPool({ name: 'Robots', slots: 3 });

@@ -123,3 +123,49 @@ test('a full Redis is migrated too', async () => {
 	await connectOnce().finally(() => admin.config('SET', 'maxmemory', '0'));
 	await expectMigrated(resources);
 });
+
+test('keys that Redis would have expired or evicted are kept for the rest of their time', async () => {
+	await storeFormat1();
+	await admin.set(`${prefix}session:signed-in`, 'admin', 'EX', 600);
+	await admin.set(`${prefix}bull:intake:1:lock`, 'token', 'EX', 600);
+	const client = await connect({ url: redis.url });
+	expect(await client.access.identify({ sessionHash: 'signed-in' })).toEqual({ key: null });
+	await client.close();
+	expect(await admin.ttl(`${prefix}session:signed-in`)).toBe(-1);
+	expect(await admin.ttl(`${prefix}bull:intake:1:lock`)).toBeGreaterThan(0);
+	const endsAt = Number(await admin.zscore(`${prefix}expiries`, 'session:signed-in'));
+	expect(Math.abs(endsAt - Date.now() - 600_000)).toBeLessThan(120_000);
+});
+
+test('a key that was revoked before the update stays so after a restore', async () => {
+	await storeFormat1();
+	const [[hash, stored]] = Object.entries(await admin.hgetall(`${prefix}accessKeys`));
+	await admin.hdel(`${prefix}accessKeys`, hash);
+	const entry = ['actor', '["person","Admin"]', 'action', 'key.revoke', 'queue', ''];
+	await admin.xadd(`${prefix}audit`, '*', ...entry, 'details', JSON.parse(stored).about);
+	const client = await connect({ url: redis.url });
+	await restore(client.store, join(__dirname, 'fixtures/format-1.gz'), { replace: true });
+	expect(await client.access.listKeys()).toEqual([]);
+	await client.close();
+});
+
+test('a loop of failed queues is broken at its newest queue, and the audit log says so', async () => {
+	await storeFormat1();
+	const id = (await admin.hget(`${prefix}names`, 'rejects'))!;
+	const loop = `local state = cmsgpack.unpack(redis.call('HGET', KEYS[1], ARGV[1]))
+		state.failedQueue = 'invoices'
+		redis.call('HSET', KEYS[1], ARGV[1], cmsgpack.pack(state))`;
+	await admin.eval(loop, 1, `${prefix}catalog`, id);
+	const about = JSON.parse((await admin.hget(`${prefix}about`, id))!);
+	await admin.hset(`${prefix}about`, id, JSON.stringify({ ...about, failedQueue: 'Invoices' }));
+
+	const client = await connect({ url: redis.url });
+	const [invoices, rejects] = await Promise.all(
+		['Invoices', 'Rejects'].map((name) => client.queue(name).info()),
+	);
+	expect([invoices.failedQueue, rejects.failedQueue]).toEqual([null, 'Invoices']);
+	expect(await client.readAudit({ limit: 1 })).toMatchObject([
+		{ queue: 'Invoices', actor: { type: 'system' }, details: { failedQueue: null } },
+	]);
+	await client.close();
+});

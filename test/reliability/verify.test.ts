@@ -34,7 +34,7 @@ it('notices the loss of any key, and a stranger in any index', async () => {
 	const names = (await client.store.connection.redis.keys(`${prefix}*`))
 		.map((key) => key.slice(prefix.length))
 		// These cannot be worked out from the records.
-		.filter((name) => !/^(receipt:|audit$|launch|Q\d+:(totals|failures)$)/.test(name));
+		.filter((name) => !/^(receipt:|audit$|expiries|launch|Q\d+:(totals|failures)$)/.test(name));
 	expect(names.length).toBeGreaterThan(35);
 
 	for (const name of names) {

@@ -1,10 +1,10 @@
 import { sizeOf } from '../redis/transport';
 import { writeBackupFile, type KeyPage } from './backup-file';
 import { Freeze, FREEZE_FIELDS, isData } from './freeze';
+import { PageSize } from './page-size';
 import { inspect, type Namespace } from './inspector';
 
 const KEYS_AT_ONCE = 32;
-const PAGE_BYTES = 1 << 20;
 const MAX_PAGE_ITEMS = 1000;
 
 export interface Contents {
@@ -56,7 +56,8 @@ async function* readNamespace(freeze: Freeze): AsyncGenerator<KeyPage> {
 async function* readKey(freeze: Freeze, key: string, first: RawPage): AsyncGenerator<KeyPage> {
 	// The next items can be far larger than the last: 16 MiB of files, or 1 MiB of JSON.
 	const most = key.endsWith(':files') ? 4 : /:(values|results)$/.test(key) ? 250 : MAX_PAGE_ITEMS;
-	let [page, count] = [first, 1];
+	const size = new PageSize(most);
+	let page = first;
 	for (;;) {
 		const [typeName, expiry, cursor, items] = page;
 		const type = String(typeName) as KeyPage['type'];
@@ -65,10 +66,10 @@ async function* readKey(freeze: Freeze, key: string, first: RawPage): AsyncGener
 				? (items as StreamEntry[]).map((entry) => entry.flat())
 				: [items as Buffer[]];
 
-		const fitting = Math.floor((count * PAGE_BYTES) / (sizeOf(groups.flat()) + 1));
-		count = Math.max(1, Math.min(count * 4, fitting, most));
+		size.note(sizeOf(groups.flat()));
 		// Redis reads the next page while this one is encoded.
-		const next = String(cursor) === '0' ? null : freeze.call<RawPage>('read', [key, cursor, count]);
+		const next =
+			String(cursor) === '0' ? null : freeze.call<RawPage>('read', [key, cursor, size.count]);
 		next?.catch(() => undefined);
 
 		for (const group of groups) {

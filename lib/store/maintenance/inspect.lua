@@ -11,14 +11,16 @@ function own.STATE(catalogKey, queueId)
 	return packed and cjson.encode(cmsgpack.unpack(packed))
 end
 
--- A page of the fields or members of a key, without their values.
+-- A page of the fields or members of a key, without their values, and the size of all.
 function own.MEMBERS(_, key, cursor, count)
 	local command = ({ hash = 'HSCAN', zset = 'ZSCAN', set = 'SSCAN' })[call('TYPE', key).ok]
 	local page, members = command and call(command, key, cursor, 'COUNT', count) or { '0', {} }, {}
-	for position = 1, #page[2], command == 'SSCAN' and 1 or 2 do
-		members[#members + 1] = page[2][position]
+	local bytes = 0
+	for position, item in ipairs(page[2]) do
+		members[#members + 1] = (command == 'SSCAN' or position % 2 == 1) and item or nil
+		bytes = bytes + #item
 	end
-	return { page[1], members }
+	return { page[1], members, bytes }
 end
 
 -- The ID that a hash gives for a field, and the record of that ID.
@@ -27,13 +29,20 @@ function own.FOLLOW(_, key, field, recordsKey)
 	return { id, id and call('HGET', recordsKey, id) }
 end
 
--- The records of all that an index holds, unless they are more than `limit`.
+-- The records of all that an index holds, unless they are more than `limit` or large.
 function own.RECORDS(_, key, recordsKey, limit)
 	if call('ZCARD', key) > limit then
 		return false
 	end
-	local ids = call('ZRANGE', key, 0, -1)
-	return #ids > 0 and call('HMGET', recordsKey, unpack(ids)) or {}
+	local records, bytes = {}, 0
+	for position, id in ipairs(call('ZRANGE', key, 0, -1)) do
+		records[position] = call('HGET', recordsKey, id)
+		bytes = bytes + #(records[position] or '')
+		if bytes > 2 ^ 21 then
+			return false
+		end
+	end
+	return records
 end
 
 return function(keys, args)

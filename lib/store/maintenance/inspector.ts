@@ -1,11 +1,14 @@
 import type { Keys } from '../core/keys';
 import type { Connection } from '../redis/connection';
 import { Script } from '../redis/scripts';
+import { sizeOf } from '../redis/transport';
+import { PageSize } from './page-size';
 
 const INSPECT = new Script('maintenance/inspect', { raw: true, flag: 'no-writes' });
 
 export type Command = Array<string | number>;
-export type Page = [cursor: string, items: string[]];
+/** `bytes` is given where the script has read more than it returns. */
+type Page = [cursor: string, items: string[], bytes?: number];
 
 /** A namespace as it is stored, whatever state it is in. A `Store` is one. */
 export interface Namespace {
@@ -28,11 +31,16 @@ export async function inspect<Answers extends unknown[] = unknown[]>(
 /** Follows a cursor to its end. Like Redis's SCAN, it may give an item twice. */
 export async function* pages(
 	namespace: Namespace,
-	commandAt: (cursor: string) => Command,
+	commandAt: (cursor: string, count: number) => Command,
+	most: number,
 ): AsyncGenerator<string[]> {
+	const size = new PageSize(most);
 	let cursor = '0';
 	do {
-		const [[next, items]] = await inspect<[Page]>(namespace, [commandAt(cursor)]);
+		const [[next, items, bytes]] = await inspect<[Page]>(namespace, [
+			commandAt(cursor, size.count),
+		]);
+		size.note(bytes ?? sizeOf(items));
 		if (items.length > 0) yield items;
 		cursor = next;
 	} while (cursor !== '0');
@@ -41,7 +49,14 @@ export async function* pages(
 /** The names of the namespace's keys, without the prefix. */
 export async function* keyNames(namespace: Namespace): AsyncGenerator<string[]> {
 	const { prefix } = namespace.keys;
-	const scan = (cursor: string): Command => ['SCAN', cursor, 'MATCH', `${prefix}*`, 'COUNT', 2000];
-	for await (const keys of pages(namespace, scan))
+	const scan = (cursor: string, count: number): Command => [
+		'SCAN',
+		cursor,
+		'MATCH',
+		`${prefix}*`,
+		'COUNT',
+		count,
+	];
+	for await (const keys of pages(namespace, scan, 2000))
 		yield keys.map((key) => key.slice(prefix.length));
 }

@@ -18,7 +18,7 @@ const EMPTY_TRASH = new Script<object, boolean>('maintenance/empty-trash', {
 
 /** A bystander waits for this many pages of a dead run's end. The rest goes on behind its back. */
 const AWAITED_PAGES = 10;
-const QUEUES_PER_CALL = 500;
+const QUEUES_PER_CALL = 250;
 
 /** Ends leases and, in these queues, delays and dated locks, and expires. Returns any grace given. */
 export async function processDue(

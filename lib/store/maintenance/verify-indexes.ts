@@ -1,5 +1,7 @@
+import { sizeOf } from '../redis/transport';
 import { entriesOf, queueIdOf, readRecord, type Entry, type QueueState } from './expectations';
 import { inspect, pages, type Command, type Namespace } from './inspector';
+import { PageSize } from './page-size';
 import { isAbsent, PAGE, readEntry, type Findings } from './verify-records';
 
 const FIELDS = ['values', 'results', 'files'];
@@ -15,6 +17,17 @@ function kindOf(key: string, name: string): Entry['kind'] {
 function idOf(queueId: string, name: string, member: string): string {
 	const last = member.slice(member.lastIndexOf('\0') + 1);
 	return name === 'groups' ? `${queueId}-${last.replace(/^0+/, '')}` : last;
+}
+
+/** `size` follows the records behind the members, which Redis reads next. */
+async function* membersOf(
+	namespace: Namespace,
+	key: string,
+	most: number,
+	size: PageSize,
+): AsyncGenerator<string[]> {
+	for await (const members of pages(namespace, (at, count) => ['MEMBERS', key, at, count], most))
+		while (members.length > 0) yield members.splice(0, size.count);
 }
 
 /** From each member of one of a queue's keys, or of a run's held set, back to its record. */
@@ -39,7 +52,8 @@ export async function verifyIndex(
 
 	// Redis reads the values too, and they can be large.
 	const count = name === 'files' ? 2 : kind === 'field' ? 50 : PAGE;
-	for await (const members of pages(namespace, (at) => ['MEMBERS', prefix + key, at, count])) {
+	const size = new PageSize(PAGE);
+	for await (const members of membersOf(namespace, prefix + key, count, size)) {
 		const ids = members.map((member) => idOf(owner, name, member));
 		const queueIds = kind === 'set' ? [...new Set(ids.map(queueIdOf))] : [owner];
 		const reads = members.flatMap((member, at): Command[] =>
@@ -55,6 +69,7 @@ export async function verifyIndex(
 			queueIds.map((id, at) => [id, JSON.parse(String(answers[at])) as QueueState | null]),
 		);
 		const pairs = answers.slice(queueIds.length).flat();
+		size.note(sizeOf(pairs.map(String)), members.length);
 
 		members.forEach((member, at) => {
 			const [present, text] = [pairs[at * 2], pairs[at * 2 + 1] as string | null];

@@ -23,6 +23,7 @@ type Probe = [command: Command, passes: (answer: unknown) => boolean, fault: str
 type Texts = Array<string | null>;
 
 export const PAGE = 250;
+const MAX_TAGS_AT_ONCE = 1000;
 const MAX_READINGS = 20;
 const MAX_COUNTED_AT_ONCE = 2000;
 
@@ -50,10 +51,7 @@ export async function verifyRecords(
 	const inHands = new Set<string>();
 	let seen = 0;
 	let state = JSON.parse(before) as QueueState;
-	const scan = (cursor: string): Command => ['HSCAN', recordsKey, cursor, 'COUNT', PAGE];
-	for await (const items of pages(namespace, scan)) {
-		let pending = new Map<string, string>();
-		for (let at = 0; at < items.length; at += 2) pending.set(items[at], items[at + 1]);
+	for await (let pending of recordPages(namespace, recordsKey)) {
 		seen += pending.size;
 		for (const [id, text] of pending) if (isInHands(id, text)) inHands.add(id);
 
@@ -66,6 +64,24 @@ export async function verifyRecords(
 	const startedAt = Number(seconds) * 1000 + Math.floor(Number(micros) / 1000);
 	await verifyCounters(namespace, queueId, { startedAt, inHands: inHands.size }, findings);
 	return seen;
+}
+
+/** Each tag is a probe, so a page of records with many is cut short. */
+async function* recordPages(
+	namespace: Namespace,
+	key: string,
+): AsyncGenerator<Map<string, string>> {
+	const scan = (cursor: string, count: number): Command => ['HSCAN', key, cursor, 'COUNT', count];
+	for await (const items of pages(namespace, scan, PAGE)) {
+		let [page, tags] = [new Map<string, string>(), 0];
+		for (let at = 0; at < items.length; at += 2) {
+			page.set(items[at], items[at + 1]);
+			tags += readRecord(items[at], items[at + 1])?.tags?.length ?? 0;
+			if (tags < MAX_TAGS_AT_ONCE && at + 2 < items.length) continue;
+			yield page;
+			[page, tags] = [new Map(), 0];
+		}
+	}
 }
 
 function isInHands(id: string, text: string | null): boolean {

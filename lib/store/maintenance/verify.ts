@@ -85,7 +85,7 @@ async function verifyCatalog(namespace: Namespace, findings: Findings): Promise<
 async function verifyRuns(namespace: Namespace, findings: Findings): Promise<number> {
 	const key = (name: string): string => namespace.keys.prefix + name;
 	const members = (name: string): AsyncGenerator<string[]> =>
-		pages(namespace, (cursor) => ['MEMBERS', key(name), cursor, PAGE]);
+		pages(namespace, (cursor, count) => ['MEMBERS', key(name), cursor, count], PAGE);
 
 	const faulty = new Set<string>();
 	let runs = 0;

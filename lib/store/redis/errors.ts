@@ -22,7 +22,7 @@ const CAUSES: Array<[answer: RegExp, code: ErrorCode, problem: string, fix: stri
 		'Check the user and password in the credential.',
 	],
 	[
-		/unknown command .eval/i,
+		/unknown command .(eval|get)/i,
 		'redisDenied',
 		'runs no scripts: they are switched off, or it is a Sentinel',
 		'Allow EVAL and EVALSHA in Redis, or choose Sentinel in the credential.',

@@ -8,7 +8,7 @@ const RENEW = new Script<{ runIds: string[] }, string[]>('runs/renew', {
 
 /** Well within the grace that a lease gets when Redis was away or its clock has jumped. */
 const LONGEST_INTERVAL_MS = 2500;
-const RUNS_PER_CALL = 1000;
+const RUNS_PER_CALL = 500;
 
 interface Lease {
 	leaseMs: number;
