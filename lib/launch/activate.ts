@@ -1,38 +1,31 @@
-import { createHash } from 'node:crypto';
 import type { Client } from '../client/client';
 import { storeOf } from '../client/store-of';
 import { invalidInput, quote } from '../model/errors';
 import type { LaunchSettings } from '../model/launch';
-import { nameKey } from '../model/launch-snapshot';
+import { identityIdOf } from '../model/launch-identity';
+import { nameKey, type LaunchedRun } from '../model/launch-snapshot';
+import type { RunInfo } from '../model/run';
 import { listPools } from '../store/launch/controls';
-import { readRegistry, testedQueues } from '../store/launch/registry';
-import { encodeFilter } from '../store/resources/take';
+import { moveRuns, saveIdentity } from '../store/launch/identities';
+import { onlineConditions, readRegistry, testedQueues } from '../store/launch/registry';
 import type { Store } from '../store/store';
+import { identify, type Identified } from './identify';
 import { Launcher } from './launcher';
 import type { Subscription } from './subscription';
 import type { ActiveTrigger, Trigger } from './trigger';
 import { checkChain, checkSettings } from './validate';
 
 const launchers = new WeakMap<Store, Launcher>();
+const lastInLine = new WeakMap<Store, Promise<unknown>>();
 
-/**
- * Separate n8n instances give a workflow different IDs, so its copies are known by their name and
- * by what they take from. They share one cap.
- */
-function conditionIdOf({ workflow, label }: Trigger, settings: LaunchSettings): string {
-	const { mode, queues, tags } = settings;
-	const subject =
-		mode === 'time' || mode === 'drained' ? label : [nameKey(queues[0]), encodeFilter(tags)];
-	const identity = JSON.stringify([nameKey(workflow.name), subject]);
-	return createHash('sha256').update(identity).digest('hex').slice(0, 16);
-}
-
-/** Within one process, triggers that look alike are different triggers all the same. */
-function unusedId(wanted: string, others: Subscription[]): string {
-	let id = wanted;
-	for (let copy = 2; others.some(({ condition }) => condition.id === id); copy++)
-		id = `${wanted}-${copy}`;
-	return id;
+/** Triggers are identified one at a time, so that each sees what the one before it has claimed. */
+function inTurn<Result>(store: Store, work: () => Promise<Result>): Promise<Result> {
+	const result = Promise.resolve(lastInLine.get(store)).then(work);
+	lastInLine.set(
+		store,
+		result.catch(() => undefined),
+	);
+	return result;
 }
 
 async function assertAllExist(client: Client, settings: LaunchSettings): Promise<void> {
@@ -51,40 +44,102 @@ async function assertAllExist(client: Client, settings: LaunchSettings): Promise
 	);
 }
 
-/** Starts runs for a trigger until it is closed. Throws if its condition cannot work. */
-export async function activate(client: Client, trigger: Trigger): Promise<ActiveTrigger> {
+/** A workflow that becomes the copy of another, or ceases to be one, takes its live runs along. */
+async function bringRuns(
+	client: Client,
+	{ identity, conditionId, leaves }: Identified,
+): Promise<void> {
+	const runs: Array<RunInfo & Partial<LaunchedRun>> = await client.listRuns();
+	const moves = runs.flatMap(({ id, actor, launch }) => {
+		if (!launch || identityIdOf(actor) !== identity.id) return [];
+		const condition = launch.condition === leaves ? conditionId : launch.condition;
+		return { run: id, condition, workflow: identity.key };
+	});
+	await moveRuns(storeOf(client), moves);
+}
+
+interface Subscribed {
+	launcher: Launcher;
+	subscription: Subscription;
+}
+
+async function subscribe(
+	client: Client,
+	trigger: Trigger,
+	settings: LaunchSettings,
+	replaced?: Subscription,
+): Promise<Subscribed> {
 	const store = storeOf(client);
-	const settings = checkSettings(trigger.settings);
-	const condition = { id: conditionIdOf(trigger, settings), workflow: trigger.workflow, settings };
-	if (trigger.strict) await assertAllExist(client, settings);
-	const { conditions, offline } = await readRegistry(store);
-	checkChain(
-		condition,
-		conditions.filter(({ id }) => !offline.includes(id)),
-	);
+	const registry = await readRegistry(store);
+	const active = [...(launchers.get(store)?.subscriptions ?? [])]
+		.filter((each) => each !== replaced)
+		.map(({ condition }) => condition.id);
+	const identified = await identify(trigger, settings, registry, active);
+	const { identity, conditionId: id, leaves } = identified;
+	const condition = { id, workflow: trigger.workflow, workflowKey: identity.key, settings };
+	const stored = registry.identities.find((each) => each.id === identity.id);
+	const others = registry.identities.filter((each) => each !== stored);
+	checkChain(condition, onlineConditions(registry), [identity, ...others]);
+
+	if (leaves || (stored && stored.key !== identity.key)) await bringRuns(client, identified);
+	// A start time that has already passed in the new zone was not missed.
+	const changesZone = replaced && replaced.condition.settings.timeZone !== settings.timeZone;
+	await saveIdentity(store, identity, changesZone ? id : undefined);
 
 	const launcher = launchers.get(store) ?? new Launcher(client);
 	launchers.set(store, launcher);
-	const id = unusedId(condition.id, [...launcher.subscriptions]);
-	const subscription = launcher.subscribe({ ...condition, id }, trigger);
+	return { launcher, subscription: launcher.subscribe(condition, identity, trigger) };
+}
 
+async function unsubscribe(store: Store, { launcher, subscription }: Subscribed): Promise<void> {
+	await launcher.unsubscribe(subscription);
+	if (launcher.subscriptions.size > 0 || launchers.get(store) !== launcher) return;
+	launchers.delete(store);
+	await launcher.close();
+}
+
+/** Starts runs for a trigger until it is closed. Throws if its condition cannot work. */
+export async function activate(client: Client, first: Trigger): Promise<ActiveTrigger> {
+	const store = storeOf(client);
+	let current: Subscribed | undefined;
+	let closing: Promise<void> | undefined;
+	let handedOver: Promise<unknown> = Promise.resolve();
 	let onClosed: () => void;
-	const finished = new Promise<void>((resolve) => (onClosed = resolve)).then(() =>
-		subscription.queuedRuns.whenEmpty(),
+	const finished = new Promise<void>((resolve) => (onClosed = resolve)).then(
+		async () => void (await handedOver),
 	);
-	const close = async (): Promise<void> => {
-		await launcher.unsubscribe(subscription);
-		if (launcher.subscriptions.size === 0 && launchers.get(store) === launcher) {
-			launchers.delete(store);
-			await launcher.close();
-		}
-		onClosed();
+
+	const leave = async (subscribed: Subscribed): Promise<void> => {
+		await unsubscribe(store, subscribed);
+		handedOver = Promise.all([handedOver, subscribed.subscription.queuedRuns.whenEmpty()]);
 	};
-	try {
-		await launcher.start(subscription);
-	} catch (error) {
-		await close();
-		throw error;
-	}
-	return { conditionId: id, close, finished };
+	const close = (): Promise<void> =>
+		(closing ??= Promise.resolve(current && leave(current)).then(onClosed));
+	const update = async (trigger: Trigger): Promise<void> => {
+		const replaced = current;
+		replaced?.subscription.close();
+		try {
+			const settings = checkSettings(trigger.settings);
+			if (trigger.strict) await assertAllExist(client, settings);
+			const next = await inTurn(store, () =>
+				subscribe(client, trigger, settings, replaced?.subscription),
+			);
+			if (closing) return await unsubscribe(store, next);
+			current = next;
+			if (replaced) await leave(replaced);
+			if (!closing) await next.launcher.start(next.subscription);
+		} catch (error) {
+			await close();
+			throw error;
+		}
+	};
+	await update(first);
+	return {
+		get conditionId() {
+			return current!.subscription.condition.id;
+		},
+		update,
+		close,
+		finished,
+	};
 }

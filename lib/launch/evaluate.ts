@@ -1,6 +1,6 @@
 import { nameKey } from '../model/launch-snapshot';
 import type { LaunchCondition } from '../model/launch-status';
-import { readRegistry, type Registry } from '../store/launch/registry';
+import { predecessorsOf, readRegistry, type Registry } from '../store/launch/registry';
 import { readSnapshot, type Reading } from '../store/launch/snapshot';
 import type { Store } from '../store/store';
 import { decide } from './decision/decide';
@@ -10,14 +10,16 @@ const same = (first: string | undefined, second: string | undefined): boolean =>
 	first !== undefined && second !== undefined && nameKey(first) === nameKey(second);
 
 /** The conditions, and all others on which the verdict for them depends. */
-function withRelated(conditions: LaunchCondition[], all: LaunchCondition[]): LaunchCondition[] {
+function withRelated(conditions: LaunchCondition[], registry: Registry): LaunchCondition[] {
 	const found = new Map(conditions.map((condition) => [condition.id, condition]));
-	for (const { settings } of found.values()) {
-		for (const other of all) {
+	for (const condition of found.values()) {
+		const { settings } = condition;
+		const predecessors = predecessorsOf(condition, registry.identities);
+		for (const other of registry.conditions) {
 			const related =
 				same(settings.pool, other.settings.pool) ||
 				same(settings.exclusionGroup, other.settings.exclusionGroup) ||
-				same(settings.after?.workflow, other.workflow.name);
+				predecessors.includes(other.workflowKey);
 			if (related && !found.has(other.id)) found.set(other.id, other);
 		}
 	}
@@ -51,8 +53,8 @@ export class Evaluator {
 	private async read(conditions: LaunchCondition[]): Promise<Reading> {
 		for (;;) {
 			const registry = (this.registry ??= await readRegistry(this.store));
-			const all = withRelated(conditions, registry.conditions);
-			const reading = await readSnapshot(this.store, all, registry.blackouts);
+			const all = withRelated(conditions, registry);
+			const reading = await readSnapshot(this.store, all, registry);
 			if (reading.revision === registry.revision) return reading;
 			this.registry = undefined;
 		}

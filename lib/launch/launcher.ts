@@ -2,6 +2,7 @@ import type { Client } from '../client/client';
 import { storeOf } from '../client/store-of';
 import { Intake } from '../jobs/intake';
 import { hasCode } from '../model/errors';
+import type { WorkflowIdentity } from '../model/launch-identity';
 import type { LaunchCondition } from '../model/launch-status';
 import { pruneRegistry, register, unregister } from '../store/launch/registry';
 import { explainRedisError } from '../store/redis/errors';
@@ -37,8 +38,18 @@ export class Launcher {
 		this.doChores();
 	}
 
-	subscribe(launchCondition: LaunchCondition, trigger: Trigger): Subscription {
-		const subscription = new Subscription(this.client, launchCondition, trigger, this.wake);
+	subscribe(
+		launchCondition: LaunchCondition,
+		identity: WorkflowIdentity,
+		trigger: Trigger,
+	): Subscription {
+		const subscription = new Subscription(
+			this.client,
+			launchCondition,
+			identity,
+			trigger,
+			this.wake,
+		);
 		this.subscriptions.add(subscription);
 		return subscription;
 	}
@@ -53,6 +64,9 @@ export class Launcher {
 	async unsubscribe(subscription: Subscription): Promise<void> {
 		subscription.close();
 		if (!this.subscriptions.delete(subscription)) return;
+		// A successor keeps the registration, so that a chain never sees the workflow gone.
+		if ([...this.subscriptions].some((each) => each.condition.id === subscription.condition.id))
+			return;
 		// If Redis is away, the registration lapses by itself.
 		await this.whileConnected(() => unregister(this.store, subscription));
 	}

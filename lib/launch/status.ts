@@ -15,8 +15,8 @@ import type { Verdict } from './decision/verdict';
 const CANNOT_RUN = ['offline', 'queueMissing', 'poolMissing', 'queuePaused', 'noWork'];
 
 async function readAll(store: Store): Promise<Reading> {
-	const { conditions, blackouts } = await readRegistry(store);
-	return readSnapshot(store, conditions, blackouts, true);
+	const registry = await readRegistry(store);
+	return readSnapshot(store, registry.conditions, registry, true);
 }
 
 function toLiveRun(run: LaunchedRun, graceMs: number): LiveRun {

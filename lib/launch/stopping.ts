@@ -1,14 +1,15 @@
 import type { z } from 'zod';
 import type { Client } from '../client/client';
 import { storeOf } from '../client/store-of';
-import { describeActor } from '../model/actor';
+import { describeActor, type Actor } from '../model/actor';
 import { hasCode } from '../model/errors';
 import { launchNameSchema } from '../model/launch';
 import type { stopSchema } from '../model/launch-controls';
+import { identityIdOf } from '../model/launch-identity';
 import { nameKey, type LaunchedRun } from '../model/launch-snapshot';
 import { parse } from '../model/parse';
 import type { RunInfo } from '../model/run';
-import { readRegistry } from '../store/launch/registry';
+import { onlineConditions, readRegistry } from '../store/launch/registry';
 import type { Stop } from './decision/verdict';
 import { requireLaunchCondition } from './status';
 
@@ -67,8 +68,18 @@ export async function stopWorkflow(
 	options: StopOptions,
 ): Promise<number> {
 	const key = nameKey(parse(launchNameSchema, name));
+	const registry = await readRegistry(storeOf(client));
+	const published = new Set(onlineConditions(registry).map(({ workflowKey }) => workflowKey));
+	const currentNames = new Map(
+		registry.identities
+			.filter((each) => published.has(each.key))
+			.map(({ id, names }) => [id, names[0]]),
+	);
+	// A run carries the name that its workflow had when it began.
+	const nameOf = (actor: Actor): string =>
+		currentNames.get(identityIdOf(actor)) ?? nameKey(actor.name);
 	const own = (await client.listRuns()).filter(
-		({ actor }) => actor.type === 'workflow' && nameKey(actor.name) === key,
+		({ actor }) => actor.type === 'workflow' && nameOf(actor) === key,
 	);
 	return stopAll(client, own, options);
 }

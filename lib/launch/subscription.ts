@@ -1,5 +1,6 @@
 import type { Client } from '../client/client';
 import { storeOf } from '../client/store-of';
+import type { WorkflowIdentity } from '../model/launch-identity';
 import { nameKey, type LaunchConditionFacts } from '../model/launch-snapshot';
 import type { LaunchCondition, LaunchState } from '../model/launch-status';
 import { topics } from '../store/core/keys';
@@ -24,6 +25,7 @@ export class Subscription implements Registration {
 	readonly firstEvaluation = new Promise<void>((resolve) => (this.endEvaluation = resolve));
 	readonly queuedRuns: QueuedRuns;
 	private readonly unlisten: Array<() => void>;
+	private readonly heardWorkflows = new Set<string>();
 	private state: LaunchState | undefined;
 	private settled = false;
 	private evaluatedAt = 0;
@@ -33,11 +35,12 @@ export class Subscription implements Registration {
 	constructor(
 		private readonly client: Client,
 		readonly condition: LaunchCondition,
+		readonly identity: WorkflowIdentity,
 		readonly trigger: Trigger,
 		private readonly wake: (subscription: Subscription, delayMs: number) => void,
 	) {
 		const store = storeOf(client);
-		const { mode, queues, pool, exclusionGroup, after, flagsSet, flagsClear } = condition.settings;
+		const { mode, queues, pool, exclusionGroup, flagsSet, flagsClear } = condition.settings;
 		const named = (kind: Parameters<typeof launchTopics.of>[0], name?: string): string[] =>
 			name ? [launchTopics.of(kind, nameKey(name))] : [];
 		const events = [
@@ -46,7 +49,6 @@ export class Subscription implements Registration {
 			launchTopics.of('condition', condition.id),
 			...named('pool', pool),
 			...named('group', exclusionGroup),
-			...named('workflow', after?.workflow),
 			...[...flagsSet, ...flagsClear].flatMap((flag) => named('flag', flag)),
 		];
 		const tested = [...testedQueues(condition.settings), ...(mode === 'drained' ? queues : [])];
@@ -71,6 +73,7 @@ export class Subscription implements Registration {
 
 	async apply(facts: LaunchConditionFacts, verdict: Verdict, now: number): Promise<void> {
 		if (this.closed) return;
+		this.listenTo(facts.predecessors);
 		const { state, sentence, stops } = verdict;
 		if (state !== this.state) this.trigger.onState?.(state, sentence);
 		this.state = state;
@@ -93,6 +96,19 @@ export class Subscription implements Registration {
 		this.closed = true;
 		this.endEvaluation();
 		for (const unlisten of this.unlisten) unlisten();
+	}
+
+	/** Which workflows a chain means changes as they are published and renamed. */
+	private listenTo(workflowKeys: string[]): void {
+		for (const key of workflowKeys.filter((each) => !this.heardWorkflows.has(each))) {
+			this.heardWorkflows.add(key);
+			const wake = (): void => this.wake(this, 0);
+			this.unlisten.push(
+				storeOf(this.client).signals.listen([launchTopics.of('workflow', key)], wake),
+			);
+			// Its last run may have ended since the snapshot.
+			wake();
+		}
 	}
 
 	private wakeCalmly(): void {

@@ -21,6 +21,8 @@ export interface Trigger {
 	settings: LaunchSettingsInput;
 	/** Refuse a missing queue or pool, and do not wait for it. */
 	strict?: boolean;
+	/** Which of these workflows are in its own n8n. With no answer, the instance's address decides. */
+	findNeighbours?: (workflowIds: string[]) => Promise<string[] | undefined>;
 	/** Hands a run over. If the promise settles before the run is bound, the run is given up. */
 	start(launch: Launch): Promise<unknown>;
 	onState?(state: LaunchState, sentence: string): void;
@@ -31,7 +33,9 @@ export interface Trigger {
 }
 
 export interface ActiveTrigger {
-	conditionId: string;
+	readonly conditionId: string;
+	/** Goes on as this trigger, such as after a rename. If that throws, it is closed. */
+	update(trigger: Trigger): Promise<void>;
 	/** Starts nothing more. Runs under way are left alone. */
 	close(): Promise<void>;
 	/** Resolves after `close`, once no run waits for its execution. Keep the client open until then. */

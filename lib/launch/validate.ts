@@ -4,9 +4,11 @@ import {
 	type LaunchSettings,
 	type LaunchSettingsInput,
 } from '../model/launch';
+import type { WorkflowIdentity } from '../model/launch-identity';
 import { nameKey } from '../model/launch-snapshot';
 import type { LaunchCondition } from '../model/launch-status';
 import { parse } from '../model/parse';
+import { predecessorsOf } from '../store/launch/registry';
 
 function refuse(problem: string, fix: string): never {
 	throw invalidInput(problem, fix);
@@ -54,23 +56,32 @@ export function checkSettings(input: LaunchSettingsInput): LaunchSettings {
 }
 
 /** Refuses a chain that leads back to its own workflow. */
-export function checkChain(added: LaunchCondition, others: LaunchCondition[]): void {
-	const own = nameKey(added.workflow.name);
+export function checkChain(
+	added: LaunchCondition,
+	others: LaunchCondition[],
+	identities: WorkflowIdentity[],
+): void {
 	const seen = new Set<string>();
-	const follow = (path: string[]): void => {
-		const key = nameKey(path.at(-1)!);
-		if (key === own) {
+	const follow = (condition: LaunchCondition, before: string[]): void => {
+		const { settings, workflow } = condition;
+		if (!settings.after) return;
+		const path = [...before, settings.after.workflow];
+		const keys = predecessorsOf(condition, identities);
+		const meansItself =
+			condition === added &&
+			nameKey(settings.after.workflow) === nameKey(workflow.name) &&
+			!identities.some(({ key }) => keys.includes(key));
+		if (meansItself || keys.includes(added.workflowKey)) {
 			refuse(
-				`The workflows wait for each other: ${[added.workflow.name, ...path].map(quote).join(' after ')}`,
+				`The workflows wait for each other: ${path.map(quote).join(' after ')}`,
 				'Remove "After Workflow" from one of them.',
 			);
 		}
-		if (seen.has(key)) return;
-		seen.add(key);
-		for (const { id, workflow, settings } of others) {
-			if (id !== added.id && settings.after && nameKey(workflow.name) === key)
-				follow([...path, settings.after.workflow]);
+		for (const other of others) {
+			if (seen.has(other.id) || !keys.includes(other.workflowKey)) continue;
+			seen.add(other.id);
+			follow(other, path);
 		}
 	};
-	if (added.settings.after) follow([added.settings.after.workflow]);
+	follow(added, [added.workflow.name]);
 }

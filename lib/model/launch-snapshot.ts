@@ -64,8 +64,9 @@ export type Rate = { key: string; count: number; periodMs: number };
 /** What a run that a trigger started carries in its record. */
 export interface RunLaunch {
 	condition: string;
-	/** Name keys. */
+	/** The condition's `workflowKey`. */
 	workflow: string;
+	/** Name keys. */
 	pool?: string;
 	group?: string;
 	mode?: LaunchMode;
@@ -86,6 +87,8 @@ export interface RunLaunch {
 export type LaunchedRun = RunInfo & { launch: RunLaunch };
 
 export interface LaunchConditionFacts extends LaunchCondition {
+	/** The keys of the workflows that "After Workflow" means. */
+	predecessors: string[];
 	hosts: number;
 	activeSince: number;
 	memory: Memory;
@@ -107,7 +110,7 @@ export interface WorkflowFacts {
 	succeeded?: boolean;
 }
 
-/** All that a decision rests on, read in one step. The maps go by name key. */
+/** All that a decision rests on, read in one step. The maps go by name or workflow key. */
 export interface Snapshot {
 	conditions: LaunchConditionFacts[];
 	pools: Map<string, { slots: number; used: number }>;

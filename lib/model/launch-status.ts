@@ -9,6 +9,8 @@ import { RUN_OUTCOMES } from './run';
 export interface LaunchCondition {
 	id: string;
 	workflow: Actor;
+	/** The `key` of its workflow's identity. */
+	workflowKey: string;
 	settings: LaunchSettings;
 }
 

@@ -237,8 +237,10 @@ describe('a condition that cannot work is refused', () => {
 	test('a cycle, which is spelt out', () => {
 		const link = (name: string, workflow: string) => condition({ after: { workflow } }, {}, name);
 		const others = [link('B', 'C'), link('C', 'a')];
-		expect(() => checkChain(link('A', 'B'), others)).toThrow('"A" after "B" after "C" after "a"');
-		expect(() => checkChain(link('A', 'A'), [])).toThrow(/wait for each other/);
-		expect(() => checkChain(link('D', 'B'), others)).not.toThrow();
+		expect(() => checkChain(link('A', 'B'), others, [])).toThrow(
+			'"A" after "B" after "C" after "a"',
+		);
+		expect(() => checkChain(link('A', 'A'), [], [])).toThrow(/wait for each other/);
+		expect(() => checkChain(link('D', 'B'), others, [])).not.toThrow();
 	});
 });

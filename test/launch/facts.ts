@@ -43,6 +43,8 @@ export function condition(
 	return {
 		id: name,
 		workflow: { type: 'workflow', name },
+		workflowKey: name.toLowerCase(),
+		predecessors: settings.after ? [settings.after.workflow.toLowerCase()] : [],
 		settings: checkSettings({ queues: ['Work'], ...settings }),
 		hosts: 1,
 		activeSince: 0,

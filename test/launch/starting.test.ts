@@ -48,7 +48,7 @@ describe('one run per resource', () => {
 	test('two workflows of one name in one process each have their own cap', async () => {
 		await world.queue('Invoices', 5);
 		const first = await world.trigger('My workflow', { queues: ['Invoices'] });
-		const second = await world.trigger('My workflow', { queues: ['Invoices'] });
+		const second = await world.trigger('My workflow', { queues: ['Invoices'] }, { id: 'other' });
 		await Promise.all([first.nth(1), second.nth(1)]);
 		expect(first.conditionId).not.toBe(second.conditionId);
 	});

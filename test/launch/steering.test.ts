@@ -298,7 +298,7 @@ describe('history and forecast', () => {
 			taken: 3,
 			completed: 3,
 			failed: 0,
-			link: `http://n8n/workflow/w/executions/${page[0].runId}`,
+			link: `http://n8n/workflow/B/executions/${page[0].runId}`,
 		});
 		expect(page[0].perMinute).toBeCloseTo(180_000 / Math.max(1, page[0].durationMs), 1);
 	});

@@ -14,6 +14,8 @@ export interface TestTrigger extends ActiveTrigger {
 	errors: unknown[];
 	/** The nth execution, from 1. */
 	nth(count: number): Promise<Execution>;
+	/** Follows a new name or new settings, as a published trigger does. */
+	become(name: string, settings?: LaunchSettingsInput): Promise<void>;
 }
 
 export const values = (count: number) => Array.from({ length: count }, (_, value) => ({ value }));
@@ -21,6 +23,7 @@ export const values = (count: number) => Array.from({ length: count }, (_, value
 /** One namespace, with as many hosts as a test wants. */
 export class World {
 	private readonly cleanUps: Array<() => Promise<unknown>> = [];
+	private readonly hosts: Client[] = [];
 	client!: Client;
 	launches!: Launches;
 
@@ -35,6 +38,7 @@ export class World {
 
 	async host(address: ConnectOptions = {}): Promise<Client> {
 		const client = await connect({ ...this.address, ...address });
+		this.hosts.push(client);
 		this.cleanUps.push(() => client.close());
 		return client;
 	}
@@ -46,21 +50,27 @@ export class World {
 		return queue;
 	}
 
+	/** Each host is an n8n of its own. There, `id` tells workflows apart, and by default the name. */
 	async trigger(
 		name: string,
 		settings: LaunchSettingsInput,
-		options: Partial<Trigger> & { host?: Client; work?: (execution: Execution) => unknown } = {},
+		options: Partial<Trigger> & {
+			host?: Client;
+			id?: string;
+			work?: (execution: Execution) => unknown;
+		} = {},
 	): Promise<TestTrigger> {
-		const { host = this.client, work, ...overrides } = options;
-		const workflow = {
+		const { host = this.client, id = name, work, ...overrides } = options;
+		const instance = this.hosts.indexOf(host);
+		let workflow = {
 			type: 'workflow',
 			name,
-			workflowId: 'w',
-			instanceUrl: 'http://n8n',
+			workflowId: `${id}${instance || ''}`,
+			instanceUrl: `http://n8n${instance || ''}`,
 		} as const;
 		const executions: Execution[] = [];
 		const errors: unknown[] = [];
-		const active = await activate(host, {
+		const trigger: Trigger = {
 			workflow,
 			label: 'Trigger',
 			site: randomUUID(),
@@ -74,10 +84,15 @@ export class World {
 				await work?.({ ...launch, run });
 			},
 			...overrides,
-		});
+		};
+		const active = await activate(host, trigger);
 		this.cleanUps.push(active.close);
 		const nth = (count: number) => waitFor(() => executions[count - 1], woken);
-		return { ...active, executions, errors, nth };
+		const become = (newName: string, newSettings = settings) => {
+			workflow = { ...workflow, name: newName };
+			return active.update({ ...trigger, workflow, settings: newSettings });
+		};
+		return Object.assign(active, { executions, errors, nth, become });
 	}
 
 	async status({ conditionId }: ActiveTrigger) {

@@ -1,5 +1,4 @@
 import {
-	nameKey,
 	type LaunchConditionFacts,
 	type Memory,
 	type MemoryChanges,
@@ -115,7 +114,7 @@ export function decide(snapshot: Snapshot, now: number): Map<string, Verdict> {
 	};
 	const hasMoreToDo = (workflowKey: string): boolean =>
 		snapshot.conditions.some(
-			(facts) => nameKey(facts.workflow.name) === workflowKey && assessOnce(facts)?.hasMoreToDo,
+			(facts) => facts.workflowKey === workflowKey && assessOnce(facts)?.hasMoreToDo,
 		);
 
 	const claims = snapshot.conditions.map((facts) => assessOnce(facts)!);

@@ -90,19 +90,29 @@ export function startObstacle({
 
 /** `hasMoreToDo` tells whether a workflow is only between two runs. */
 export function chainObstacle(
-	{ settings: { after } }: LaunchConditionFacts,
-	{ workflows }: Snapshot,
+	{ settings: { after }, predecessors }: LaunchConditionFacts,
+	{ workflows, conditions }: Snapshot,
 	hasMoreToDo: (workflowKey: string) => boolean,
 ): Obstacle | undefined {
 	if (!after) return undefined;
-	const [key, name] = [nameKey(after.workflow), quote(after.workflow)];
-	const { live = 0, succeeded } = workflows.get(key) ?? {};
+	const name = quote(after.workflow);
 	const obstacle = (sentence: string): Obstacle => ({ state: 'chain', sentence });
-	if (live > 0 || hasMoreToDo(key)) return obstacle(`It waits for the runs of ${name} to end.`);
-	if (succeeded === undefined)
-		return obstacle(`It comes after ${name}, which no Resource Queue Trigger has run yet.`);
-	if (after.onlyOnSuccess && !succeeded)
-		return obstacle(`It waits for ${name} to succeed, which it did not last time.`);
+	if (predecessors.some((key) => workflows.get(key)?.live || hasMoreToDo(key)))
+		return obstacle(`It waits for the runs of ${name} to end.`);
+
+	// How a namesake ended that is no longer published must not hold the chain up for good.
+	const published = predecessors.filter((key) =>
+		conditions.some(({ workflowKey, hosts }) => workflowKey === key && hosts > 0),
+	);
+	const outcomes = (published.length > 0 ? published : predecessors).map(
+		(key) => workflows.get(key)?.succeeded,
+	);
+	const which =
+		outcomes.length > 1 ? `one of the ${outcomes.length} workflows called ${name}` : name;
+	if (outcomes.length === 0 || outcomes.includes(undefined))
+		return obstacle(`It comes after ${which}, which no Resource Queue Trigger has run yet.`);
+	if (after.onlyOnSuccess && outcomes.includes(false))
+		return obstacle(`It waits for ${which} to succeed, which it did not last time.`);
 	return undefined;
 }
 

@@ -36,18 +36,18 @@ function rivalsBy(claims: Claim[], setting: 'pool' | 'exclusionGroup'): Map<stri
 
 /** The longest waiter has the turn. The others start nothing, so their runs come to an end. */
 function takeTurns(rivals: Claim[], running: string[], now: number): void {
-	const next = rivals.toSorted(byWait)[0].facts.workflow.name;
+	const next = rivals.toSorted(byWait)[0].facts;
 	for (const claim of rivals) {
-		const own = nameKey(claim.facts.workflow.name);
+		const own = claim.facts.workflowKey;
 		const overlaps = running.some((workflow) => workflow !== own);
-		if (!overlaps && own === nameKey(next)) continue;
+		if (!overlaps && own === next.workflowKey) continue;
 		const group = quote(claim.facts.settings.exclusionGroup!);
 		claim.starts = [];
 		claim.obstacle = {
 			state: 'exclusion',
 			sentence: overlaps
 				? `Another workflow of the exclusion group ${group} is running.`
-				: `It is the turn of ${quote(next)} in the exclusion group ${group}.`,
+				: `It is the turn of ${quote(next.workflow.name)} in the exclusion group ${group}.`,
 			until: overlaps ? undefined : now + YIELD_MS,
 		};
 	}

@@ -5,6 +5,7 @@
 -- atomic call as the page's work. So any host can do the next page, and any can die at any time.
 local Audit = require('access/modules/audit')
 local Expiry = require('core/modules/expiry')
+local FirstIdentities = require('launch/modules/first-identities')
 local Layout = require('core/modules/layout')
 local Queues = require('queues/modules/queues')
 local Revoked = require('access/modules/revoked')
@@ -80,6 +81,9 @@ local STEPS = {
 	{ format = 2, run = takeOverExpiry },
 	{ format = 2, run = noteRevokedKeys },
 	{ format = 2, run = breakLoops },
+	{ format = 2, run = FirstIdentities.findOwners },
+	{ format = 2, run = FirstIdentities.recountRuns },
+	{ format = 2, run = FirstIdentities.finish },
 }
 
 local function firstStepAfter(format)

@@ -18,7 +18,7 @@ interface StartBody {
 	run: Omit<NewRun, 'actor'> & { actor: string; launch: RunLaunch };
 	seenStarts: number;
 	maxParallel: number;
-	after?: string;
+	after: string[];
 	rate?: Rate;
 	take?: { key: string; count: number; filter?: StoredFilter };
 	remember: MemoryChanges;
@@ -58,7 +58,7 @@ export async function startLaunchedRun(
 	const forced = memory.runNow !== undefined;
 	const launch: RunLaunch = {
 		condition: facts.id,
-		workflow: nameKey(workflow.name),
+		workflow: facts.workflowKey,
 		pool: optionalKey(settings.pool),
 		group: optionalKey(settings.exclusionGroup),
 		forced: forced || undefined,
@@ -79,7 +79,7 @@ export async function startLaunchedRun(
 		},
 		seenStarts: (memory.starts ?? 0) + position,
 		maxParallel: settings.maxParallel,
-		after: forced ? undefined : optionalKey(settings.after?.workflow),
+		after: forced ? [] : facts.predecessors,
 		rate: encodeRate(facts),
 		take: queue ? { key: nameKey(queue), count, filter: encodeFilter(settings.tags) } : undefined,
 		remember,

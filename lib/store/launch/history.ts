@@ -8,7 +8,7 @@ import { decodeActor, isoTime } from '../core/records';
 import { IDEMPOTENT, Script } from '../redis/scripts';
 import { listOf } from '../redis/transport';
 import type { Store } from '../store';
-import type { About } from './registry';
+import { readRegistry, type About } from './registry';
 
 type Page = Partial<HistoryQuery> & { id?: string };
 const HISTORY = new Script<Page, string[]>('launch/history', IDEMPOTENT);
@@ -76,14 +76,22 @@ async function readPairs(store: Store, request: Page): Promise<Array<[string, st
 	return flat.flatMap((first, index) => (index % 2 === 0 ? [[first, flat[index + 1]]] : []));
 }
 
+/** With those that they had under former names. */
+async function conditionsOfWorkflows(store: Store, name: string): Promise<string[]> {
+	return (await readRegistry(store)).identities
+		.filter(({ names }) => names[0] === name)
+		.flatMap(({ conditions }) => conditions.map(({ id }) => id));
+}
+
 /** Newest first. */
 export async function readRunHistory(store: Store, query: HistoryQuery): Promise<RunRecord[]> {
 	const { conditionId, workflow, queue, limit, before } = query;
+	const named = workflow ? await conditionsOfWorkflows(store, nameKey(workflow)) : [];
 	const wanted = (await readPairs(store, {})).filter(([id, text]) => {
 		const about = JSON.parse(text) as About;
 		return (
 			(!conditionId || id === conditionId) &&
-			(!workflow || about.workflow === nameKey(workflow)) &&
+			(!workflow || about.workflow === nameKey(workflow) || named.includes(id)) &&
 			(!queue || about.queues.includes(nameKey(queue)))
 		);
 	});

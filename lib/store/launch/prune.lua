@@ -1,7 +1,16 @@
--- Forgets the conditions of processes that died long ago.
+-- Forgets the conditions of processes that died long ago, and workflows of which nothing is left.
 local Registry = require('launch/modules/registry')
 
 local SHOWN_OFFLINE_MS = 3600000
+
+local function hasAnyCondition(ctx, identity)
+	for _, condition in ipairs(identity.conditions) do
+		if redis.call('HEXISTS', ctx:launchKey('histories'), condition.id) == 1 then
+			return true
+		end
+	end
+	return false
+end
 
 return function(ctx)
 	for _, id in ipairs(redis.call('HKEYS', ctx:launchKey('conditions'))) do
@@ -12,6 +21,12 @@ return function(ctx)
 	for _, id in ipairs(redis.call('HRANDFIELD', ctx:launchKey('histories'), 20)) do
 		if redis.call('EXISTS', ctx:launchKey('history', id), ctx:launchKey('memory', id)) == 0 then
 			redis.call('HDEL', ctx:launchKey('histories'), id)
+		end
+	end
+	for _, id in ipairs(redis.call('HRANDFIELD', ctx:launchKey('identities'), 20)) do
+		if not hasAnyCondition(ctx, cjson.decode(redis.call('HGET', ctx:launchKey('identities'), id))) then
+			redis.call('HDEL', ctx:launchKey('identities'), id)
+			Registry.revise(ctx)
 		end
 	end
 end

@@ -1,5 +1,5 @@
 -- Says which launch conditions a process has active.
--- In: aliveMs, conditions [{ id, holder, definition, about }]. Out: { anyParked }.
+-- In: aliveMs, conditions [{ id, holder, definition, about, identityId, identity }]. Out: { anyParked }.
 local Registry = require('launch/modules/registry')
 
 return function(ctx, request)
@@ -13,7 +13,8 @@ return function(ctx, request)
 		end
 		redis.call('ZREMRANGEBYSCORE', ctx:launchKey('holders', id), '-inf', ctx.nowText)
 		redis.call('ZADD', ctx:launchKey('holders', id), aliveUntil, condition.holder)
-		if wasOffline or redis.call('HGET', ctx:launchKey('conditions'), id) ~= condition.definition then
+		local wasLost = redis.call('HSETNX', ctx:launchKey('identities'), condition.identityId, condition.identity) == 1
+		if wasOffline or wasLost or redis.call('HGET', ctx:launchKey('conditions'), id) ~= condition.definition then
 			redis.call('HSET', ctx:launchKey('conditions'), id, condition.definition)
 			redis.call('HSET', ctx:launchKey('histories'), id, condition.about)
 			Registry.revise(ctx)

@@ -1,4 +1,4 @@
--- Out: { revision, conditions, offline (their IDs), blackouts }.
+-- Out: { revision, conditions, offline (their IDs), identities, blackouts }.
 local Registry = require('launch/modules/registry')
 
 return function(ctx)
@@ -10,6 +10,7 @@ return function(ctx)
 		revision = redis.call('GET', ctx:launchKey('revision')) or '',
 		conditions = redis.call('HVALS', ctx:launchKey('conditions')),
 		offline = offline,
+		identities = redis.call('HVALS', ctx:launchKey('identities')),
 		blackouts = redis.call('HVALS', ctx:launchKey('blackouts')),
 	}
 end

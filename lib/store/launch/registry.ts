@@ -1,5 +1,6 @@
 import type { LaunchSettings } from '../../model/launch';
 import type { Blackout } from '../../model/launch-controls';
+import { workflowsNamed, type WorkflowIdentity } from '../../model/launch-identity';
 import { nameKey } from '../../model/launch-snapshot';
 import type { LaunchCondition } from '../../model/launch-status';
 import { IDEMPOTENT, Script } from '../redis/scripts';
@@ -8,26 +9,33 @@ import type { Store } from '../store';
 
 const REGISTRY = new Script<
 	object,
-	{ revision: string } & Record<'conditions' | 'offline' | 'blackouts', string[]>
+	{ revision: string } & Record<'conditions' | 'offline' | 'identities' | 'blackouts', string[]>
 >('launch/registry', IDEMPOTENT);
 const REGISTER = new Script<
-	{ aliveMs: number; conditions: Array<Record<'id' | 'holder' | 'definition' | 'about', string>> },
+	{
+		aliveMs: number;
+		conditions: Array<
+			Record<'id' | 'holder' | 'definition' | 'about' | 'identityId' | 'identity', string>
+		>;
+	},
 	{ anyParked: boolean }
 >('launch/register', IDEMPOTENT);
 const UNREGISTER = new Script<{ id: string; holder: string }>('launch/unregister');
 const PRUNE = new Script<object>('launch/prune', IDEMPOTENT);
 
-/** The active conditions and the blackouts. They change rarely, so a launcher keeps a copy. */
+/** What changes rarely, so that a launcher keeps a copy. */
 export interface Registry {
 	revision: string;
 	conditions: LaunchCondition[];
 	/** The IDs of those whose processes had all died when this was read. */
 	offline: string[];
+	identities: WorkflowIdentity[];
 	blackouts: Blackout[];
 }
 
 export interface Registration {
 	condition: LaunchCondition;
+	identity: WorkflowIdentity;
 	/** Names the trigger node, and stays the same across restarts. */
 	holder: string;
 }
@@ -52,12 +60,29 @@ export const testedQueues = ({ startWhen, stopWhen }: LaunchSettings): string[] 
 	...(stopWhen?.queues ?? []),
 ];
 
+export const onlineConditions = ({ conditions, offline }: Registry): LaunchCondition[] =>
+	conditions.filter(({ id }) => !offline.includes(id));
+
+/** The keys of the workflows whose runs the condition comes after. */
+export const predecessorsOf = (
+	{ settings: { after }, workflowKey }: LaunchCondition,
+	identities: WorkflowIdentity[],
+): string[] => (after ? workflowsNamed(nameKey(after.workflow), workflowKey, identities) : []);
+
+function decodeCondition(text: string): LaunchCondition {
+	const condition = JSON.parse(text) as LaunchCondition;
+	// Format 1 stored no key.
+	condition.workflowKey ??= nameKey(condition.workflow.name);
+	return condition;
+}
+
 export async function readRegistry(store: Store): Promise<Registry> {
 	const { result } = await store.call(REGISTRY, {}, { weight: 100 });
 	return {
 		revision: result.revision,
-		conditions: listOf(result.conditions).map((text) => JSON.parse(text) as LaunchCondition),
+		conditions: listOf(result.conditions).map(decodeCondition),
 		offline: listOf(result.offline),
+		identities: listOf(result.identities).map((text) => JSON.parse(text) as WorkflowIdentity),
 		blackouts: listOf(result.blackouts).map((text) => JSON.parse(text) as Blackout),
 	};
 }
@@ -68,10 +93,12 @@ export async function register(
 	aliveMs: number,
 	registrations: Registration[],
 ): Promise<{ anyParked: boolean }> {
-	const conditions = registrations.map(({ condition, holder }) => ({
+	const conditions = registrations.map(({ condition, identity, holder }) => ({
 		id: condition.id,
 		holder,
 		definition: JSON.stringify(condition),
+		identityId: identity.id,
+		identity: JSON.stringify(identity),
 		about: JSON.stringify({
 			workflow: nameKey(condition.workflow.name),
 			queues: condition.settings.queues.map(nameKey),

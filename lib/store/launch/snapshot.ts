@@ -1,4 +1,3 @@
-import type { Blackout } from '../../model/launch-controls';
 import {
 	nameKey,
 	type LaunchConditionFacts,
@@ -14,7 +13,7 @@ import { listOf } from '../redis/transport';
 import { encodeFilter, type StoredFilter } from '../resources/take';
 import { decodeRun } from '../runs/runs';
 import type { Store } from '../store';
-import { testedQueues } from './registry';
+import { predecessorsOf, testedQueues, type Registry } from './registry';
 
 type QueueRead = { key: string; filter?: StoredFilter; watch?: string; pace?: boolean };
 interface Request extends Record<'pools' | 'flags' | 'workflows' | 'groups', string[]> {
@@ -92,7 +91,7 @@ function mapOf<Given, Value>(
 export async function readSnapshot(
 	store: Store,
 	conditions: LaunchCondition[],
-	blackouts: Blackout[],
+	{ blackouts, identities }: Registry,
 	forDisplay = false,
 ): Promise<Reading> {
 	const keysOf = (
@@ -100,6 +99,7 @@ export async function readSnapshot(
 	): string[] => [
 		...new Set(conditions.flatMap(({ settings }) => pick(settings) ?? []).map(nameKey)),
 	];
+	const predecessors = conditions.map((each) => predecessorsOf(each, identities));
 	const request = {
 		conditions: conditions.map((each) => ({
 			id: each.id,
@@ -109,7 +109,7 @@ export async function readSnapshot(
 		reads: conditions.flatMap((each) => queueReads(each, forDisplay)),
 		pools: keysOf(({ pool }) => pool),
 		flags: keysOf(({ flagsSet, flagsClear }) => [...flagsSet, ...flagsClear]),
-		workflows: keysOf(({ after }) => after?.workflow),
+		workflows: [...new Set(predecessors.flat())],
 		groups: keysOf(({ exclusionGroup }) => exclusionGroup),
 	};
 	let reply;
@@ -127,6 +127,7 @@ export async function readSnapshot(
 		const { activeSince = now, ...memory } = readMemory(listOf(stored[index].memory));
 		return {
 			...condition,
+			predecessors: predecessors[index],
 			hosts,
 			activeSince,
 			memory,

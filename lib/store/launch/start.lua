@@ -15,9 +15,13 @@ local function hasRoom(ctx, request)
 	local starts = tonumber(redis.call('HGET', ctx:launchKey('memory', launch.condition), 'starts')) or 0
 	if starts ~= request.seenStarts
 		or redis.call('ZCOUNT', ctx:launchKey('runs', launch.condition), LaunchedRuns.HOLDS_SLOT, LaunchedRuns.HOLDS_SLOT) >= request.maxParallel
-		or (request.after and redis.call('HEXISTS', ctx:launchKey('workflow', request.after), 'live') == 1)
 	then
 		return false
+	end
+	for _, workflow in ipairs(request.after) do
+		if redis.call('HEXISTS', ctx:launchKey('workflow', workflow), 'live') == 1 then
+			return false
+		end
 	end
 	if launch.pool then
 		local pool = redis.call('HGET', ctx:launchKey('pools'), launch.pool)
@@ -50,11 +54,7 @@ return function(ctx, request)
 	if rate and not launch.rate then
 		Rate.spend(ctx, rate, run, count)
 	end
-	LaunchedRuns.setSlot(ctx, run)
-	redis.call('HINCRBY', ctx:launchKey('workflow', launch.workflow), 'live', 1)
-	if launch.group then
-		redis.call('HINCRBY', ctx:launchKey('group', launch.group), launch.workflow, 1)
-	end
+	LaunchedRuns.takePlaces(ctx, run)
 	redis.call('HSET', ctx:launchKey('memory', launch.condition), 'starts', request.seenStarts + 1, 'startedAt', ctx.nowText)
 	Registry.remember(ctx, launch.condition, request.remember)
 	return { started = true, queueName = queue and redis.call('HGET', ctx.keys.titles, queue.id) }

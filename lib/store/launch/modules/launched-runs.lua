@@ -51,7 +51,16 @@ function LaunchedRuns.outcomeFor(run, outcome)
 		or outcome
 end
 
-local function freePlaces(ctx, run)
+function LaunchedRuns.takePlaces(ctx, run)
+	local launch = run.launch
+	LaunchedRuns.setSlot(ctx, run)
+	redis.call('HINCRBY', ctx:launchKey('workflow', launch.workflow), 'live', 1)
+	if launch.group then
+		redis.call('HINCRBY', ctx:launchKey('group', launch.group), launch.workflow, 1)
+	end
+end
+
+local function freePlaces(ctx, run, outcome)
 	local launch, workflowKey = run.launch, ctx:launchKey('workflow', run.launch.workflow)
 	redis.call('ZREM', ctx:launchKey('runs', launch.condition), run.id)
 	if launch.pool then
@@ -61,7 +70,6 @@ local function freePlaces(ctx, run)
 		redis.call('HDEL', ctx:launchKey('group', launch.group), launch.workflow)
 	end
 
-	local outcome = run.ending.outcome
 	-- `streak` is whether all runs have succeeded since the workflow last had none.
 	if outcome ~= 'abandoned' then
 		redis.call(outcome == 'succeeded' and 'HSETNX' or 'HSET', workflowKey, 'streak', outcome == 'succeeded' and '1' or '0')
@@ -73,6 +81,14 @@ local function freePlaces(ctx, run)
 			redis.call('HSET', workflowKey, 'succeeded', streak)
 		end
 	end
+end
+
+-- From now on the run counts for this condition and workflow. The caller saves it.
+function LaunchedRuns.move(ctx, run, conditionId, workflowKey)
+	freePlaces(ctx, run, 'abandoned')
+	LaunchedRuns.announce(ctx, run.launch)
+	run.launch.condition, run.launch.workflow = conditionId, workflowKey
+	LaunchedRuns.takePlaces(ctx, run)
 end
 
 function LaunchedRuns.isSystemFailure(ending)
@@ -125,7 +141,7 @@ end
 function LaunchedRuns.noteEnd(ctx, run)
 	ctx:publish(run.id)
 	if run.launch then
-		freePlaces(ctx, run)
+		freePlaces(ctx, run, run.ending.outcome)
 		noteOutcome(ctx, run)
 		recordRun(ctx, run)
 		LaunchedRuns.announce(ctx, run.launch)
