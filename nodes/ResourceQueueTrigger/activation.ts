@@ -1,102 +1,82 @@
-import type { ICredentialDataDecryptedObject, IRun, ITriggerFunctions } from 'n8n-workflow';
+import type { IRun, ITriggerFunctions } from 'n8n-workflow';
 import { hostname } from 'node:os';
-import { setTimeout as sleep } from 'node:timers/promises';
-import type { Trigger } from '../../lib/launch/trigger';
 import { digest } from '../../lib/model/digest';
 import { messageOf, QueueError, quote } from '../../lib/model/errors';
-import { acquireClient } from '../shared/clients';
-import { REDIS_CREDENTIAL } from '../shared/connection';
 import { explain, toNodeError } from '../shared/errors';
-import { watchWhileAnyIsParked } from '../shared/n8n/parking';
-import { activeClients, LAUNCH_FIELD } from './begin';
+import { existingWorkflows } from '../shared/n8n/database';
+import {
+	followSurroundings,
+	readSurroundings,
+	type Surroundings,
+} from '../shared/n8n/surroundings';
+import { LAUNCH_FIELD, type EmittedLaunch } from './begin';
+import { PublishedTrigger, type DescribeTrigger } from './published-trigger';
 import { settingsOf } from './settings';
 
-const RETRY_MS = 2000;
 const REPEAT_WARNING_MS = 60_000;
 const NEEDS_ATTENTION = ['queueMissing', 'poolMissing', 'backingOff'];
 
 type Close = () => Promise<void>;
+type Warn = (workflowName: string, message: string) => void;
 
-function warningsOf(context: ITriggerFunctions): (message: string) => void {
+function warningsOf(context: ITriggerFunctions): Warn {
 	let last = { message: '', at: 0 };
-	return (message) => {
+	return (name, message) => {
 		if (message === last.message && performance.now() - last.at < REPEAT_WARNING_MS) return;
 		last = { message, at: performance.now() };
-		const name = quote(context.getWorkflow().name ?? '');
-		context.logger.warn(`Resource Queue Trigger of the workflow ${name}: ${message}`);
+		context.logger.warn(`Resource Queue Trigger of the workflow ${quote(name)}: ${message}`);
 	};
 }
 
-function triggerOf(context: ITriggerFunctions, strict: boolean): Trigger {
-	const { id: workflowId, name } = context.getWorkflow();
+function describerOf(context: ITriggerFunctions, warn: Warn): DescribeTrigger {
+	const workflowId = context.getWorkflow().id;
 	const node = context.getNode();
 	const instanceUrl = context.getInstanceBaseUrl();
 	const place = [context.getInstanceId(), instanceUrl, hostname(), workflowId, node.id].join();
 	const site = digest(place);
-	const warn = warningsOf(context);
-	return {
-		workflow: { type: 'workflow', name: name || 'Unsaved workflow', workflowId, instanceUrl },
+	// n8n works out expressions only while it activates the trigger.
+	const settings = settingsOf((field) => context.getNodeParameter(field, ''));
+	return ({ name, timeZone }, home) => ({
+		workflow: {
+			type: 'workflow',
+			name: name.toWellFormed() || 'Unsaved workflow',
+			workflowId,
+			instanceUrl,
+		},
 		label: node.name,
 		site,
-		settings: settingsOf((field) => context.getNodeParameter(field, ''), context.getTimezone()),
-		strict,
+		settings: { ...settings, timeZone: settings.timeZone ?? timeZone },
+		findNeighbours: existingWorkflows,
 		start(launch) {
 			const done = context.helpers.createDeferredPromise<IRun>();
-			context.emit([[{ json: { [LAUNCH_FIELD]: { ...launch, site } } }]], undefined, done);
+			const emitted = { ...launch, site, home } satisfies EmittedLaunch;
+			context.emit([[{ json: { [LAUNCH_FIELD]: emitted } }]], undefined, done);
 			return done.promise;
 		},
-		onState: (state, sentence) => NEEDS_ATTENTION.includes(state) && warn(sentence),
-		onError: (error) => warn(messageOf(error)),
-	};
-}
-
-async function open(
-	context: ITriggerFunctions,
-	redis: ICredentialDataDecryptedObject,
-	trigger: Trigger,
-): Promise<Close> {
-	const { activate } = await import('../../lib/launch/activate');
-	const { client, release } = await acquireClient(redis);
-	const onParkedRuns = (): void => watchWhileAnyIsParked(context, client);
-	const active = await activate(client, { ...trigger, onParkedRuns }).catch((error: unknown) => {
-		release();
-		return Promise.reject(error);
+		onState: (state, sentence) => NEEDS_ATTENTION.includes(state) && warn(name, sentence),
+		onError: (error) => warn(name, messageOf(error)),
 	});
-	void active.finished.then(release);
-	activeClients.set(trigger.site, client);
-	return () => {
-		activeClients.delete(trigger.site);
-		return active.close();
-	};
-}
-
-function keepTrying(attempt: () => Promise<Close>, onError: Trigger['onError']): Close {
-	let closed = false;
-	let close: Close | undefined;
-	void (async () => {
-		while (!closed && !close) {
-			close = await attempt().catch((error) => void onError(error));
-			if (!close) await sleep(RETRY_MS, undefined, { ref: false });
-			else if (closed) await close();
-		}
-	})();
-	return async () => {
-		closed = true;
-		await close?.();
-	};
 }
 
 /**
- * A person who publishes the workflow is told what is missing. When n8n starts there is nobody to
- * tell, so the trigger waits for a missing queue, or for Redis.
+ * A person who publishes the workflow is told what is missing. When n8n starts, and after a change,
+ * there is nobody to tell, so the trigger waits for a missing queue, or for Redis.
  */
 export async function activateTrigger(context: ITriggerFunctions): Promise<Close> {
 	const attended = !['init', 'leadershipChange'].includes(context.getActivationMode());
 	try {
-		const trigger = triggerOf(context, attended);
-		const redis = await context.getCredentials(REDIS_CREDENTIAL);
-		const attempt = (): Promise<Close> => open(context, redis, trigger);
-		return attended ? await attempt() : keepTrying(attempt, trigger.onError);
+		const warn = warningsOf(context);
+		const trigger = new PublishedTrigger(context, describerOf(context, warn));
+		const follow = (now: Surroundings): void =>
+			void trigger.follow(now).catch((error) => warn(now.name, messageOf(error)));
+		const first = await readSurroundings(context);
+		if (attended) await trigger.follow(first, true);
+		else follow(first);
+		const unfollow = followSurroundings(context, first, follow);
+		return () => {
+			unfollow();
+			return trigger.close();
+		};
 	} catch (error) {
 		// n8n shows no description for a failed activation, so the fix goes into the message.
 		const told =

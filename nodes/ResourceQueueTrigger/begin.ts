@@ -3,7 +3,7 @@ import type { Client, Resource, Run } from '../../lib';
 import type { Launch } from '../../lib/launch/trigger';
 import { hasCode } from '../../lib/model/errors';
 import type { LaunchSettingsInput } from '../../lib/model/launch';
-import { acquireClientFor, retainClient, type ClientLease } from '../shared/clients';
+import { acquireClientFor, retainClient, type ClientLease, type Home } from '../shared/clients';
 import { toNodeError } from '../shared/errors';
 import { toItems } from '../shared/items';
 import { findClosers, graphOf } from '../shared/n8n/closers';
@@ -16,8 +16,21 @@ import { settingsOf } from './settings';
 /** The field of the emitted item in which a launch travels to its execution. */
 export const LAUNCH_FIELD = 'resourceQueueLaunch';
 
-/** The clients of this process's active triggers, by site. */
-export const activeClients = new Map<string, Client>();
+export interface EmittedLaunch extends Launch {
+	site: string;
+	/** Missing in an execution that was queued before an update of the package. */
+	home?: Home;
+}
+
+/** The clients of this process's triggers, by site and place. */
+const triggerClients = new Map<string, { client: Client }>();
+
+/** Lets the trigger's executions in this process use its client, until the result is called. */
+export function offerClient(site: string, client: Client): () => void {
+	const [key, offer] = [`${site} ${client.connection.place}`, { client }];
+	triggerClients.set(key, offer);
+	return () => void (triggerClients.get(key) === offer && triggerClients.delete(key));
+}
 
 interface Options {
 	completion?: Completion;
@@ -93,16 +106,15 @@ async function tryOut(context: IExecuteFunctions, client: Client): Promise<INode
 }
 
 /** Reading a credential costs n8n a query and a decryption, which its own process can spare it. */
-async function clientFor(context: IExecuteFunctions, site = ''): Promise<ClientLease> {
-	const client = activeClients.get(site);
-	return client ? { client, release: retainClient(client) } : acquireClientFor(context);
+async function clientFor(context: IExecuteFunctions, launch?: EmittedLaunch): Promise<ClientLease> {
+	const client = launch && triggerClients.get(`${launch.site} ${launch.home?.place}`)?.client;
+	return client ? { client, release: retainClient(client) } : acquireClientFor(context, launch);
 }
 
 export async function beginExecution(context: IExecuteFunctions): Promise<INodeExecutionData[]> {
-	const launch = context.getInputData()[0]?.json[LAUNCH_FIELD] as
-		(Launch & { site: string }) | undefined;
+	const launch = context.getInputData()[0]?.json[LAUNCH_FIELD] as EmittedLaunch | undefined;
 	try {
-		const { client, release } = await clientFor(context, launch?.site);
+		const { client, release } = await clientFor(context, launch);
 		return await (launch ? adopt(context, client, launch) : tryOut(context, client)).finally(
 			release,
 		);

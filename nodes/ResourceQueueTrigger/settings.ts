@@ -24,7 +24,7 @@ function queueTestOf(collection: unknown): QueueTest | undefined {
 	return entry && { test: entry.test as QueueTest['test'], queues: namesOf(entry.queues) };
 }
 
-function scheduleOf(schedule: Fields, workflowZone: string): LaunchSettingsInput {
+function scheduleOf(schedule: Fields, workflowZone?: string): LaunchSettingsInput {
 	const cooldownMs = minutes(schedule.cooldownMinutes, 'Cooldown') || undefined;
 	return {
 		timeZone: text(schedule.timeZone) ?? workflowZone,
@@ -67,7 +67,7 @@ function stoppingOf(fields: Fields): LaunchSettingsInput {
 /** The node's fields as the launcher's settings. `read` gives '' for a field that is hidden. */
 export function settingsOf(
 	read: (field: string) => unknown,
-	workflowZone: string,
+	workflowZone?: string,
 ): LaunchSettingsInput {
 	const group = (field: string): Fields => (read(field) || {}) as Fields;
 	const mode = (read('mode') || 'resource') as LaunchMode;

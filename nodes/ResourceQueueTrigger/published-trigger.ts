@@ -1,0 +1,94 @@
+import type { ICredentialDataDecryptedObject, ITriggerFunctions } from 'n8n-workflow';
+import type { Client } from '../../lib';
+import type { ActiveTrigger, Trigger } from '../../lib/launch/trigger';
+import { acquireClient, connectionKeyOf, homeOf, type Home } from '../shared/clients';
+import { watchWhileAnyIsParked } from '../shared/n8n/parking';
+import type { Surroundings } from '../shared/n8n/surroundings';
+import { offerClient } from './begin';
+
+export type DescribeTrigger = (now: Surroundings, home: Home) => Trigger;
+
+interface Opened {
+	client: Client;
+	active: ActiveTrigger;
+	connectionKey: string;
+	applied: Surroundings;
+}
+
+/** Keeps a trigger active under its workflow's current name and zone, where its credential leads. */
+export class PublishedTrigger {
+	private opened: Opened | undefined;
+	private activating: Promise<unknown> | undefined;
+	private isBusy = false;
+	private closed = false;
+
+	constructor(
+		private readonly context: ITriggerFunctions,
+		private readonly describe: DescribeTrigger,
+	) {}
+
+	/** If it throws, nothing is active until a later call. A call during another does nothing. */
+	async follow(now: Surroundings, strict = false): Promise<void> {
+		if (this.isBusy || this.closed) return;
+		this.isBusy = true;
+		try {
+			if ('error' in now.credential) throw now.credential.error;
+			const { contents } = now.credential;
+			if (this.opened?.connectionKey === connectionKeyOf(contents))
+				return await this.update(this.opened, now);
+			await this.leave();
+			await this.open(contents, now, strict);
+		} catch (error) {
+			await this.leave();
+			return Promise.reject(error);
+		} finally {
+			this.isBusy = false;
+		}
+	}
+
+	async close(): Promise<void> {
+		this.closed = true;
+		// n8n may activate the same trigger next, which must not take this one for a twin.
+		await this.activating?.catch(() => undefined);
+		await this.leave();
+	}
+
+	private triggerFor(client: Client, now: Surroundings): Trigger {
+		const onParkedRuns = (): void => watchWhileAnyIsParked(this.context, client);
+		return { ...this.describe(now, homeOf(client)), onParkedRuns };
+	}
+
+	private async update(opened: Opened, now: Surroundings): Promise<void> {
+		if (opened.applied.name === now.name && opened.applied.timeZone === now.timeZone) return;
+		opened.applied = now;
+		await (this.activating = opened.active.update(this.triggerFor(opened.client, now)));
+	}
+
+	private async open(
+		credential: ICredentialDataDecryptedObject,
+		now: Surroundings,
+		strict: boolean,
+	): Promise<void> {
+		const { activate } = await import('../../lib/launch/activate');
+		const { client, release } = await acquireClient(credential);
+		if (this.closed) return release();
+		const start = async (): Promise<void> => {
+			const trigger = { ...this.triggerFor(client, now), strict };
+			const active = await activate(client, trigger);
+			void active.finished.then(offerClient(trigger.site, client)).then(release);
+			const connectionKey = connectionKeyOf(credential);
+			this.opened = { client, active, connectionKey, applied: now };
+		};
+		await (this.activating = start()).catch((error: unknown) => {
+			release();
+			return Promise.reject(error);
+		});
+	}
+
+	private async leave(): Promise<void> {
+		const { opened } = this;
+		if (!opened) return;
+		this.opened = undefined;
+		await opened.active.close();
+	}
+}
