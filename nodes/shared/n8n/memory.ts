@@ -1,5 +1,6 @@
 import type { IExecuteFunctions, IRunExecutionData } from 'n8n-workflow';
 import type { Client, Hold, Resource, ResourceRef } from '../../../lib';
+import type { Home } from '../clients';
 import { executionData } from './internals';
 import type { Origin } from './origin';
 
@@ -17,6 +18,7 @@ export interface RememberedRun {
 	credentialId: string;
 	/** Its Redis and namespace. */
 	place?: string;
+	home?: Home;
 	freeSlotWhenParked: boolean;
 	/** What it has taken or locked, by ID. */
 	held?: Record<string, { queue: string } & Hold>;

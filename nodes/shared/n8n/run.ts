@@ -2,8 +2,8 @@
 import type { IExecuteFunctions, IRun, IRunExecutionData } from 'n8n-workflow';
 import type { Actor, Client, EndRunInput, Resource, Run } from '../../../lib';
 import { hasCode, messageOf, QueueError } from '../../../lib/model/errors';
-import { retainClient } from '../clients';
-import { REDIS_CREDENTIAL } from '../connection';
+import { keepRunWith, retainClient } from '../clients';
+import { credentialIdOf } from './begun-run';
 import { errandsOf, hasErrands } from './calls';
 import { executionOf } from './engine';
 import {
@@ -215,12 +215,9 @@ function remember(
 		place: client.connection.place,
 		freeSlotWhenParked,
 	});
+	keepRunWith(remembered, client);
 	if (!earlier) runs.push(remembered);
 	return remembered;
-}
-
-function credentialIdOf(context: IExecuteFunctions): string {
-	return context.getNode().credentials?.[REDIS_CREDENTIAL]?.id ?? '';
 }
 
 export function warn(context: IExecuteFunctions, error: unknown): void {
