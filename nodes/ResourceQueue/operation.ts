@@ -13,7 +13,7 @@ export interface Operation {
 	properties: INodeProperties[];
 	/** If it outputs resources: what they are to the nodes that follow. */
 	gives?: Role;
-	/** Gives the node a second output, for `{ notFound }` answers. */
+	/** Gives the node the outputs Found and Not Found. */
 	canFindNothing?: true;
 	/** Gives the node two outputs of these names. `{ second }` answers go to the second. */
 	outputNames?: [string, string];

@@ -112,10 +112,6 @@ export async function route(context: IExecuteFunctions): Promise<INodeExecutionD
 			}
 		} else if ('second' in answer) {
 			notFound.push({ ...answer.second, pairedItem });
-		} else if ('notFound' in answer) {
-			const { binary } = context.getInputData()[index];
-			const json = { found: false, ...answer.notFound };
-			notFound.push({ json, pairedItem, ...(binary && { binary }) });
 		} else if (context.continueOnFail()) {
 			found.push({ json: { error: explain(answer.error) }, pairedItem });
 		} else {

@@ -14,13 +14,10 @@ import { NOWHERE, type Origin } from '../shared/n8n/origin';
 import { existingRunOf, runOf } from '../shared/n8n/run';
 import { queueNameOf } from '../shared/queue-locator';
 import { isBlank } from './inputs';
+import { ItemFiles } from './item-files';
 
-/** What one input item gave: output items, the data for the second output, or its failure. */
-export type Answer =
-	| INodeExecutionData[]
-	| { notFound: IDataObject }
-	| { second: INodeExecutionData }
-	| { error: unknown };
+/** What one input item gave: output items, an item for the second output, or its failure. */
+export type Answer = INodeExecutionData[] | { second: INodeExecutionData } | { error: unknown };
 
 /** The answer of an item that has been neither done nor refused. */
 export const NOT_DONE: Answer = [];
@@ -87,6 +84,18 @@ export class Step {
 
 	queueName(index: number): string {
 		return queueNameOf(this.parameter('queue', index));
+	}
+
+	files(index: number): ItemFiles {
+		const isCombined = workflowOf(this.context).settings.binaryMode === 'combined';
+		return new ItemFiles(this.items[index], isCombined);
+	}
+
+	/** An output item with new data and the files of an input item. */
+	withFilesOf(index: number, json: object): INodeExecutionData {
+		const item = this.items[index];
+		const { binary } = json === item.json ? item : this.files(index);
+		return { json: json as IDataObject, ...(binary && { binary }) };
 	}
 
 	/** The resources that an input item comes from. */

@@ -63,6 +63,13 @@ export async function toItems(
 	return items;
 }
 
+/** `key`, with a number after it if it is in use. */
+export function freeKey(used: Map<string, unknown>, key: string): string {
+	let free = key;
+	for (let copy = 2; used.has(free); copy++) free = `${key}_${copy}`;
+	return free;
+}
+
 async function loadFiles(
 	context: IExecuteFunctions,
 	queue: Queue,
@@ -70,9 +77,8 @@ async function loadFiles(
 ): Promise<IBinaryKeyData> {
 	const binary = new Map<string, IBinaryKeyData[string]>();
 	for (const { key, data, fileName, mimeType } of await queue.files(id)) {
-		let field = key;
 		// Programs outside n8n may give several files the same key.
-		for (let copy = 2; binary.has(field); copy++) field = `${key}_${copy}`;
+		const field = freeKey(binary, key);
 		binary.set(field, await context.helpers.prepareBinaryData(data, fileName, mimeType));
 	}
 	return Object.fromEntries(binary);

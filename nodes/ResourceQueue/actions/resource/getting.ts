@@ -73,8 +73,10 @@ export async function answerWith(
 	}: { nothing?: IDataObject; files?: boolean; unjudged?: Unjudged } = {},
 ): Promise<Answer> {
 	const report = reportUnjudged(step, unjudged);
-	if (resources.length === 0)
-		return { notFound: { queue: step.queueName(index), ...nothing, ...report } };
+	if (resources.length === 0) {
+		const json = { found: false, queue: step.queueName(index), ...nothing, ...report };
+		return { second: step.withFilesOf(index, json) };
+	}
 	noteHeld(step.context, step.client, resources);
 	const { files = usualFiles, simplify } = step.options<Options>(index);
 	const options = { itemIndex: index, files, simplify };

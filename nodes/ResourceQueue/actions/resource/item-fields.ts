@@ -3,6 +3,7 @@ import { invalidInput, quote } from '../../../../lib/model/errors';
 import { AMBIGUOUS, fieldReader } from '../../../../lib/model/field-path';
 import { dropDown } from '../../drop-down';
 import { jsonOf } from '../../inputs';
+import { ownFields } from '../../item-files';
 import type { Step } from '../../step';
 
 /**
@@ -94,7 +95,7 @@ export function contentOf(
 ): unknown {
 	const from = read(`${name}From`);
 	if (from === 'none') return undefined;
-	if (from === 'item') return step.items[index].json;
+	if (from === 'item') return ownFields(step.items[index].json);
 	const label = name === 'value' ? 'Value' : 'Result';
 	const content =
 		from === 'field'

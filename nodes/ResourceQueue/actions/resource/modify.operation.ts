@@ -1,6 +1,7 @@
 import { invalidInput, quote } from '../../../../lib/model/errors';
 import { showsResource } from '../../../shared/items';
 import { numberOf, tagsOf } from '../../inputs';
+import { ownFields } from '../../item-files';
 import type { Operation } from '../../operation';
 import type { Step } from '../../step';
 import { contentFields, contentOf } from './item-fields';
@@ -18,7 +19,7 @@ type Changes = Partial<Record<'priority' | 'tags' | 'addTags' | 'removeTags', un
 
 /** While the input item is still the resource, its data is under `value` and the rest is ours. */
 async function newValueOf(step: Step, index: number): Promise<unknown> {
-	const { json } = step.items[index];
+	const json = ownFields(step.items[index].json);
 	if (step.parameter('valueFrom', index) !== 'item' || !showsResource(json))
 		return contentOf(step, index, 'value');
 	const { resourceSchema } = await import('../../../../lib/model/resource');

@@ -1,5 +1,6 @@
 import type { IBinaryKeyData, INodeProperties } from 'n8n-workflow';
 import type { NewResource } from '../../../../lib';
+import { invalidInput, messageOf, quote } from '../../../../lib/model/errors';
 import { isBlank, numberOf, tagsOf } from '../../inputs';
 import type { Step } from '../../step';
 import { contentFields, contentOf, fieldPicker, readField, type ReadSetting } from './item-fields';
@@ -87,8 +88,18 @@ async function filesOf(
 	binary: IBinaryKeyData,
 ): Promise<NewResource['files']> {
 	return Promise.all(
-		Object.entries(binary).map(async ([key, { fileName, mimeType }]) => {
-			const data = await step.context.helpers.getBinaryDataBuffer(index, key);
+		Object.entries(binary).map(async ([key, file]) => {
+			const { fileName, mimeType } = file;
+			// n8n knows a file by this field, which a Code node may have left out.
+			const whole = { ...file, mimeType };
+			const data = await step.context.helpers
+				.getBinaryDataBuffer(index, whole)
+				.catch((error: unknown) => {
+					throw invalidInput(
+						`n8n cannot read the item's file ${quote(fileName ?? key)} (${messageOf(error)})`,
+						'It may belong to an execution that was deleted. Fetch it again, or turn off Include Files.',
+					);
+				});
 			return { key, fileName, mimeType, data };
 		}),
 	);
@@ -117,7 +128,11 @@ export async function newResourceOf(
 		else if (type === 'dateTime') resource[name] = await step.date(given, label);
 		else resource[name] = type === 'number' ? numberOf(given) : given;
 	}
-	const { binary } = step.items[index];
-	if (binary && options.files !== false) resource.files = await filesOf(step, index, binary);
+	if (options.files !== false) {
+		const files = step.files(index);
+		resource.value = files.takeFrom(resource.value);
+		const { binary } = files;
+		if (binary) resource.files = await filesOf(step, index, binary);
+	}
 	return resource as NewResource;
 }

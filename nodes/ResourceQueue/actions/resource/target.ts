@@ -1,5 +1,5 @@
 // Which resource an operation acts on, and in whose name.
-import type { INodeExecutionData, INodeProperties, INodePropertyOptions } from 'n8n-workflow';
+import type { INodeProperties, INodePropertyOptions } from 'n8n-workflow';
 import type { Resource, ResourceRef, Run } from '../../../../lib';
 import { invalidInput } from '../../../../lib/model/errors';
 import { resourceJson } from '../../../shared/items';
@@ -123,7 +123,7 @@ function targetOf(step: Step, ref: ResourceRef): Target {
 }
 
 /**
- * Does `work` for each item's resource, and outputs what it returns with the item's binary data.
+ * Does `work` for each item's resource, and outputs what it returns with the item's files.
  * Items that mean the same resource take turns in order.
  */
 export async function eachTarget(
@@ -146,7 +146,6 @@ export async function eachTarget(
 		for (const index of target.indexes) byItem[index].push(target);
 	return step.each(async (index) => {
 		if (plans[index] !== NOT_DONE) return plans[index];
-		const { binary } = step.items[index];
 		const outputs = byItem[index].map(async (target) => {
 			const act = (): Promise<object> => {
 				step.signal.throwIfAborted();
@@ -154,7 +153,7 @@ export async function eachTarget(
 			};
 			const turn = target.turn?.then(act, act) ?? act();
 			target.turn = turn;
-			return { json: await turn, ...(binary && { binary }) } as INodeExecutionData;
+			return step.withFilesOf(index, await turn);
 		});
 		return Promise.all(outputs);
 	});
