@@ -1,4 +1,5 @@
 import { QueueError } from '../../model/errors';
+import { announceWait } from '../../model/waiting';
 import type { Connection } from './connection';
 import type { RedisConnection } from './options';
 
@@ -133,6 +134,7 @@ export class Watch {
 		assertNotCancelled(signal);
 		if (!this.woken) {
 			this.subscribe();
+			announceWait(signal);
 			const wake = (): void => this.wake();
 			const timer = setTimeout(wake, Math.max(1, Math.ceil(Math.min(maxMs, RECHECK_MS))));
 			signal?.addEventListener('abort', wake);
