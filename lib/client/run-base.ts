@@ -38,7 +38,15 @@ import { changeResource, modifyResource, REPORT_PROGRESS, UNLOCK } from '../stor
 import { type CloseRequest, closeResource } from '../store/resources/close';
 import { getById, readFiles, readResources } from '../store/resources/read';
 import { takeResources } from '../store/resources/take';
-import { endRun, findRun, retake, startRun, updateRun, type NewRun } from '../store/runs/runs';
+import {
+	endRun,
+	findRun,
+	listHeld,
+	retake,
+	startRun,
+	updateRun,
+	type NewRun,
+} from '../store/runs/runs';
 import { getMany } from '../store/search/find';
 import type { Store } from '../store/store';
 import { refOf } from './refs';
@@ -166,6 +174,11 @@ export class RunBase {
 	/** null once the run has ended. */
 	info(): Promise<RunInfo | null> {
 		return findRun(this.store, this.id);
+	}
+
+	/** What it has taken or locked until its end. Of more than 250, only some. */
+	held(): Promise<ResourceRef[]> {
+		return listHeld(this.store, this.id);
 	}
 
 	/** Names the execution behind a run that was started before that execution existed. */

@@ -33,6 +33,8 @@ export const startRunSchema = z.strictObject({
 	errorHandler: z.boolean().optional(),
 	/** Kept with the run. The API notes here whose it is. */
 	alias: z.string().optional(),
+	/** The reason that its resources get if its lease runs out. */
+	lapseReason: reasonSchema.optional(),
 	/** False leaves it to the caller to call `renew()` in time. */
 	renew: z.boolean().default(true),
 });

@@ -28,6 +28,7 @@ const RETAKE = new Script<OnResource & Hold & { previousRun: string; checkOnly: 
 	'runs/retake',
 );
 const FIND_RUN = new Script<{ id: string }, { run?: string }>('runs/find-run', IDEMPOTENT);
+const LIST_HELD = new Script<{ id: string }, ResourceRef[]>('runs/list-held', IDEMPOTENT);
 const LIST_RUNS = new Script<
 	{ cursor: string; parkedOnly: boolean },
 	{ cursor: string; runs: string[] }
@@ -43,6 +44,7 @@ export interface NewRun {
 	leaseMs: number;
 	test: boolean;
 	alias?: string;
+	lapseReason?: string;
 	inExecution?: boolean;
 	errorHandler?: boolean;
 	/** Keeps no counts and no time of last activity, which saves a write on every call. */
@@ -109,6 +111,10 @@ export async function retake(
 export async function findRun(store: Store, id: string, patient = false): Promise<RunInfo | null> {
 	const { result } = await store.call(FIND_RUN, { id }, { patient });
 	return result.run ? decodeRun(result.run) : null;
+}
+
+export async function listHeld(store: Store, id: string): Promise<ResourceRef[]> {
+	return listOf((await store.call(LIST_HELD, { id }, { weight: 100 })).result);
 }
 
 export async function listRuns(store: Store, parkedOnly: boolean): Promise<RunInfo[]> {

@@ -31,7 +31,7 @@ function ExpiredLeases.endRuns(ctx, result)
 			Runs.save(ctx, run)
 		elseif ctx:isOverBudget() then
 			result.urgent = true
-		elseif not Ending.continue(ctx, run, { outcome = 'died' }, true) then
+		elseif not Ending.continue(ctx, run, { outcome = 'died', reason = run.lapseReason }, true) then
 			table.insert(result.ending, run.id)
 		end
 	end
