@@ -69,13 +69,14 @@ describe('shared connections', () => {
 });
 
 describe('a saved execution', () => {
-	const saved = (executionData: object, waitTill?: Date) =>
-		({ resultData: {}, executionData, waitTill }) as IRunExecutionData;
-
-	it('has succeeded only when it neither waits nor has nodes left to run', () => {
-		expect(outcomeOfRecord(saved({ nodeExecutionStack: [] }))).toEqual({ outcome: 'succeeded' });
-		expect(outcomeOfRecord(saved({}, new Date(0)))).toBeUndefined();
-		expect(outcomeOfRecord(saved({ nodeExecutionStack: [{}] }))).toBeUndefined();
-		expect(outcomeOfRecord(saved({ waitingExecution: { Merge: {} } }))).toBeUndefined();
+	it('has ended as its status says, although its data still waits', () => {
+		const saved = { resultData: {}, waitTill: new Date(0) } as IRunExecutionData;
+		const statuses = ['success', 'error', 'canceled', 'crashed'] as const;
+		expect(statuses.map((status) => outcomeOfRecord(status, saved).outcome)).toEqual([
+			'succeeded',
+			'failed',
+			'stopped',
+			'died',
+		]);
 	});
 });

@@ -89,9 +89,13 @@ export function onLeaving(
 
 export type ReadExecution = (executionId: string) => Promise<IRunExecutionData | undefined>;
 
+/** Outside an execution, n8n gives a placeholder where its ID would be. */
+export const isExecutionId = (id: string | undefined): boolean => /^\d+$/.test(id ?? '');
+
 /** Reads from n8n's database. It keeps working after the context's own execution has ended. */
 export function savedExecutions(context: AnyContext): ReadExecution {
-	return internals(context).additionalData.getRunExecutionData;
+	const { getRunExecutionData } = internals(context).additionalData;
+	return async (id) => (isExecutionId(id) ? getRunExecutionData(id) : undefined);
 }
 
 /** The workflow that Execute Workflow would run for this ID. Undefined if it would fail. */

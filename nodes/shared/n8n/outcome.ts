@@ -1,4 +1,11 @@
-import type { ExecutionError, INode, IRun, IRunExecutionData, Workflow } from 'n8n-workflow';
+import type {
+	ExecutionError,
+	ExecutionStatus,
+	INode,
+	IRun,
+	IRunExecutionData,
+	Workflow,
+} from 'n8n-workflow';
 import type { EndRunInput } from '../../../lib';
 import type { ErrorCode } from '../../../lib/model/errors';
 import { lineageOf } from './lineage';
@@ -90,11 +97,14 @@ export function endingOf(
 		: outcome;
 }
 
-/** How an execution ended, from what n8n has saved. Undefined while it has not. */
-export function outcomeOfRecord(record: IRunExecutionData): EndRunInput | undefined {
+export const hasEnded = (status: ExecutionStatus): boolean =>
+	['success', 'error', 'canceled', 'crashed'].includes(status);
+
+/** How an execution ended, from what n8n has saved. Outside its engine, n8n may save only the status. */
+export function outcomeOfRecord(status: ExecutionStatus, record: IRunExecutionData): EndRunInput {
+	if (status === 'success') return { outcome: 'succeeded' };
+	if (status === 'crashed')
+		return { outcome: 'died', reason: 'n8n says that the execution crashed after its wait' };
 	if (record.resultData.error) return outcomeOfError(record.resultData.error);
-	// With "Save execution progress", n8n also saves executions that have nodes left to run.
-	const { nodeExecutionStack = [], waitingExecution = {} } = record.executionData ?? {};
-	const nodesLeft = nodeExecutionStack.length + Object.keys(waitingExecution).length;
-	return record.waitTill || nodesLeft > 0 ? undefined : { outcome: 'succeeded' };
+	return { outcome: status === 'canceled' ? 'stopped' : 'failed' };
 }

@@ -1,16 +1,21 @@
-import type { IRunExecutionData } from 'n8n-workflow';
+import type { IRunExecutionData, Logger } from 'n8n-workflow';
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import type { Client, RunInfo } from '../../../lib';
 import { digest } from '../../../lib/model/digest';
+import { messageOf } from '../../../lib/model/errors';
 import { retainClient } from '../clients';
 import { savedExecutions, type AnyContext, type ReadExecution } from './internals';
 import { memoryIn, type RememberedRun } from './memory';
-import { NO_RECORD, outcomeOfRecord } from './outcome';
+import { hasEnded, NO_RECORD, outcomeOfRecord } from './outcome';
+import { readExecutionRows, type ExecutionRow } from './services';
 import { needsComplete, NOT_CLOSED } from './unclosed';
 
 const SWEEP_MS = 2000;
-/** Spreads the reads from n8n's database when many runs are parked. */
+/** A sweep's cost grows with the number of parked runs, so the pause does too. */
+const PAUSE_MS_PER_RUN = 1;
+/** Spreads the reads of whole executions when many end together. */
 const READ_GAP_MS = 50;
 const GLANCE_MS = 60_000;
 
@@ -27,21 +32,37 @@ function rememberedIn(
 	return [...runs, ...callers.map(({ run }) => run)].find(({ runId }) => runId === id);
 }
 
+/** When a resume fails outside the engine, n8n saves the error in place of all that it had. */
+const isReplaced = (row?: ExecutionRow, record?: IRunExecutionData): boolean =>
+	row?.status !== 'success' && record !== undefined && !memoryIn(record);
+
+const executionsOf = ({ actor, parked }: RunInfo): string[] =>
+	parked?.awaits ?? [actor.executionId ?? ''];
+
+interface Seen {
+	/** Its executions and their statuses when it was last judged. */
+	statuses?: string;
+	/** Its executions are, or were, in this installation's database. */
+	isOwn: boolean;
+}
+
 /**
- * Notices parked executions that end without resuming here: those that are stopped or deleted
- * while they wait, and those that resumed while Redis was away.
+ * Notices parked executions that end without resuming here: those that n8n stops, fails, finds
+ * crashed or deletes outside its engine, and those that resumed while Redis was away.
  */
 class Watcher {
 	startedAt = -Infinity;
 	private active = false;
 	private wanted = false;
-	/** Runs whose executions are known to be in this installation's database. */
-	private own = new Set<string>();
+	private warnedAt = -Infinity;
+	/** By run ID. */
+	private seen = new Map<string, Seen>();
 
 	constructor(
 		private readonly client: Client,
 		private readonly note: string,
 		private readonly readExecution: ReadExecution,
+		private readonly logger: Logger,
 	) {}
 
 	start(): void {
@@ -52,43 +73,81 @@ class Watcher {
 
 	private async watch(): Promise<void> {
 		const release = retainClient(this.client);
+		const isAnyOwn = (): boolean => [...this.seen.values()].some(({ isOwn }) => isOwn);
 		this.active = true;
-		while (!this.client.connection.closed && (this.wanted || this.own.size > 0)) {
+		while (!this.client.connection.closed && (this.wanted || isAnyOwn())) {
 			this.wanted = false;
-			await this.sweep().catch(() => (this.wanted = true));
-			await sleep(SWEEP_MS, undefined, { ref: false });
+			await this.sweep().catch((error) => this.tryAgain(error));
+			const pauseMs = Math.max(SWEEP_MS, this.seen.size * PAUSE_MS_PER_RUN);
+			await sleep(pauseMs, undefined, { ref: false });
 		}
 		this.active = false;
 		release();
 	}
 
+	/** Asks for all statuses at once, and judges only the runs for which one has changed. */
 	private async sweep(): Promise<void> {
 		const [instance] = this.note.split(' ');
-		const own = new Set<string>();
-		for (const run of await this.client.listRuns({ parkedOnly: true })) {
-			if (!run.parked?.note?.startsWith(instance)) continue;
-			// One record that cannot be read must not hide the others.
-			if (await this.isOwnAndWaiting(run).catch(() => true)) own.add(run.id);
-			await sleep(READ_GAP_MS, undefined, { ref: false });
+		const runs = (await this.client.listRuns({ parkedOnly: true })).filter(({ parked }) =>
+			parked?.note?.startsWith(instance),
+		);
+		const rows = await readExecutionRows(runs.flatMap(executionsOf));
+		const seen = new Map<string, Seen>();
+		for (const run of runs) {
+			const its = executionsOf(run).map((id) => rows.get(id));
+			const statuses = `${executionsOf(run).join()} ${its.map((row) => row?.status).join()}`;
+			const before = this.seen.get(run.id);
+			const isKnown = before?.isOwn || run.parked?.note === this.note;
+			try {
+				const isOwn =
+					before?.statuses === statuses ? before.isOwn : await this.judge(run, its, isKnown);
+				seen.set(run.id, { statuses, isOwn });
+			} catch (error) {
+				// One record that cannot be read must not hide the others.
+				seen.set(run.id, { isOwn: isKnown });
+				this.tryAgain(error);
+			}
 		}
-		this.own = own;
+		this.seen = seen;
 	}
 
-	private async isOwnAndWaiting({ id, actor, parked }: RunInfo): Promise<boolean> {
-		const executions = parked?.awaits ?? [actor.executionId ?? ''];
-		const records = await Promise.all(executions.map((each) => this.readExecution(each)));
-		const record = records.find(Boolean);
-		const remembered = rememberedIn(record, id);
-		const isOwn = record ? remembered : parked?.note === this.note || this.own.has(id);
-		if (!isOwn) return false;
-		const endings = records.map((each) => (each ? outcomeOfRecord(each) : NO_RECORD));
-		if (endings.includes(undefined)) return true;
+	/** Ends the run if its executions have ended. False if it is another installation's. */
+	private async judge(
+		run: RunInfo,
+		rows: Array<ExecutionRow | undefined>,
+		isKnown: boolean,
+	): Promise<boolean> {
+		const isWaiting = rows.some((row) => row && !hasEnded(row.status));
+		const isOfWorkflow = rows.some((row) => row && row.workflowId === run.actor.workflowId);
+		if (isWaiting && (isKnown || isOfWorkflow)) return true;
+
+		const records = await Promise.all(
+			executionsOf(run).map(async (id, position) => rows[position] && this.readExecution(id)),
+		);
+		if (records.some(Boolean)) await sleep(READ_GAP_MS, undefined, { ref: false });
+		const remembered = records.map((record) => rememberedIn(record, run.id)).find(Boolean);
+		const isOwn =
+			isKnown || remembered !== undefined || (isOfWorkflow && isReplaced(rows[0], records[0]));
+		if (!isOwn || isWaiting) return isOwn;
+
+		const endings = records.map((record, position) =>
+			record && (rememberedIn(record, run.id) || isReplaced(rows[position], record))
+				? outcomeOfRecord(rows[position]!.status, record)
+				: NO_RECORD,
+		);
 		const unclosed = remembered && needsComplete(remembered) ? NOT_CLOSED : undefined;
-		const ending = endings.find((each) => each?.outcome !== 'succeeded') ?? { unclosed };
-		const run = this.client.joinRun(id);
+		const ending = endings.find(({ outcome }) => outcome !== 'succeeded') ?? { unclosed };
+		const joined = this.client.joinRun(run.id);
 		// If it has resumed since the list was read, the process that runs it knows better.
-		if ((await run.info())?.parked) await run.end(ending);
-		return false;
+		if (isDeepStrictEqual((await joined.info())?.parked, run.parked)) await joined.end(ending);
+		return true;
+	}
+
+	private tryAgain(error: unknown): void {
+		this.wanted = true;
+		if (performance.now() - this.warnedAt < GLANCE_MS) return;
+		this.warnedAt = performance.now();
+		this.logger.warn(`Resource Queue could not check on waiting executions: ${messageOf(error)}`);
 	}
 }
 
@@ -97,7 +156,7 @@ const watchers = new WeakMap<Client['connection'], Watcher>();
 function watcherOf(context: AnyContext, client: Client): Watcher {
 	let watcher = watchers.get(client.connection);
 	if (!watcher) {
-		watcher = new Watcher(client, parkingNote(context), savedExecutions(context));
+		watcher = new Watcher(client, parkingNote(context), savedExecutions(context), context.logger);
 		watchers.set(client.connection, watcher);
 	}
 	return watcher;
