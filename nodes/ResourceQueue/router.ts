@@ -86,7 +86,7 @@ async function answersOf(context: IExecuteFunctions, operation: Operation): Prom
 					role: operation.gives,
 					place: client.connection.place,
 				});
-			return step.keep(await operation.execute(step));
+			return await step.perform(operation.execute);
 		} finally {
 			release();
 		}

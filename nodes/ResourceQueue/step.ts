@@ -8,10 +8,12 @@ import { setMaxListeners } from 'node:events';
 import type { Client, Queue, Run } from '../../lib';
 import { readDate } from '../../lib/model/dates';
 import { invalidInput, type QueueError } from '../../lib/model/errors';
+import { onWait } from '../../lib/model/waiting';
 import { executionData, workflowOf } from '../shared/n8n/internals';
 import { lineageOf } from '../shared/n8n/lineage';
 import { NOWHERE, type Origin } from '../shared/n8n/origin';
 import { existingRunOf, runOf } from '../shared/n8n/run';
+import { lendSlot } from '../shared/n8n/slots';
 import { queueNameOf } from '../shared/queue-locator';
 import { isBlank } from './inputs';
 import { ItemFiles } from './item-files';
@@ -48,6 +50,7 @@ export class Step {
 	private readonly constants = new Map<string, unknown>();
 	private readonly evaluated = new Map<string, { index: number; value: unknown }>();
 	private readonly shared = new Map<string, unknown>();
+	private takeSlotBack: (() => Promise<void>) | undefined;
 
 	/** `client` acts under the execution's name. */
 	constructor(
@@ -61,6 +64,16 @@ export class Step {
 		const cancelled = context.getExecutionCancelSignal();
 		this.signal = AbortSignal.any([this.failed.signal, ...(cancelled ? [cancelled] : [])]);
 		setMaxListeners(0, this.signal);
+		onWait(this.signal, () => (this.takeSlotBack ??= lendSlot(context)));
+	}
+
+	/** Does the operation, and leaves n8n and the queues as the next node needs them. */
+	async perform(operation: (step: Step) => Promise<Answer[]>): Promise<Answer[]> {
+		try {
+			return this.keep(await operation(this));
+		} finally {
+			await this.takeSlotBack?.();
+		}
 	}
 
 	/** A top-level parameter. One with no expression is read once for all items. */
@@ -109,7 +122,7 @@ export class Step {
 	}
 
 	/** Notes which items are done, in case n8n runs the node again. */
-	keep(answers: Answer[]): Answer[] {
+	private keep(answers: Answer[]): Answer[] {
 		if (this.isTool || !this.context.getNode().retryOnFail) return answers;
 		const done = [...answers.entries()].filter(
 			([, answer]) => answer !== NOT_DONE && !('error' in answer),

@@ -56,7 +56,7 @@ export class Execution {
 
 	constructor(
 		private readonly core: Core,
-		private readonly engine: Engine,
+		readonly engine: Engine,
 		readonly workflow: Workflow,
 		readonly finishing: Finishing,
 	) {

@@ -16,6 +16,8 @@ export type AnyContext = IExecuteFunctions | ITriggerFunctions;
 
 export interface AdditionalData {
 	executionId?: string;
+	/** Set when a parked execution has resumed. */
+	restartExecutionId?: string;
 	executionTimeoutTimestamp?: number;
 	rootExecutionMode?: WorkflowExecuteMode;
 	getRunExecutionData(executionId: string): Promise<IRunExecutionData | undefined>;
@@ -42,7 +44,8 @@ export interface Internals {
 
 type ContextInternals = Internals & { workflow: Workflow; runIndex: number };
 
-const internals = (context: AnyContext): ContextInternals => context as unknown as ContextInternals;
+export const internals = (context: AnyContext): ContextInternals =>
+	context as unknown as ContextInternals;
 
 /** Loads a module as the running n8n would. Throws outside n8n. */
 export const requireFromN8n = (name: string): unknown =>

@@ -5,6 +5,7 @@ import { QueueError } from '../../../../lib/model/errors';
 import { resourceJson } from '../../../shared/items';
 import { runIndexOf } from '../../../shared/n8n/internals';
 import { memoryOf } from '../../../shared/n8n/memory';
+import { assertCanWait } from '../../../shared/n8n/slots';
 import { queueLocator } from '../../../shared/queue-locator';
 import { millisecondsOf } from '../../inputs';
 import type { Operation } from '../../operation';
@@ -36,6 +37,7 @@ async function entryOf(step: Step, index: number): Promise<Entry> {
 	const { lock, lockUntil, createQueue = false, waitForResult } = step.options<Options>(index);
 	if (lock || lockUntil) resource.locks = await locksOf(step, lock, lockUntil);
 	const waitMs = millisecondsOf(waitForResult, 'Wait for Result');
+	if (waitMs) assertCanWait(step.context);
 	return { index, queue, resource, createQueue, waitMs };
 }
 
