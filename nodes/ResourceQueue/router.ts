@@ -1,7 +1,7 @@
 import type { IExecuteFunctions, INodeExecutionData, INodeProperties } from 'n8n-workflow';
 import { invalidInput, quote } from '../../lib/model/errors';
 import { acquireClientFor } from '../shared/clients';
-import { explain, toNodeError } from '../shared/errors';
+import { explain, toNodeError, withFixInMessage } from '../shared/errors';
 import { addNotes } from '../shared/n8n/pairing';
 import { glanceAtParkedRuns } from '../shared/n8n/parking';
 import { actorOf } from '../shared/n8n/run';
@@ -100,7 +100,8 @@ export async function route(context: IExecuteFunctions): Promise<INodeExecutionD
 	const node = context.getNode();
 	const found: INodeExecutionData[] = [];
 	// As an AI Agent's tool, the node has one output.
-	const hasTwoOutputs = outputNamesOf(operation) && !node.type.endsWith('Tool');
+	const isTool = node.type.endsWith('Tool');
+	const hasTwoOutputs = outputNamesOf(operation) && !isTool;
 	const notFound = hasTwoOutputs ? [] : found;
 
 	for (const [index, answer] of (await answersOf(context, operation)).entries()) {
@@ -115,7 +116,8 @@ export async function route(context: IExecuteFunctions): Promise<INodeExecutionD
 		} else if (context.continueOnFail()) {
 			found.push({ json: { error: explain(answer.error) }, pairedItem });
 		} else {
-			throw toNodeError(node, answer.error, index);
+			// A worker tells an MCP client only the message.
+			throw toNodeError(node, isTool ? withFixInMessage(answer.error) : answer.error, index);
 		}
 	}
 	return hasTwoOutputs ? [found, notFound] : [found];

@@ -14,8 +14,9 @@ import { lineageOf } from '../shared/n8n/lineage';
 import { NOWHERE, type Origin } from '../shared/n8n/origin';
 import { existingRunOf, runOf } from '../shared/n8n/run';
 import { lendSlot } from '../shared/n8n/slots';
+import { isOutsideExecution, ToolCall } from '../shared/n8n/tool-call';
 import { queueNameOf } from '../shared/queue-locator';
-import { isBlank } from './inputs';
+import { isBlank, millisecondsOf } from './inputs';
 import { ItemFiles } from './item-files';
 
 /** What one input item gave: output items, an item for the second output, or its failure. */
@@ -26,6 +27,10 @@ export const NOT_DONE: Answer = [];
 
 /** Retry On Fail runs a node again for all its items. These are the answers of those that were done. */
 const earlierTries = new WeakMap<IExecuteData, Map<number, Answer>>();
+
+/** How long a tool keeps what it has got outside an execution, unless a later call uses it. */
+export const KEEP_MINUTES = 15;
+export const MOST_KEEP_MINUTES = 1440;
 
 /** How many items are under way at once. */
 const WAVE = 1000;
@@ -42,8 +47,10 @@ export class Step {
 	readonly items: INodeExecutionData[];
 	/** Aborts when the execution is stopped, or when an item's failure has failed the node. */
 	readonly signal: AbortSignal;
-	/** An AI Agent calls it, with input from the model. */
+	/** An AI Agent or an MCP client calls it, with input from the model. */
 	readonly isTool: boolean;
+	/** Set for a tool that is called outside an execution, as by an MCP client. */
+	toolCall: ToolCall | undefined;
 	private readonly done: Map<number, Answer> | undefined;
 	private readonly failed = new AbortController();
 	private readonly raw: Record<string, unknown>;
@@ -69,9 +76,14 @@ export class Step {
 
 	/** Does the operation, and leaves n8n and the queues as the next node needs them. */
 	async perform(operation: (step: Step) => Promise<Answer[]>): Promise<Answer[]> {
+		if (this.isTool && isOutsideExecution(this.context))
+			this.toolCall = await ToolCall.begin(this.context, this.client);
+		let answers: Answer[] | undefined;
 		try {
-			return this.keep(await operation(this));
+			answers = await operation(this);
+			return this.keep(answers);
 		} finally {
+			await this.toolCall?.end({ failed: !answers || answers.some((each) => 'error' in each) });
 			await this.takeSlotBack?.();
 		}
 	}
@@ -133,7 +145,10 @@ export class Step {
 
 	/** This execution's run, started if there is none yet. */
 	run(): Promise<Run> {
-		return runOf(this.context, this.client);
+		if (!this.toolCall) return runOf(this.context, this.client);
+		const { keepMinutes } = this.options<{ keepMinutes: unknown }>(0);
+		const keepMs = millisecondsOf(keepMinutes, 'Keep For', 60, MOST_KEEP_MINUTES);
+		return this.toolCall.run(Math.max(1000, keepMs ?? KEEP_MINUTES * 60_000));
 	}
 
 	/** For what takes no lock: the run if there is one, so that its own locks are not in the way. */

@@ -27,6 +27,10 @@ export function toNodeError(node: INode, error: unknown, itemIndex?: number): Er
 	return new NodeOperationError(node, messageOf(error), { itemIndex });
 }
 
+/** For where n8n shows an error's message and not its description. */
+export const withFixInMessage = (error: unknown): unknown =>
+	error instanceof QueueError ? new QueueError(error.code, explain(error), error.fix) : error;
+
 /** For an error that goes on as an item's data, where it needs no item number. */
 export function explain(error: unknown): string {
 	return error instanceof QueueError

@@ -36,7 +36,12 @@ interface Core {
 	ExecuteContext: new (workflow: Workflow, node: INode, ...rest: unknown[]) => IExecuteFunctions;
 }
 
-const followed = new WeakMap<IRunExecutionData, Execution>();
+const FOLLOWED = Symbol.for('n8n-nodes-resource-queue.followed');
+type Followed = WeakMap<IRunExecutionData, Execution>;
+
+/** Global, so that after an update of the package its new nodes find the executions under way. */
+const followed = ((globalThis as { [FOLLOWED]?: Followed })[FOLLOWED] ??=
+	new WeakMap()) as Followed;
 
 /** Undefined for a workflow that has none of our nodes and was not called by one that has. */
 export const executionOf = (data: IRunExecutionData): Execution | undefined => followed.get(data);
@@ -51,8 +56,8 @@ export class Execution {
 	/** The node under way, with its input. */
 	step: IExecuteData | undefined;
 	runIndex = 0;
+	hasLeft = false;
 	private isCancelled = false;
-	private hasLeft = false;
 
 	constructor(
 		private readonly core: Core,
@@ -62,6 +67,19 @@ export class Execution {
 	) {
 		this.id = engine.additionalData.executionId ?? '';
 		this.data = engine.runExecutionData;
+	}
+
+	/** Whether this n8n has every part that following relies on. */
+	get canBeFollowed(): boolean {
+		const { runNode, assignPairedItems, abortController, additionalData } = this.engine;
+		const handlers = additionalData.hooks?.handlers;
+		return (
+			[runNode, assignPairedItems, this.finishing.cancel, this.core.ExecuteContext].every(
+				(part) => typeof part === 'function',
+			) &&
+			[handlers?.workflowExecuteBefore, handlers?.workflowExecuteAfter].every(Array.isArray) &&
+			abortController !== undefined
+		);
 	}
 
 	/** Call it before any other method. */
@@ -162,7 +180,9 @@ export function onExecutionStart(listener: (execution: Execution) => void): void
 		// Loaded outside n8n, where there are no executions.
 		return;
 	}
-	const engine = core.WorkflowExecute.prototype;
+	const engine = core.WorkflowExecute?.prototype;
+	// Nothing is followed then, and whatever needs a run says so.
+	if (typeof engine?.processRunExecutionData !== 'function') return;
 	// After an update of the package, the new listener replaces the old one in the same wrapper.
 	if (!engine[LISTENER]) wrap(engine);
 	engine[LISTENER] = function (this: Engine, workflow, finishing) {

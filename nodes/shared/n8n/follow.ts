@@ -14,6 +14,7 @@ export function followExecutions(): void {
 		const isRestart = memoryIn(data) !== undefined;
 		if (!isRestart && !wasCalledByFollowed(data) && !Object.values(workflow.nodes).some(isOurNode))
 			return;
+		if (!execution.canBeFollowed) return;
 		execution.follow();
 		execution.onOutput((outputs, step) => notePairing(data, outputs, step));
 		trackCalls(execution);

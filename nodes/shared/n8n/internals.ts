@@ -19,6 +19,7 @@ export interface AdditionalData {
 	/** Set when a parked execution has resumed. */
 	restartExecutionId?: string;
 	executionTimeoutTimestamp?: number;
+	httpRequest?: Record<'query' | 'headers', Record<string, string | undefined>>;
 	rootExecutionMode?: WorkflowExecuteMode;
 	getRunExecutionData(executionId: string): Promise<IRunExecutionData | undefined>;
 	executeWorkflow(
@@ -55,7 +56,7 @@ export const requireFromN8n = (name: string): unknown =>
 export const executionData = (context: IExecuteFunctions): IRunExecutionData =>
 	internals(context).runExecutionData;
 
-export const workflowOf = (context: IExecuteFunctions): Workflow => internals(context).workflow;
+export const workflowOf = (context: AnyContext): Workflow => internals(context).workflow;
 
 /** Counts a node's passes in a loop. Retry On Fail does not move it. */
 export const runIndexOf = (context: IExecuteFunctions): number => internals(context).runIndex;

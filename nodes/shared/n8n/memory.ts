@@ -57,7 +57,9 @@ export const memoryIn = (data: IRunExecutionData): Memory | undefined =>
 	data.executionData?.contextData.flow?.[KEY] as Memory | undefined;
 
 export function openMemory(data: IRunExecutionData): Memory {
-	return ((data.executionData!.contextData.flow ??= {})[KEY] ??= { runs: [] }) as Memory;
+	// A tool that is called outside an execution has nowhere to keep it.
+	const contexts = data.executionData?.contextData ?? {};
+	return ((contexts.flow ??= {})[KEY] ??= { runs: [] }) as Memory;
 }
 
 export const memoryOf = (context: IExecuteFunctions): Memory => openMemory(executionData(context));

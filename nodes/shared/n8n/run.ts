@@ -1,7 +1,7 @@
 // Ties a run of the library to an n8n execution, from its first need to its real end.
 import type { IExecuteFunctions, IRun, IRunExecutionData } from 'n8n-workflow';
 import type { Actor, Client, EndRunInput, Resource, Run } from '../../../lib';
-import { hasCode, messageOf, QueueError } from '../../../lib/model/errors';
+import { hasCode, invalidInput, messageOf, QueueError } from '../../../lib/model/errors';
 import { keepRunWith, retainClient } from '../clients';
 import { credentialIdOf } from './begun-run';
 import { errandsOf, hasErrands } from './calls';
@@ -13,6 +13,7 @@ import {
 	onLeaving,
 	timeoutAt,
 	workflowOf,
+	type AnyContext,
 } from './internals';
 import { memoryOf, runsIn, type RememberedRun } from './memory';
 import { endingOf, outcomeOfRun } from './outcome';
@@ -21,6 +22,18 @@ import { parkingNote, watchWhileAnyIsParked } from './parking';
 /** An execution has one run for each Redis and namespace that it uses. */
 const bound = new WeakMap<IRunExecutionData, Map<Client['connection'], Promise<Run>>>();
 const watches = new WeakMap<Run, () => void>();
+
+const cannotFollow = (): QueueError =>
+	invalidInput(
+		'Resources cannot be taken, locked or changed here, because n8n would not say when the execution ends. That is so on Engine 2.0',
+		'Turn Engine 2.0 off for this workflow. If it is off, update Resource Queue to a version for this n8n.',
+	);
+
+/** For the trigger, which starts runs before there is an execution to check. */
+export function assertEngineIsFollowed(context: AnyContext): void {
+	const { engineType } = workflowOf(context).settings as { engineType?: string };
+	if (engineType === 'v2') throw cannotFollow();
+}
 
 export function actorOf(context: IExecuteFunctions): Actor {
 	const { id, name } = context.getWorkflow();
@@ -149,6 +162,7 @@ function bind(
 		);
 	}
 	const data = executionData(context);
+	if (!executionOf(data)) return Promise.reject(cannotFollow());
 	const runs = bound.get(data) ?? new Map<Client['connection'], Promise<Run>>();
 	const release = retainClient(client);
 	let remembered: RememberedRun;
@@ -222,7 +236,8 @@ function remember(
 
 export function warn(context: IExecuteFunctions, error: unknown): void {
 	if (hasCode(error, 'runEnded')) return;
+	const id = context.getExecutionId();
 	context.logger.warn(
-		`Resource Queue could not update the run of execution ${context.getExecutionId()}: ${messageOf(error)}`,
+		`Resource Queue could not update the run of ${id ? `execution ${id}` : 'a tool call'}: ${messageOf(error)}`,
 	);
 }

@@ -1,7 +1,7 @@
 import type { ResourceRef } from '../../../../lib';
 import { invalidInput, QueueError, quote } from '../../../../lib/model/errors';
 import { executionData } from '../../../shared/n8n/internals';
-import { heldBy, runsIn, type CallerRun } from '../../../shared/n8n/memory';
+import { heldBy, runsIn } from '../../../shared/n8n/memory';
 import {
 	nearest,
 	sightingIn,
@@ -16,18 +16,12 @@ import type { Step } from '../../step';
 const CLOSING = ['complete', 'fail', 'postpone'];
 const BY_ID = 'choose the resource by ID';
 
-/** What the execution holds, or else its nearest caller that holds any. */
-function heldLayer(
-	step: Step,
-	callers: CallerRun[],
-	inQueue: (ref: ResourceRef) => boolean,
-): Layer[] {
-	for (const run of [
-		...runsIn(executionData(step.context)),
-		...callers.map((caller) => caller.run),
-	]) {
-		if (run.place !== step.client.connection.place) continue;
-		const resources = heldBy(run)
+/** What the execution holds, and then what each of its callers does, nearest first. */
+export type Holdings = () => ResourceRef[][];
+
+function heldLayer(holdings: Holdings, inQueue: (ref: ResourceRef) => boolean): Layer[] {
+	for (const held of holdings()) {
+		const resources = held
 			.filter(inQueue)
 			.map(({ id, queue }): Sighting => ({ id, queue, role: 'got' }));
 		if (resources.length > 0) return [{ by: '', behind: [], resources, uncertain: true }];
@@ -39,7 +33,7 @@ function find(
 	step: Step,
 	origin: Origin,
 	queue: string,
-	callers: CallerRun[],
+	holdings: Holdings,
 ): { found: Sighting[]; uncertain: boolean } {
 	const inQueue = (ref: ResourceRef): boolean => !queue || ref.queue.toLowerCase() === queue;
 	const among = (
@@ -65,7 +59,7 @@ function find(
 		(CLOSING.includes(step.parameter('operation', 0)) ? as('taken') : undefined) ??
 		as('taken', 'got', 'closed');
 	if (onWay) return onWay;
-	const held = step.once(`held ${queue}`, () => heldLayer(step, callers, inQueue));
+	const held = step.once(`held ${queue}`, () => heldLayer(holdings, inQueue));
 	// A tool's input comes from the model, and a sub-workflow may be handed nothing of the resource.
 	const fallsBack =
 		(step.isTool || executionData(step.context).parentExecution) && !origin.blankFrom;
@@ -97,8 +91,16 @@ export function assertIdIsFromHere(step: Step, index: number, id: string): void 
 		assertSamePlace(step, sightings[0]);
 }
 
+function adviceForNone(step: Step, { blankFrom }: Origin): string {
+	if (step.toolCall)
+		return `This session holds none, and what it kept too long has gone back. Get one first, or ${BY_ID}.`;
+	return blankFrom
+		? `This item only says that the node ${quote(blankFrom)} had nothing (Not Found, or Always Output Data). Do not send it here, or ${BY_ID}.`
+		: `Put this node after the Resource Queue Trigger or a Get operation, or ${BY_ID}.`;
+}
+
 /** The resource that an item belongs to, or all those that were merged into it. */
-export function currentResources(step: Step, index: number, callers: CallerRun[]): ResourceRef[] {
+export function currentResources(step: Step, index: number, holdings: Holdings): ResourceRef[] {
 	const queue = chosenQueue(step.parameter('queue', index));
 	const origin = step.origin(index);
 	if (origin.failure && step.parameter('operation', index) === 'complete') {
@@ -108,15 +110,13 @@ export function currentResources(step: Step, index: number, callers: CallerRun[]
 			'The resource was not completed. Mend the error in that node.',
 		);
 	}
-	const { found, uncertain } = find(step, origin, queue.toLowerCase(), callers);
+	const { found, uncertain } = find(step, origin, queue.toLowerCase(), holdings);
 	if (found.length === 0) {
 		const isLost = origin.blankFrom && step.parameter('operation', index) === 'complete';
 		throw new QueueError(
 			isLost && holdsOnlyTriggers(step) ? 'itemLost' : 'invalidInput',
 			`There is no current resource${queue && ` of the queue ${quote(queue)}`}`,
-			origin.blankFrom
-				? `This item only says that the node ${quote(origin.blankFrom)} had nothing (Not Found, or Always Output Data). Do not send it here, or ${BY_ID}.`
-				: `Put this node after the Resource Queue Trigger or a Get operation, or ${BY_ID}.`,
+			adviceForNone(step, origin),
 		);
 	}
 	const ofOneQueue = found.every((ref) => ref.queue === found[0].queue);

@@ -2,7 +2,7 @@ import { queueLocator } from '../../../shared/queue-locator';
 import { millisecondsOf, numberOf, tagsOf } from '../../inputs';
 import type { Operation } from '../../operation';
 import { answerWith, gettingRun } from './getting';
-import { filesOption, optionsField, simplifyOption } from './options';
+import { filesOption, keepOption, optionsField, simplifyOption } from './options';
 
 type Options = Record<'count' | 'tags' | 'anyTags' | 'withoutTags' | 'wait', unknown>;
 
@@ -38,6 +38,7 @@ export const getNext: Operation = {
 				description: 'The longest wait if no resource is ready',
 			},
 			filesOption,
+			keepOption,
 			simplifyOption,
 		]),
 	],

@@ -7,7 +7,14 @@ import { toItems } from '../../../shared/items';
 import { dropDown } from '../../drop-down';
 import type { Answer, Step } from '../../step';
 import { reportUnjudged, whereOf } from './conditions';
-import { filesOption, lockChoices, locksOf, lockUntilOption, simplifyOption } from './options';
+import {
+	filesOption,
+	keepOption,
+	lockChoices,
+	locksOf,
+	lockUntilOption,
+	simplifyOption,
+} from './options';
 
 interface Options {
 	files: boolean;
@@ -36,6 +43,7 @@ export function lockField(initial: 'both' | 'peek'): INodeProperties {
 
 export const getOptions: INodeProperties[] = [
 	filesOption,
+	keepOption,
 	simplifyOption,
 	{ ...lockUntilOption, displayOptions: { hide: { '/lock': ['none', 'peek'] } } },
 	{

@@ -2,7 +2,7 @@ import type { INodeProperties, INodePropertyOptions } from 'n8n-workflow';
 import type { LocksInput } from '../../../../lib';
 import { invalidInput, quote } from '../../../../lib/model/errors';
 import { millisecondsOf } from '../../inputs';
-import type { Step } from '../../step';
+import { KEEP_MINUTES, MOST_KEEP_MINUTES, type Step } from '../../step';
 
 export function optionsField(options: INodeProperties[]): INodeProperties {
 	return {
@@ -40,6 +40,17 @@ export const lockWaitOption: INodeProperties = {
 	description: 'The longest wait if someone else has locked the resource. 0 does not wait.',
 };
 
+export const keepOption: INodeProperties = {
+	displayName: 'Keep For (Minutes)',
+	name: 'keepMinutes',
+	type: 'number',
+	typeOptions: { minValue: 0, maxValue: MOST_KEEP_MINUTES },
+	default: KEEP_MINUTES,
+	description:
+		'How long an MCP client keeps a resource with no further call about it. Then it goes back to the queue.',
+	displayOptions: { show: { '@tool': [true] } },
+};
+
 export function lockWaitOf(step: Step, index: number): { waitMs?: number; signal: AbortSignal } {
 	const { lockWait } = step.options<{ lockWait: unknown }>(index);
 	return { waitMs: millisecondsOf(lockWait, 'Wait for Lock'), signal: step.signal };
@@ -68,6 +79,7 @@ export const lockUntilOption: INodeProperties = {
 export const lockOptions: INodeProperties[] = [
 	{ displayName: 'Lock', name: 'lock', type: 'options', default: 'both', options: lockChoices },
 	lockUntilOption,
+	keepOption,
 ];
 
 export async function locksOf(step: Step, lock: unknown, until: unknown): Promise<LocksInput> {

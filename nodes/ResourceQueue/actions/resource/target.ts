@@ -4,17 +4,20 @@ import type { Resource, ResourceRef, Run } from '../../../../lib';
 import { invalidInput } from '../../../../lib/model/errors';
 import { resourceJson } from '../../../shared/items';
 import { callersOf } from '../../../shared/n8n/calls';
+import { executionData } from '../../../shared/n8n/internals';
 import {
+	heldBy,
 	holderAmong,
 	memoryOf,
 	noteHeld,
 	rememberedRunOf,
+	runsIn,
 	type CallerRun,
 } from '../../../shared/n8n/memory';
 import { queueLocator } from '../../../shared/queue-locator';
 import { isBlank } from '../../inputs';
 import { NOT_DONE, type Answer, type Step } from '../../step';
-import { assertIdIsFromHere, currentResources } from './current';
+import { assertIdIsFromHere, currentResources, type Holdings } from './current';
 
 export const resourceIdField: INodeProperties = {
 	displayName: 'Resource ID',
@@ -51,6 +54,15 @@ export function targetFields(...moreWays: INodePropertyOptions[]): INodeProperti
 		}),
 		queueLocator({ displayOptions: { show: { select: ways.slice(1).map((way) => way.value) } } }),
 		{ ...resourceIdField, displayOptions: { show: { select: ['id'] } } },
+		{
+			displayName: 'Taken By',
+			name: 'takenBy',
+			type: 'string',
+			default: '',
+			description:
+				'Only for MCP clients that open a new session for each call: the "takenBy" that came with the resource',
+			displayOptions: { show: { select: ['id'], '@tool': [true] } },
+		},
 	];
 }
 
@@ -63,8 +75,8 @@ export function resourceIdOf(step: Step, index: number): string {
 	return id;
 }
 
-function targetsOf(step: Step, index: number, callers: CallerRun[]): ResourceRef[] {
-	if (step.parameter('select', index) !== 'id') return currentResources(step, index, callers);
+function targetsOf(step: Step, index: number, holdings: Holdings): ResourceRef[] {
+	if (step.parameter('select', index) !== 'id') return currentResources(step, index, holdings);
 	return [{ queue: step.queueName(index), id: resourceIdOf(step, index) }];
 }
 
@@ -82,6 +94,18 @@ export interface Target extends ResourceRef {
 const callersFor = (step: Step): Promise<CallerRun[]> =>
 	step.once('callers', () => callersOf(step.context));
 
+async function holdingsOf(step: Step): Promise<Holdings> {
+	if (step.toolCall) {
+		const held = step.parameter('select', 0) === 'id' ? [] : await step.toolCall.held();
+		return () => [held];
+	}
+	const callers = (await callersFor(step)).map(({ run }) => run);
+	return () =>
+		[...runsIn(executionData(step.context)), ...callers]
+			.filter(({ place }) => place === step.client.connection.place)
+			.map(heldBy);
+}
+
 /** The IDs of the resources that the caller had closed or given back before it made the call. */
 function closedByCaller(step: Step): Set<string> {
 	const layers = new Set(memoryOf(step.context).handed?.flatMap((origin) => origin.layers));
@@ -92,8 +116,17 @@ function closedByCaller(step: Step): Set<string> {
 /**
  * A sub-workflow acts for the calling execution on the resources that that one holds. It does so for
  * those that it no longer holds too, or it could close what the caller has failed or been deprived of.
+ * A tool outside an execution acts for the earlier call that got the resource.
  */
-export async function callersRunFor(step: Step, ref: ResourceRef): Promise<Run | undefined> {
+export async function callersRunFor(
+	step: Step,
+	ref: ResourceRef,
+	{ change = false } = {},
+): Promise<Run | undefined> {
+	if (step.toolCall) {
+		const named = String(step.parameter('takenBy', 0, '')).trim();
+		return step.toolCall.holderOf(ref, { named, change });
+	}
 	const callers = await callersFor(step);
 	if (callers.length === 0 || rememberedRunOf(step.context, step.client)?.held?.[ref.id])
 		return undefined;
@@ -114,11 +147,12 @@ export async function callersRunFor(step: Step, ref: ResourceRef): Promise<Run |
 }
 
 function targetOf(step: Step, ref: ResourceRef): Target {
+	const callersRun = (): Promise<Run | undefined> => callersRunFor(step, ref, { change: true });
 	return {
 		...ref,
 		indexes: [],
-		run: async () => (await callersRunFor(step, ref)) ?? step.run(),
-		viewer: async () => (await callersRunFor(step, ref)) ?? step.viewer(),
+		run: async () => (await callersRun()) ?? step.run(),
+		viewer: async () => (await callersRun()) ?? step.viewer(),
 	};
 }
 
@@ -130,10 +164,10 @@ export async function eachTarget(
 	step: Step,
 	work: (target: Target, index: number) => Promise<object>,
 ): Promise<Answer[]> {
-	const callers = await callersFor(step);
+	const holdings = await holdingsOf(step);
 	const targets = new Map<string, Target>();
 	const plans = await step.each(async (index) => {
-		for (const ref of targetsOf(step, index, callers)) {
+		for (const ref of targetsOf(step, index, holdings)) {
 			if (!targets.has(ref.id)) targets.set(ref.id, targetOf(step, ref));
 			targets.get(ref.id)!.indexes.push(index);
 		}
