@@ -4,6 +4,7 @@ import { digest } from '../../lib/model/digest';
 import { messageOf, QueueError, quote } from '../../lib/model/errors';
 import { explain, toNodeError } from '../shared/errors';
 import { existingWorkflows } from '../shared/n8n/database';
+import { assertEngineIsFollowed } from '../shared/n8n/run';
 import {
 	followSurroundings,
 	readSurroundings,
@@ -65,6 +66,7 @@ function describerOf(context: ITriggerFunctions, warn: Warn): DescribeTrigger {
 export async function activateTrigger(context: ITriggerFunctions): Promise<Close> {
 	const attended = !['init', 'leadershipChange'].includes(context.getActivationMode());
 	try {
+		assertEngineIsFollowed(context);
 		const warn = warningsOf(context);
 		const trigger = new PublishedTrigger(context, describerOf(context, warn));
 		const follow = (now: Surroundings): void =>
