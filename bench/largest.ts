@@ -15,6 +15,10 @@ const maintenance = createRequire(__filename)(
 	builtFile('lib/client/maintenance'),
 ) as typeof import('../lib/client/maintenance');
 
+const { activate } = createRequire(__filename)(
+	builtFile('lib/launch/activate'),
+) as typeof import('../lib/launch/activate');
+
 const WORK = 'Work';
 const text = (length: number): string => randomBytes(length / 2).toString('hex');
 const many = (count: number, make: () => Partial<NewResource>): NewResource[] =>
@@ -103,6 +107,22 @@ const CASES: Record<string, (scene: Scene) => Promise<unknown>> = {
 		});
 		await scene.queue.statistics();
 		await lifeOf(scene, 300);
+	},
+	async '10,000 added under 96 tag filters'({ client, queue }) {
+		const none = (at: number): { none: string[] } => ({ none: [`tag ${at}`] });
+		const triggers = [];
+		for (let at = 0; at < LIMITS.triggerFilters; at++) {
+			const workflow = { type: 'workflow', name: `Flow ${at}` } as const;
+			const settings = { queues: [WORK], tags: none(at), flagsSet: ['Never'] };
+			const idle = { start: async (): Promise<void> => undefined, onError: console.error };
+			triggers.push(await activate(client, { workflow, label: '', site: '', settings, ...idle }));
+		}
+		const run = await client.startRun();
+		await repeat(32, (at) => run.getNext(WORK, { tags: none(-1 - at) }));
+		await queue.create(many(10_000, () => ({})));
+		await run.getNext(WORK, { count: LIMITS.take });
+		await run.end();
+		await Promise.all(triggers.map((trigger) => trigger.close()));
 	},
 	async '10,000 runs, renewed and then dead'({ client, queue }) {
 		await queue.create(many(10_000, () => ({})));

@@ -1,6 +1,6 @@
 import type { Client } from '../client/client';
 import { storeOf } from '../client/store-of';
-import { invalidInput, quote } from '../model/errors';
+import { invalidInput, limitExceeded, quote } from '../model/errors';
 import type { LaunchSettings } from '../model/launch';
 import { identityIdOf } from '../model/launch-identity';
 import { nameKey, type LaunchedRun } from '../model/launch-snapshot';
@@ -128,6 +128,9 @@ export async function activate(client: Client, first: Trigger): Promise<ActiveTr
 			current = next;
 			if (replaced) await leave(replaced);
 			if (!closing) await next.launcher.start(next.subscription);
+			const { verdict } = next.subscription;
+			if (trigger.strict && verdict?.state === 'tooManyFilters')
+				throw limitExceeded('The trigger cannot have its tag filter', verdict.sentence);
 		} catch (error) {
 			await close();
 			throw error;

@@ -12,7 +12,14 @@ import { waitsOutWindow } from './decision/stops';
 import type { Verdict } from './decision/verdict';
 
 /** Run Now is refused in these states, because it would wait for an unknown time. */
-const CANNOT_RUN = ['offline', 'queueMissing', 'poolMissing', 'queuePaused', 'noWork'];
+const CANNOT_RUN = [
+	'offline',
+	'queueMissing',
+	'poolMissing',
+	'tooManyFilters',
+	'queuePaused',
+	'noWork',
+];
 
 async function readAll(store: Store): Promise<Reading> {
 	const registry = await readRegistry(store);

@@ -2,7 +2,7 @@ import type { Client } from '../client/client';
 import { storeOf } from '../client/store-of';
 import type { WorkflowIdentity } from '../model/launch-identity';
 import { nameKey, type LaunchConditionFacts } from '../model/launch-snapshot';
-import type { LaunchCondition, LaunchState } from '../model/launch-status';
+import type { LaunchCondition } from '../model/launch-status';
 import { topics } from '../store/core/keys';
 import { remember, startLaunchedRun, type Started } from '../store/launch/apply';
 import { launchTopics, testedQueues, type Registration } from '../store/launch/registry';
@@ -24,9 +24,10 @@ export class Subscription implements Registration {
 	endEvaluation: () => void = () => undefined;
 	readonly firstEvaluation = new Promise<void>((resolve) => (this.endEvaluation = resolve));
 	readonly queuedRuns: QueuedRuns;
+	/** The latest. */
+	verdict: Verdict | undefined;
 	private readonly unlisten: Array<() => void>;
 	private readonly heardWorkflows = new Set<string>();
-	private state: LaunchState | undefined;
 	private settled = false;
 	private evaluatedAt = 0;
 	private idleEvaluations = 0;
@@ -75,8 +76,8 @@ export class Subscription implements Registration {
 		if (this.closed) return;
 		this.listenTo(facts.predecessors);
 		const { state, sentence, stops } = verdict;
-		if (state !== this.state) this.trigger.onState?.(state, sentence);
-		this.state = state;
+		if (state !== this.verdict?.state) this.trigger.onState?.(state, sentence);
+		this.verdict = verdict;
 		// With every slot in use, more work changes nothing until a run ends.
 		this.settled = state === 'atCapacity' && !facts.settings.finishBy;
 		this.idleEvaluations = verdict.starts.length > 0 ? 0 : this.idleEvaluations + 1;

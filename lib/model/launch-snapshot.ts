@@ -12,6 +12,8 @@ export interface QueueFacts {
 	paused?: boolean;
 	/** With a tag filter, only the matches. */
 	ready: number;
+	/** Other triggers have all the tag filters that the queue allows. */
+	tooManyFilters?: true;
 	held: number;
 	retrying: number;
 	/** Rises whenever a resource is closed or an attempt ends. */

@@ -20,6 +20,7 @@ const stateSchema = z.enum([
 	'offline',
 	'queueMissing',
 	'poolMissing',
+	'tooManyFilters',
 	'queuePaused',
 	'stopCondition',
 	'blackout',

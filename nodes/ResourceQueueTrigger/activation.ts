@@ -1,8 +1,8 @@
 import type { IRun, ITriggerFunctions } from 'n8n-workflow';
 import { hostname } from 'node:os';
 import { digest } from '../../lib/model/digest';
-import { messageOf, QueueError, quote } from '../../lib/model/errors';
-import { explain, toNodeError } from '../shared/errors';
+import { messageOf, quote } from '../../lib/model/errors';
+import { toNodeError, withFixInMessage } from '../shared/errors';
 import { existingWorkflows } from '../shared/n8n/database';
 import { assertEngineIsFollowed } from '../shared/n8n/run';
 import {
@@ -15,7 +15,7 @@ import { PublishedTrigger, type DescribeTrigger } from './published-trigger';
 import { settingsOf } from './settings';
 
 const REPEAT_WARNING_MS = 60_000;
-const NEEDS_ATTENTION = ['queueMissing', 'poolMissing', 'backingOff'];
+const NEEDS_ATTENTION = ['queueMissing', 'poolMissing', 'tooManyFilters', 'backingOff'];
 
 type Close = () => Promise<void>;
 type Warn = (workflowName: string, message: string) => void;
@@ -80,9 +80,6 @@ export async function activateTrigger(context: ITriggerFunctions): Promise<Close
 			return trigger.close();
 		};
 	} catch (error) {
-		// n8n shows no description for a failed activation, so the fix goes into the message.
-		const told =
-			error instanceof QueueError ? new QueueError(error.code, explain(error), error.fix) : error;
-		throw toNodeError(context.getNode(), told);
+		throw toNodeError(context.getNode(), withFixInMessage(error));
 	}
 }

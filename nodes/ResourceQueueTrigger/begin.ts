@@ -6,6 +6,7 @@ import type { LaunchSettingsInput } from '../../lib/model/launch';
 import { acquireClientFor, retainClient, type ClientLease, type Home } from '../shared/clients';
 import { toNodeError } from '../shared/errors';
 import { toItems } from '../shared/items';
+import { library } from '../shared/library';
 import { findClosers, graphOf } from '../shared/n8n/closers';
 import { workflowOf } from '../shared/n8n/internals';
 import { noteHeld, rememberedRunOf, type Completion } from '../shared/n8n/memory';
@@ -85,7 +86,7 @@ async function adopt(
 
 /** An editor test borrows what a real run would get, whatever the hour or the caps. */
 async function tryOut(context: IExecuteFunctions, client: Client): Promise<INodeExecutionData[]> {
-	const { checkSettings } = await import('../../lib/launch/validate');
+	const { checkSettings } = await library();
 	const settings = checkSettings(settingsIn(context));
 	const { mode, queues, tags, batchSize } = settings;
 	await Promise.all(queues.map((name) => client.queue(name).info()));

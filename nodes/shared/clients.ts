@@ -1,6 +1,7 @@
 import type { ICredentialDataDecryptedObject, INode } from 'n8n-workflow';
 import type { Client, ConnectOptions } from '../../lib';
 import { connectOptionsOf, REDIS_CREDENTIAL } from './connection';
+import { library } from './library';
 import { credentialIdOf, runBegunWith } from './n8n/begun-run';
 import { assertRecentN8n } from './n8n/version';
 
@@ -38,10 +39,9 @@ const byConnection = new Map<string, Shared>();
 const byClient = new WeakMap<Client['connection'], Shared>();
 const byRun = new WeakMap<BegunRun, Client>();
 
-/** The library is loaded only here. */
 async function connectTo(options: ConnectOptions): Promise<Client> {
 	assertRecentN8n();
-	const { connect } = await import('../../lib/client/client');
+	const { connect } = await library();
 	return connect({ ...options, name: 'n8n' });
 }
 

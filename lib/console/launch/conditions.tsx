@@ -16,7 +16,13 @@ import { useLoad } from '../use-load';
 import { settingsFacts } from './settings-words';
 
 const RUNS_SHOWN = 10;
-const FAULTS: LaunchState[] = ['offline', 'queueMissing', 'poolMissing', 'backingOff'];
+const FAULTS: LaunchState[] = [
+	'offline',
+	'queueMissing',
+	'poolMissing',
+	'tooManyFilters',
+	'backingOff',
+];
 
 /** What a live run and an ended one have in common. */
 export const TALLY_COLUMNS = (

@@ -6,6 +6,7 @@ import {
 	type QueueFacts,
 	type Snapshot,
 } from '../../model/launch-snapshot';
+import { LIMITS } from '../../model/limits';
 import { blackoutAt, describeTime, nextOpening, windowAt } from './calendar';
 import { takeable, unfinished, type Obstacle } from './verdict';
 
@@ -35,6 +36,11 @@ export function setUpObstacle(
 	);
 	if (missing)
 		return { state: 'queueMissing', sentence: `The queue ${quote(missing.name)} does not exist.` };
+	const crowded = facts.watched.find((queue) => queue.tooManyFilters);
+	if (crowded) {
+		const sentence = `Other triggers on the queue ${quote(crowded.name)} already have the limit of ${LIMITS.triggerFilters} filters with several tags. Filter by one tag, or use another queue.`;
+		return { state: 'tooManyFilters', sentence };
+	}
 	const { pool } = facts.settings;
 	if (pool && !snapshot.pools.has(nameKey(pool)))
 		return { state: 'poolMissing', sentence: `The pool ${quote(pool)} does not exist.` };

@@ -20,8 +20,8 @@ export class Keys {
 		this.bullPrefix = `${this.prefix}bull`;
 	}
 
-	files(queueId: string): string {
-		return `${this.prefix}${queueId}:files`;
+	ofQueue(queueId: string, name: 'files' | 'failures'): string {
+		return `${this.prefix}${queueId}:${name}`;
 	}
 }
 

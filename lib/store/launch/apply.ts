@@ -7,8 +7,8 @@ import {
 } from '../../model/launch-snapshot';
 import type { Resource } from '../../model/resource';
 import { encodeActor } from '../core/records';
-import { IDEMPOTENT, Script } from '../redis/scripts';
-import { listOf } from '../redis/transport';
+import { Script } from '../redis/scripts';
+import { listOf, sizeOf, type Reply } from '../redis/transport';
 import { encodeFilter, readTaken, type StoredFilter } from '../resources/take';
 import { endRun, newRunId, type NewRun } from '../runs/runs';
 import type { Store } from '../store';
@@ -23,15 +23,24 @@ interface StartBody {
 	take?: { key: string; count: number; filter?: StoredFilter };
 	remember: MemoryChanges;
 }
-const START = new Script<StartBody, { started: boolean; queueName?: string }>('launch/start');
+const START = new Script<StartBody, { started: boolean; queueName?: string; more?: true }>(
+	'launch/start',
+);
+const FILL_BATCH = new Script<
+	{ run: string; count: number; filter?: StoredFilter; rate?: Rate },
+	{ more?: true }
+>('launch/fill-batch');
 const REMEMBER = new Script<
 	{ id: string; changes: MemoryChanges; seenStarts?: number; announce?: true },
 	boolean
 >('launch/remember');
 const KEEP_QUEUED = new Script<{ runs: Array<{ id: string; giveUp?: string }> }, string[]>(
 	'launch/keep-queued',
-	IDEMPOTENT,
+	{ idempotent: true, urgent: true },
 );
+
+/** A batch ends early at this size, since n8n keeps all of it in memory and in its database. */
+const MAX_BATCH_BYTES = 16 * 1024 * 1024;
 
 export interface Started {
 	runId: string;
@@ -84,13 +93,31 @@ export async function startLaunchedRun(
 		take: queue ? { key: nameKey(queue), count, filter: encodeFilter(settings.tags) } : undefined,
 		remember,
 	};
-	const reply = await store.call(START, request, { weight: 5 + count * 2 });
-	const { started, queueName = '' } = reply.result;
-	if (!started) return null;
-	const resources = readTaken(reply, queueName, runId).map(({ resource }) => resource);
+	// On a slow link, what the run has taken can be longer on its way than the lease lasts.
+	const renew = (): unknown => store.leases.renew([runId]).catch(() => undefined);
+	const renewing = setInterval(renew, settings.leaseMs / 3);
+	const resources = await startAndTake(store, request).finally(() => clearInterval(renewing));
+	if (!resources) return null;
 	if (!queue || resources.length > 0) return { runId, resources };
 	await endRun(store, runId, { outcome: 'abandoned' });
 	return null;
+}
+
+async function startAndTake(store: Store, request: StartBody): Promise<Resource[] | null> {
+	const { run, rate, take: { count = 0, filter } = {} } = request;
+	const first = await store.call(START, request, { weight: 5 + count * 2 });
+	const { started, queueName = '' } = first.result;
+	if (!started) return null;
+	const resources: Resource[] = [];
+	let bytes = 0;
+	for (let reply: Reply<{ more?: true }> = first; ;) {
+		resources.push(...readTaken(reply, queueName, run.id).map(({ resource }) => resource));
+		bytes += sizeOf(reply.values.map((value) => value ?? ''));
+		if (!reply.result.more || resources.length >= count || bytes > MAX_BATCH_BYTES) break;
+		const body = { run: run.id, count: count - resources.length, filter, rate };
+		reply = await store.callQueue(FILL_BATCH, queueName, body, { alone: true });
+	}
+	return resources;
 }
 
 export async function remember(

@@ -1,5 +1,6 @@
 -- Says which launch conditions a process has active.
 -- In: aliveMs, conditions [{ id, holder, definition, about, identityId, identity }]. Out: { anyParked }.
+local Expiry = require('core/modules/expiry')
 local Registry = require('launch/modules/registry')
 
 return function(ctx, request)
@@ -9,7 +10,7 @@ return function(ctx, request)
 		local wasOffline = Registry.countHolders(ctx, id) == 0
 		if wasOffline then
 			redis.call('HSET', ctx:launchKey('memory', id), 'activeSince', ctx.nowText)
-			redis.call('PERSIST', ctx:launchKey('memory', id))
+			Expiry.keep(ctx, ctx:launchKey('memory', id))
 		end
 		redis.call('ZREMRANGEBYSCORE', ctx:launchKey('holders', id), '-inf', ctx.nowText)
 		redis.call('ZADD', ctx:launchKey('holders', id), aliveUntil, condition.holder)

@@ -19,7 +19,7 @@ const REGISTER = new Script<
 		>;
 	},
 	{ anyParked: boolean }
->('launch/register', IDEMPOTENT);
+>('launch/register', { idempotent: true, urgent: true });
 const UNREGISTER = new Script<{ id: string; holder: string }>('launch/unregister');
 const PRUNE = new Script<object>('launch/prune', IDEMPOTENT);
 

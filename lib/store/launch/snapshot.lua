@@ -6,6 +6,7 @@ local Rate = require('launch/modules/rate')
 local Ready = require('resources/modules/ready')
 local Registry = require('launch/modules/registry')
 local Times = require('core/modules/times')
+local Views = require('resources/modules/views')
 
 -- Handling time is judged from the shortest of these spans that has enough to go by.
 local PACE_MINUTES = { 1, 5, 15, 60, 1440 }
@@ -37,12 +38,16 @@ local function readQueue(ctx, read)
 		Queues.watch(ctx, queue, read.watch)
 	end
 	local state = queue.state
-	local ready, building = Ready.count(ctx, queue, read.filter)
+	local lacksView, ready, building = read.filter and read.filter.view and not Views.pin(ctx, queue, read.filter), 0, nil
+	if not lacksView then
+		ready, building = Ready.count(ctx, queue, read.filter)
+	end
 	return {
 		id = queue.id,
 		paused = state.paused,
 		ready = ready,
 		building = building,
+		tooManyFilters = lacksView or nil,
 		held = state.held,
 		retrying = redis.call('ZCARD', queue.keys.retrying),
 		progress = state.completed + state.failed + state.handled,

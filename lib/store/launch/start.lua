@@ -1,6 +1,6 @@
 -- Starts one run for a condition, if the caps still allow it. This is what makes them hold.
 -- In: run, seenStarts, maxParallel, after, rate, take { key, count, filter }, remember.
--- Out: { started, queueName }, and what the run has taken.
+-- Out: { started, queueName, more }, and what the run has taken.
 local LaunchedRuns = require('launch/modules/launched-runs')
 local Outage = require('launch/modules/outage')
 local Queues = require('queues/modules/queues')
@@ -47,8 +47,10 @@ return function(ctx, request)
 
 	launch.trial = Outage.isSuspected(ctx, run) or nil
 	Runs.begin(ctx, run)
+	local taken, more
 	if take then
-		count = #Take.takeReady(ctx, queue, run, run.actor, { count = count, filter = take.filter, auto = true })
+		taken, more = Take.takeReady(ctx, queue, run, run.actor, { count = count, filter = take.filter, auto = true })
+		more, count = more and #taken < count, #taken
 	end
 	-- A run that carries the limit spends it with Get Next.
 	if rate and not launch.rate then
@@ -57,5 +59,5 @@ return function(ctx, request)
 	LaunchedRuns.takePlaces(ctx, run)
 	redis.call('HSET', ctx:launchKey('memory', launch.condition), 'starts', request.seenStarts + 1, 'startedAt', ctx.nowText)
 	Registry.remember(ctx, launch.condition, request.remember)
-	return { started = true, queueName = queue and redis.call('HGET', ctx.keys.titles, queue.id) }
+	return { started = true, more = more, queueName = queue and redis.call('HGET', ctx.keys.titles, queue.id) }
 end

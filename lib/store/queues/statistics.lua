@@ -1,11 +1,11 @@
--- A queue's running totals at the boundaries of some steps, and its latest failure reasons.
--- In: stepMinutes, steps. Out: { firstMinute, totals, reasons }.
+-- A queue's running totals at the boundaries of some steps.
+-- In: stepMinutes, steps. Out: { firstMinute, totals }.
 local Queues = require('queues/modules/queues')
 
 return Queues.script(function(ctx, request, queue)
 	local step, current = request.stepMinutes, Queues.currentTotals(queue)
 	local firstMinute = (math.floor(ctx.now / 60000 / step) - request.steps + 1) * step
-	local totals, reasons = {}, {}
+	local totals = {}
 	for position = 1, request.steps + 1 do
 		local boundary = firstMinute + (position - 1) * step
 		if boundary > current[1] then
@@ -15,11 +15,5 @@ return Queues.script(function(ctx, request, queue)
 			totals[position] = stored and cjson.decode(stored) or { 0, 0, 0, 0, 0, 0, 0 }
 		end
 	end
-	for _, failure in ipairs(redis.call('LRANGE', queue.keys.failures, 0, -1)) do
-		local space = string.find(failure, ' ', 1, true)
-		if tonumber(string.sub(failure, 1, space - 1)) >= firstMinute * 60000 then
-			reasons[#reasons + 1] = string.sub(failure, space + 1)
-		end
-	end
-	return { firstMinute = firstMinute, totals = totals, reasons = reasons }
+	return { firstMinute = firstMinute, totals = totals }
 end)

@@ -1,7 +1,6 @@
 import type { QueueStatistics, StatisticsInput, StatisticsStep } from '../../model/queue';
 import { isoTime } from '../core/records';
 import { IDEMPOTENT, Script } from '../redis/scripts';
-import { listOf } from '../redis/transport';
 import type { Store } from '../store';
 
 const STATISTICS = new Script<Required<StatisticsInput>, Samples>('queues/statistics', IDEMPOTENT);
@@ -21,7 +20,6 @@ interface Samples {
 	firstMinute: number;
 	/** One more than there are steps: the totals at each boundary. */
 	totals: Totals[];
-	reasons: string[];
 }
 
 export async function readStatistics(
@@ -29,7 +27,7 @@ export async function readStatistics(
 	queueName: string,
 	period: { stepMinutes: number; steps: number },
 ): Promise<QueueStatistics> {
-	const { result } = await store.callQueue(STATISTICS, queueName, period, { weight: 250 });
+	const { result, queue } = await store.callQueue(STATISTICS, queueName, period, { weight: 250 });
 	const steps = result.totals.slice(1).map((after, index): StatisticsStep => {
 		const [, created, completed, failed, handled, handlingMs] = after.map(
 			(total, column) => total - result.totals[index][column],
@@ -46,7 +44,13 @@ export async function readStatistics(
 	});
 
 	const counts = new Map<string, number>();
-	for (const reason of listOf(result.reasons)) counts.set(reason, (counts.get(reason) ?? 0) + 1);
+	// They can be megabytes, which a script would be slow to pass on.
+	const key = store.keys.ofQueue(queue.id, 'failures');
+	for (const failure of await store.connection.send((redis) => redis.lrange(key, 0, -1))) {
+		const reason = failure.slice(failure.indexOf(' ') + 1);
+		if (Number.parseInt(failure, 10) >= result.firstMinute * 60_000)
+			counts.set(reason, (counts.get(reason) ?? 0) + 1);
+	}
 	const failureReasons = [...counts]
 		.map(([reason, count]) => ({ reason, count }))
 		.sort((a, b) => b.count - a.count);

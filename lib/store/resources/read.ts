@@ -74,7 +74,7 @@ export async function readFiles(
 ): Promise<ResourceFile[]> {
 	const { files } = revealToPeek(caller, await readResource(store, ref, false));
 	if (files.length === 0) return [];
-	const key = store.keys.files((await store.catalog.resolve(ref.queue)).id);
+	const key = store.keys.ofQueue((await store.catalog.resolve(ref.queue)).id, 'files');
 	// Files never change, so they need no script.
 	const bytes = await store.connection.send((redis) => redis.hgetBuffer(key, ref.id));
 	if (!bytes) throw resourceNotFound(ref);

@@ -1,13 +1,13 @@
 -- What a run has taken or holds an undated lock on. Of very many, only some.
 -- In: id. Out: a list of { id, queue }.
-local Ending = require('runs/modules/ending')
+local Held = require('runs/modules/held')
 
 return function(ctx, request)
-	local ids, held = redis.call('SRANDMEMBER', ctx:heldKey(request.id), Ending.PAGE), {}
-	for _, r in ipairs(Ending.loadAcrossQueues(ctx, ids)) do
-		if r.taker == request.id or Ending.hasLockOf(r, request.id) then
+	local held = {}
+	Held.visit(ctx, Held.somePage(ctx, request.id), function(r)
+		if Held.isInHandsOf(r, request.id) then
 			held[#held + 1] = { id = r.id, queue = redis.call('HGET', ctx.keys.titles, r.queue.id) }
 		end
-	end
+	end)
 	return held
 end

@@ -1,12 +1,13 @@
 // What the subjects Run, Flag, Pool and Blackout share.
 import type { IDataObject, INodeExecutionData, INodeProperties } from 'n8n-workflow';
 import type { Launches } from '../../../lib/launch';
+import { library } from '../../shared/library';
 import { limitFields, limitOf } from '../limit';
 import type { Operation } from '../operation';
 import type { Step } from '../step';
 
 export async function launchesOf(step: Step): Promise<Launches> {
-	const { Launches } = await import('../../../lib/launch');
+	const { Launches } = await library();
 	return new Launches(step.client);
 }
 

@@ -1,7 +1,7 @@
 // Reads rows of n8n's own database. Each function gives undefined if that cannot be done just now,
 // or in this version of n8n.
 import type { IWorkflowSettings } from 'n8n-workflow';
-import { requireFromN8n } from './internals';
+import { serviceOf } from './services';
 
 interface Query<Row> {
 	select(columns: string[]): Query<Row>;
@@ -25,11 +25,9 @@ async function readRows<Row extends { id: string }>(
 ): Promise<Map<string, Row> | undefined> {
 	if (ids.length === 0) return new Map();
 	try {
-		const { Container } = requireFromN8n('@n8n/di') as {
-			Container: { get(service: unknown): { createQueryBuilder(alias: string): Query<Row> } };
-		};
-		const rows = await Container.get(
-			(requireFromN8n('@n8n/db') as Record<string, unknown>)[repository],
+		const rows = await serviceOf<{ createQueryBuilder(alias: string): Query<Row> }>(
+			'@n8n/db',
+			repository,
 		)
 			.createQueryBuilder('entry')
 			.select(columns.map((column) => `entry.${column}`))

@@ -4,7 +4,7 @@ import { isExecutionId, requireFromN8n } from './internals';
 
 const IDS_PER_QUERY = 900;
 
-function serviceOf<Service>(module: string, name: string): Service {
+export function serviceOf<Service>(module: string, name: string): Service {
 	const { Container } = requireFromN8n('@n8n/di') as { Container: { get(type: unknown): Service } };
 	return Container.get((requireFromN8n(module) as Record<string, unknown>)[name]);
 }

@@ -5,7 +5,7 @@ local Keys = require('core/modules/keys')
 -- Redis serves nobody else while a script runs, so a long loop stops when the call's budget is used
 -- up. A unit is about the work of changing one plain resource, or of handling this many bytes.
 local Context = { BYTES_PER_UNIT = 4096 }
-local BUDGET = 600
+local BUDGET = 500
 -- How long runs get to renew their leases after Redis may have been away.
 Context.GRACE_MS = 8000
 Context.__index, Context.launchKey, Context.heldKey = Context, Keys.launch, Keys.held

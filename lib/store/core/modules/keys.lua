@@ -34,9 +34,10 @@
 --   runs:<condition>                      zset    its live runs; see launched-runs.lua for the scores
 --   history:<condition>                   zset    its ended runs, by `sequence`
 --   histories                             hash    condition -> its workflow and queues
+--   identities                            hash    workflow ID -> see lib/model/launch-identity.ts
 --   pool:<name>                           set     the runs that hold its slots
---   group:<name>                          hash    workflow -> its live runs in the exclusion group
---   workflow:<name>                       hash    `live`, and whether its runs succeeded
+--   group:<name>                          hash    workflow key -> its live runs in the exclusion group
+--   workflow:<key>                        hash    `live`, and whether its runs succeeded
 --   rate:<name>                           zset    one member for each resource, by time
 --   intake:<job>                          string  the resource that a BullMQ job became
 --

@@ -1,11 +1,12 @@
 -- Keeps launch conditions in step with the runs that they started. Such a run has `launch`; see
 -- RunLaunch in lib/model/launch-snapshot.ts.
+local Expiry = require('core/modules/expiry')
 local Outage = require('launch/modules/outage')
+local Registry = require('launch/modules/registry')
 
 local LaunchedRuns = {}
 
 local MAX_RUN_HISTORY = 500
-local KEEP_UNUSED_MS = 90 * 86400000
 
 -- A run's score among its condition's runs.
 LaunchedRuns.HOLDS_SLOT, LaunchedRuns.STOPPING_WITHOUT_SLOT, LaunchedRuns.SET_ASIDE = 0, 1, 2
@@ -134,7 +135,7 @@ local function recordRun(ctx, run)
 		taken = run.taken, completed = run.completed, failed = run.failed,
 	}))
 	redis.call('ZREMRANGEBYRANK', historyKey, 0, -MAX_RUN_HISTORY - 1)
-	redis.call('PEXPIRE', historyKey, string.format('%d', KEEP_UNUSED_MS))
+	Expiry.set(ctx, historyKey, Registry.KEEP_UNUSED_MS)
 end
 
 -- Called once for each run, in the step that removes it. `run.ending` says how it ended.

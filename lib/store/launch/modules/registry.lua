@@ -1,5 +1,8 @@
+local Expiry = require('core/modules/expiry')
 
 local Registry = {}
+
+Registry.KEEP_UNUSED_MS = 90 * 86400000
 
 -- Tells every launcher that what it remembers of conditions and blackouts is out of date.
 function Registry.revise(ctx)
@@ -15,7 +18,7 @@ end
 function Registry.drop(ctx, id)
 	redis.call('HDEL', ctx:launchKey('conditions'), id)
 	redis.call('DEL', ctx:launchKey('holders', id))
-	redis.call('EXPIRE', ctx:launchKey('memory', id), 90 * 86400)
+	Expiry.set(ctx, ctx:launchKey('memory', id), Registry.KEEP_UNUSED_MS)
 	Registry.revise(ctx)
 end
 

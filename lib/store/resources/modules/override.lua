@@ -30,7 +30,7 @@ end
 local function holdsAny(ctx, run)
 	local ids, holds = Held.somePage(ctx, run.id), false
 	local visited = Held.visit(ctx, ids, function(r)
-		holds = holds or r.taker == run.id or Ending.hasLockOf(r, run.id)
+		holds = holds or Held.isInHandsOf(r, run.id)
 	end)
 	return holds or #visited < #ids or #ids == Held.PAGE
 end

@@ -25,10 +25,6 @@ local REASONS = {
 		.. 'Let the workflow save its executions, or close the resource with Complete or Fail',
 }
 
-function Ending.hasLockOf(r, runId)
-	return Record.runOfLock(r.extra.read) == runId or Record.runOfLock(r.extra.write) == runId
-end
-
 -- How the run has the resource: 'took', 'locked' or 'touched'. Nil if it only created it with a
 -- lock, or if the resource is in another run's hands or under its write lock.
 local function claimOf(r, runId)
@@ -36,7 +32,7 @@ local function claimOf(r, runId)
 		return 'took'
 	elseif r.taker ~= '' or not (r.extra.touched and r.extra.touched[runId]) then
 		return nil
-	elseif Ending.hasLockOf(r, runId) then
+	elseif Held.hasLockOf(r, runId) then
 		local writer = Record.runOfLock(r.extra.write)
 		return (not writer or writer == runId) and 'locked' or nil
 	end
@@ -47,7 +43,7 @@ end
 local function release(ctx, r, run, keepStatus)
 	local extra, took = r.extra, r.taker == run.id
 	local statusBefore = extra.touched and extra.touched[run.id]
-	local unlocked = Ending.hasLockOf(r, run.id)
+	local unlocked = Held.hasLockOf(r, run.id)
 	Records.edit(ctx, r)
 	for _, kind in ipairs(run.test and statusBefore and Locks.KINDS or {}) do
 		if extra[kind] and extra[kind].owner == run.id then

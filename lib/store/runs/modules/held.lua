@@ -7,6 +7,14 @@ local Held = {}
 
 Held.PAGE = 250
 
+function Held.hasLockOf(r, runId)
+	return Record.runOfLock(r.extra.read) == runId or Record.runOfLock(r.extra.write) == runId
+end
+
+function Held.isInHandsOf(r, runId)
+	return r.taker == runId or Held.hasLockOf(r, runId)
+end
+
 function Held.somePage(ctx, runId)
 	return redis.call('SRANDMEMBER', ctx:heldKey(runId), Held.PAGE)
 end

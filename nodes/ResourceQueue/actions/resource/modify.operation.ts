@@ -1,5 +1,6 @@
 import { invalidInput, quote } from '../../../../lib/model/errors';
 import { showsResource } from '../../../shared/items';
+import { library } from '../../../shared/library';
 import { numberOf, tagsOf } from '../../inputs';
 import { ownFields } from '../../item-files';
 import type { Operation } from '../../operation';
@@ -22,7 +23,7 @@ async function newValueOf(step: Step, index: number): Promise<unknown> {
 	const json = ownFields(step.items[index].json);
 	if (step.parameter('valueFrom', index) !== 'item' || !showsResource(json))
 		return contentOf(step, index, 'value');
-	const { resourceSchema } = await import('../../../../lib/model/resource');
+	const { resourceSchema } = await library();
 	const ours = [
 		...Object.keys(resourceSchema.shape),
 		'found',

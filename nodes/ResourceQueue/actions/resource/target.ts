@@ -25,7 +25,7 @@ export const resourceIdField: INodeProperties = {
 	type: 'string',
 	required: true,
 	default: '',
-	placeholder: 'e.g. Q1-42',
+	placeholder: 'e.g. Q1-42-7F3A9C01',
 };
 
 export function targetFields(...moreWays: INodePropertyOptions[]): INodeProperties[] {
@@ -69,7 +69,10 @@ export function targetFields(...moreWays: INodePropertyOptions[]): INodeProperti
 export function resourceIdOf(step: Step, index: number): string {
 	const given = step.parameter<unknown>('resourceId', index);
 	if (isBlank(given))
-		throw invalidInput('Resource ID is empty', 'Give the ID of a resource, such as Q1-42.');
+		throw invalidInput(
+			'Resource ID is empty',
+			'Give the ID of a resource, such as Q1-42-7F3A9C01.',
+		);
 	const id = String(given).trim().toUpperCase();
 	assertIdIsFromHere(step, index, id);
 	return id;
