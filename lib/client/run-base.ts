@@ -219,6 +219,11 @@ export class RunBase {
 		this.store.leases.keep(this.id, leaseMs, () => this.lost.abort());
 	}
 
+	/** Renews the lease until `work` is done. Unlike `keepAlive`, such spells may overlap. */
+	renewDuring<Result>(leaseMs: number, work: Promise<Result>): Promise<Result> {
+		return this.store.leases.renewDuring(this.id, leaseMs, work);
+	}
+
 	/** Leaves the renewing to another process. */
 	stopRenewing(): void {
 		this.store.leases.drop(this.id);

@@ -58,12 +58,6 @@ async function startOwn(leaseMs: number, call: Call): Promise<{ run: Run; leaseM
 	return { run: await call.client.startRun({ leaseMs, alias, renew: false }), leaseMs };
 }
 
-/** The robot cannot renew while it waits. Each call has its own timer, since calls on a run may overlap. */
-function keepRenewing(run: Run, leaseMs: number): () => void {
-	const timer = setInterval(() => void run.renew().catch(() => undefined), leaseMs / 3);
-	return () => clearInterval(timer);
-}
-
 /** One that cannot be given back has been taken away, or its run has ended. */
 async function giveBack(run: Run, resources: Resource[]): Promise<void> {
 	await Promise.allSettled(resources.map((resource) => run.unlock(resource)));
@@ -99,11 +93,12 @@ export const workRoutes = {
 		}),
 		async handle({ queue, runId, leaseMs: wanted, ...options }, call) {
 			const { run, leaseMs } = await (runId ? renewOwn(runId, call) : startOwn(wanted, call));
-			const stopRenewing = keepRenewing(run, leaseMs);
 			let undelivered: Resource[] = [];
 			let isKept = Boolean(runId);
 			try {
-				const taken = await run.take(queue, { ...options, signal: call.signal });
+				// The robot cannot renew while it waits for this answer.
+				const taking = run.take(queue, { ...options, signal: call.signal });
+				const taken = await run.renewDuring(leaseMs, taking);
 				undelivered = taken.resources;
 				await Promise.all([call.confirmAccess(), run.renew()]);
 				if (call.signal.aborted)
@@ -112,7 +107,6 @@ export const workRoutes = {
 				undelivered = [];
 				return { runId: isKept ? run.id : null, leaseMs, ...taken };
 			} finally {
-				stopRenewing();
 				await (isKept ? giveBack(run, undelivered) : run.end({ outcome: 'abandoned' }));
 			}
 		},

@@ -94,9 +94,8 @@ export async function startLaunchedRun(
 		remember,
 	};
 	// On a slow link, what the run has taken can be longer on its way than the lease lasts.
-	const renew = (): unknown => store.leases.renew([runId]).catch(() => undefined);
-	const renewing = setInterval(renew, settings.leaseMs / 3);
-	const resources = await startAndTake(store, request).finally(() => clearInterval(renewing));
+	const taking = startAndTake(store, request);
+	const resources = await store.leases.renewDuring(runId, settings.leaseMs, taking);
 	if (!resources) return null;
 	if (!queue || resources.length > 0) return { runId, resources };
 	await endRun(store, runId, { outcome: 'abandoned' });

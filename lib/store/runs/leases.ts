@@ -10,6 +10,9 @@ const RENEW = new Script<{ runIds: string[] }, string[]>('runs/renew', {
 const LONGEST_INTERVAL_MS = 2500;
 const RUNS_PER_CALL = 500;
 
+/** Two renewals in a row may fail before the lease is lost. */
+const intervalFor = (leaseMs: number): number => Math.min(leaseMs / 3, LONGEST_INTERVAL_MS);
+
 interface Lease {
 	leaseMs: number;
 	onLost: () => void;
@@ -32,14 +35,26 @@ export class Leases {
 
 	keep(runId: string, leaseMs: number, onLost: () => void): void {
 		this.leases.set(runId, { leaseMs, onLost, renewedAt: performance.now() });
-		// Two renewals in a row may fail before the lease is lost.
-		const intervalMs = Math.min(leaseMs / 3, LONGEST_INTERVAL_MS);
+		const intervalMs = intervalFor(leaseMs);
 		if (intervalMs >= this.intervalMs) return;
 		// Restarting the timer must not put off a renewal that was nearly due.
 		if (this.timer) void this.renewAll();
 		clearInterval(this.timer);
 		this.intervalMs = intervalMs;
 		this.timer = setInterval(() => void this.renewAll(), intervalMs).unref();
+	}
+
+	/** Renews a run that is another's to keep, while `work` keeps that other from doing so. */
+	async renewDuring<Result>(
+		runId: string,
+		leaseMs: number,
+		work: Promise<Result>,
+	): Promise<Result> {
+		const timer = setInterval(
+			() => void this.renew([runId]).catch(() => undefined),
+			intervalFor(leaseMs),
+		);
+		return work.finally(() => clearInterval(timer));
 	}
 
 	/** Whether a renewal is overdue, as after this process was frozen. */
