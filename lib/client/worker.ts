@@ -8,13 +8,14 @@ import { topics } from '../store/core/keys';
 import { encodePayload } from '../store/core/payload';
 import { decodeActor, type Stored } from '../store/core/records';
 import { RECHECK_MS, type Watch } from '../store/redis/signals';
+import { readResources } from '../store/resources/read';
 import {
 	closeAndTake,
 	encodeFilter,
 	type Outcome,
 	type StoredFilter,
 } from '../store/resources/take';
-import { newRunId } from '../store/runs/runs';
+import { newRunId, readHeldIds } from '../store/runs/runs';
 import type { Store } from '../store/store';
 import { HandlerRun } from './handler-run';
 import { NO_REASON, RunBase } from './run-base';
@@ -24,6 +25,8 @@ export type Handler<Value = unknown> = (resource: Resource<Value>, run: HandlerR
 
 const MAX_LANE_SLOTS = 250;
 const RETRY_MS = 1000;
+const STRAYS_MS = 30_000;
+const STRAY = 'Redis lost the outcome of this attempt in a crash or a failover';
 
 /** A share of the worker's slots, with one call to Redis in flight at a time. */
 interface Lane {
@@ -31,6 +34,7 @@ interface Lane {
 	running: number;
 	outcomes: Outcome[];
 	watch: Watch;
+	call?: Promise<number>;
 	/** Set while every slot is busy, when only a handler's end is of interest. */
 	onOutcome?: () => void;
 }
@@ -41,6 +45,8 @@ export class Worker {
 	/** Resolves once the worker has closed. */
 	readonly finished: Promise<void>;
 	private readonly lanes: Lane[];
+	/** By ID, the takes that have a handler or an outcome to deliver. */
+	private readonly inHand = new Map<string, string>();
 	private current: Promise<RunBase> | undefined;
 	private closing = false;
 
@@ -72,7 +78,10 @@ export class Worker {
 	}
 
 	private async work(): Promise<void> {
+		const check = (): void => void this.giveBackStrays().catch(() => undefined);
+		const checking = setInterval(check, Math.min(this.options.leaseMs, STRAYS_MS)).unref();
 		await Promise.all(this.lanes.map((lane) => this.drive(lane)));
+		clearInterval(checking);
 		// Anything that it still holds never reached a handler.
 		await this.current
 			?.then((run) => run.end({ outcome: 'abandoned' }))
@@ -83,7 +92,7 @@ export class Worker {
 		while (!this.store.connection.closed) {
 			const count = this.closing ? 0 : lane.slots - lane.running;
 			if (count > 0 || lane.outcomes.length > 0) {
-				const idleMs = await this.closeAndTake(lane, count);
+				const idleMs = await (lane.call = this.closeAndTake(lane, count));
 				if (idleMs > 0 && lane.outcomes.length === 0 && !this.closing)
 					await lane.watch.next(idleMs);
 			} else if (lane.running > 0) {
@@ -117,15 +126,18 @@ export class Worker {
 				outcomes,
 				take,
 			);
-			if (closed < outcomes.length) lane.outcomes.unshift(...outcomes.slice(closed));
+			if (closed < outcomes.length) lane.outcomes.unshift(...outcomes.splice(closed));
+			this.forget(outcomes);
 			for (const stored of taken) void this.handle(lane, stored, active);
 			return idleMs;
 		} catch (error) {
 			this.report(error);
 			if ((!active || hasCode(error, 'runEnded')) && this.current === starting)
 				this.current = undefined;
-			if (hasCode(error, 'runEnded')) return 0;
-			if (hasCode(error, 'queueNotFound')) return RECHECK_MS;
+			if (hasCode(error, 'runEnded') || hasCode(error, 'queueNotFound')) {
+				this.forget(outcomes);
+				return hasCode(error, 'runEnded') ? 0 : RECHECK_MS;
+			}
 			if (!this.closing || hasCode(error, 'redisUnreachable')) lane.outcomes.unshift(...outcomes);
 			if (!this.store.connection.closed) await sleep(RETRY_MS);
 			return 0;
@@ -137,6 +149,7 @@ export class Worker {
 		let outcome: Outcome;
 		let handled = false;
 		lane.running++;
+		this.inHand.set(id, since);
 		try {
 			const returned = await this.handler(resource, new HandlerRun(run, id, since));
 			handled = true;
@@ -149,6 +162,28 @@ export class Worker {
 			outcome = { id, since, as: final ? 'failed' : 'retry', reason };
 		}
 		lane.running--;
+		this.deliver(lane, outcome);
+	}
+
+	private forget(outcomes: Outcome[]): void {
+		for (const { id, since } of outcomes) if (this.inHand.get(id) === since) this.inHand.delete(id);
+	}
+
+	/** If Redis loses a close that it has confirmed, the run has that resource for as long as it lives. */
+	private async giveBackStrays(): Promise<void> {
+		const runId = (await this.current)?.id;
+		if (!runId) return;
+		const ids = (await readHeldIds(this.store, runId)).filter((id) => !this.inHand.has(id));
+		const suspects = await readResources(this.store, this.queueName, ids, false);
+		// The answer to a take may still be on its way.
+		await Promise.all(this.lanes.map(({ call }) => call));
+		for (const { resource, since } of suspects) {
+			if (resource.takenBy === runId && !this.inHand.has(resource.id))
+				this.deliver(this.lanes[0], { id: resource.id, since, as: 'givenBack', reason: STRAY });
+		}
+	}
+
+	private deliver(lane: Lane, outcome: Outcome): void {
 		lane.outcomes.push(outcome);
 		lane.watch.wake();
 		lane.onOutcome?.();

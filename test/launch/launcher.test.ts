@@ -48,7 +48,7 @@ async function withoutBeat(activating: () => Promise<TestTrigger>) {
 
 test('fifty triggers use the connections of one, and leave nothing behind', async () => {
 	await world.queue('Work');
-	const before = await waitFor(async () => (await connections()) === 2 && 2);
+	const before = await waitFor(async () => (await connections()) === 3 && 3);
 	const triggers = [await world.trigger('First', { queues }, { work })];
 	await waitFor(async () => (await connections()) === before + 3);
 	for (let index = 1; index < 50; index++)

@@ -117,6 +117,21 @@ describe('an ID is not given again', () => {
 	});
 });
 
+it('has a worker do again, at no cost, what Redis has forgotten that it finished', async () => {
+	const redis = await own.redis(...NO_FILE);
+	const queue = await makeQueue(await own.client(redis, { acceptDataLoss: true }), 'Work');
+	const [{ id }] = await queue.create([{ value: 1 }]);
+	let calls = 0;
+	queue.work(async () => (++calls === 1 && (await ask(redis, ['SAVE'])), calls), { leaseMs: 3000 });
+	await queue.waitForResult(id);
+	await redis.kill();
+	await redis.restart();
+	await waitFor(async () => (await queue.peekById(id))!.result === 2);
+	expect(await queue.history(id)).toContainEqual(
+		expect.objectContaining({ event: 'givenBack', reason: expect.stringContaining('lost') }),
+	);
+});
+
 it('leaves revoked keys revoked through any number of restores', async () => {
 	const redis = await own.redis();
 	const client = await own.client(redis);

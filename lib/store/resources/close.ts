@@ -13,7 +13,7 @@ import { decodeOnly } from './read';
 
 /** How a resource is closed, as modules/closing.lua reads it. */
 export interface Closing {
-	as: 'completed' | 'failed' | 'retry' | 'postponed';
+	as: 'completed' | 'failed' | 'retry' | 'postponed' | 'givenBack';
 	reason?: string;
 	notBefore?: number;
 }

@@ -113,6 +113,10 @@ export async function findRun(store: Store, id: string, patient = false): Promis
 	return result.run ? decodeRun(result.run) : null;
 }
 
+export function readHeldIds({ connection, keys }: Store, id: string): Promise<string[]> {
+	return connection.send((redis) => redis.smembers(`${keys.prefix}held:${id}`));
+}
+
 export async function listHeld(store: Store, id: string): Promise<ResourceRef[]> {
 	return listOf((await store.call(LIST_HELD, { id }, { weight: 100 })).result);
 }

@@ -28,7 +28,7 @@ function Closing.close(ctx, r, closing, actor, run)
 		Records.change(ctx, r, 'postponed', actor)
 		Locks.handBack(ctx, r, run)
 		r.status, r.extra.notBefore, r.extra.retrying = 'new', closing.notBefore, nil
-	elseif run.test or (run.errorHandler and r.taker ~= run.id) then
+	elseif as == 'givenBack' or run.test or (run.errorHandler and r.taker ~= run.id) then
 		Records.change(ctx, r, 'givenBack', actor, { reason = closing.reason })
 		Locks.touch(r, run.id)
 		Locks.handBack(ctx, r, run)
