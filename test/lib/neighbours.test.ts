@@ -102,12 +102,12 @@ describe('no script grows with', () => {
 
 	test('the files of resources that fail together', async () => {
 		const failed = await given.makeQueue('Failed');
-		await given.queue.update({ failedQueue: 'Failed', maxAttempts: 1 });
+		await given.queue.update({ failedQueue: 'Failed' });
 		const files = [{ fileName: 'scan', data: Buffer.alloc(4e6, 'x') }];
 		await given.queue.create(numbered(8, { files }));
 		const run = await given.run();
-		await run.getNext(WORK, { count: 8 });
-		const { bytes } = await largestScript(() => run.end());
+		const taken = await run.getNext(WORK, { count: 8 });
+		const { bytes } = await largestScript(() => Promise.all(taken.map((each) => run.fail(each))));
 		expect(bytes).toBeLessThan(13e6);
 		expect((await failed.counts()).new).toBe(8);
 	});

@@ -11,7 +11,8 @@ it('renews a lease while transfers that outlast it fill a slow link', async () =
 	const proxy = await own.proxy(redis);
 	proxy.throttle(MIB);
 	const slow = (await own.client(proxy)).queue('Work');
-	slow.work(async (resource, run) => (await run.files(resource))[0].size, {
+	let calls = 0;
+	slow.work(async (resource, run) => (calls++, (await run.files(resource))[0].size), {
 		concurrency: 6,
 		leaseMs: 2000,
 	});
@@ -23,6 +24,7 @@ it('renews a lease while transfers that outlast it fill a slow link', async () =
 		},
 	);
 	expect(await direct.counts()).toMatchObject({ completed: 6, failed: 0 });
+	expect(calls).toBe(6);
 });
 
 it("declares no live run dead when Redis's clock steps forward", async () => {
