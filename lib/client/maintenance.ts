@@ -39,7 +39,7 @@ export async function* checkHealth(client: Client): AsyncGenerator<Finding> {
 		: `Redis ${facts.redis_version}`;
 	yield ['ok', `Version: ${version} at ${store.connection.where}`];
 	yield* [await checkPersistence(store, reading), checkEviction(facts), checkMemory(reading)];
-	const [owed] = await inspect<[number]>(store, [['LLEN', `${store.keys.prefix}copies`]]);
+	const [owed] = await inspect<[number]>(store, [['LLEN', store.keys.copies]]);
 	if (owed > 0)
 		yield ['warning', `Failed queues: ${counted(owed, 'failed resource')} still to be copied`];
 	yield* await checkData(store);

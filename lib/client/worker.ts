@@ -7,6 +7,7 @@ import type { Resource } from '../model/resource';
 import { topics } from '../store/core/keys';
 import { encodePayload } from '../store/core/payload';
 import { decodeActor, type Stored } from '../store/core/records';
+import { dataIfLarge } from '../store/redis/admission';
 import { RECHECK_MS, type Watch } from '../store/redis/signals';
 import { readResources } from '../store/resources/read';
 import {
@@ -49,6 +50,7 @@ export class Worker {
 	private readonly inHand = new Map<string, string>();
 	private current: Promise<RunBase> | undefined;
 	private closing = false;
+	private onHeldUp: ((refusal: unknown) => void) | undefined;
 
 	constructor(
 		private readonly store: Store,
@@ -70,11 +72,20 @@ export class Worker {
 		this.finished = this.work();
 	}
 
-	/** Takes nothing more, and resolves when the handlers under way are done and recorded. */
+	/**
+	 * Takes nothing more, and resolves when the handlers under way are done and recorded. It throws
+	 * while Redis is away or has no room for a result, and the outcomes are still delivered later.
+	 */
 	close(): Promise<void> {
 		this.closing = true;
 		for (const lane of this.lanes) lane.watch.wake();
-		return this.store.connection.unlessAway(this.finished);
+		const heldUp = new Promise<never>((_, reject) => (this.onHeldUp = reject));
+		const delivered = async (): Promise<void> =>
+			this.store.deliveries.unlessHeldUp(
+				(await this.current?.catch(() => undefined))?.id ?? '',
+				this.finished,
+			);
+		return Promise.race([this.store.connection.unlessAway(delivered()), heldUp]);
 	}
 
 	private async work(): Promise<void> {
@@ -138,6 +149,7 @@ export class Worker {
 				this.forget(outcomes);
 				return hasCode(error, 'runEnded') ? 0 : RECHECK_MS;
 			}
+			if (hasCode(error, 'redisFull')) return this.setLargeAside(lane, outcomes, error);
 			if (!this.closing || hasCode(error, 'redisUnreachable')) lane.outcomes.unshift(...outcomes);
 			if (!this.store.connection.closed) await sleep(RETRY_MS);
 			return 0;
@@ -161,8 +173,24 @@ export class Worker {
 			const reason = reasonSchema.parse(messageOf(error)) || NO_REASON;
 			outcome = { id, since, as: final ? 'failed' : 'retry', reason };
 		}
+		// A close of the handler's own that Redis could not take yet goes first.
+		const kept = this.store.deliveries.outstandingOf(run.id, id);
+		if (kept) await kept;
 		lane.running--;
 		this.deliver(lane, outcome);
+	}
+
+	/** Large results wait for room in their slots, so that the other slots can go on. */
+	private setLargeAside(lane: Lane, outcomes: Outcome[], refusal: unknown): number {
+		const large = outcomes.filter(({ result }) => dataIfLarge(result));
+		lane.outcomes.unshift(...outcomes.filter(({ result }) => !dataIfLarge(result)));
+		lane.running += large.length;
+		setTimeout(() => {
+			lane.running -= large.length;
+			for (const outcome of large) this.deliver(lane, outcome);
+		}, RETRY_MS);
+		this.onHeldUp?.(refusal);
+		return 0;
 	}
 
 	private forget(outcomes: Outcome[]): void {

@@ -1,10 +1,11 @@
 import { Queue, UnrecoverableError, WaitingError, Worker, type Job } from 'bullmq';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hasCode, invalidInput, QueueError } from '../model/errors';
+import { invalidInput, QueueError } from '../model/errors';
 import { isRecord } from '../model/json';
 import type { Created, NewResource } from '../model/resource';
 import { callerOf } from '../store/core/caller';
 import type { RedisConnection } from '../store/redis/options';
+import { isHeldUp } from '../store/resources/deliveries';
 import { confirmJob, createForJob } from '../store/resources/intake';
 import type { Store } from '../store/store';
 
@@ -53,7 +54,7 @@ export async function takeIn(store: Store, job: Job, token?: string): Promise<Cr
 		const final = ['invalidInput', 'limitExceeded'];
 		if (error instanceof QueueError && final.includes(error.code))
 			throw new UnrecoverableError(error.message);
-		if (!hasCode(error, 'redisFull') && !hasCode(error, 'redisUnsafe')) throw error;
+		if (!isHeldUp(error)) throw error;
 		// It is no fault of the job's, so the job keeps its place and its attempts.
 		await sleep(PAUSE_MS);
 		await job.moveToWait(token);

@@ -16,7 +16,7 @@ import { Again, Signals, type Wait } from './redis/signals';
 import { Transport, type CallOptions, type Reply } from './redis/transport';
 import { Deliveries } from './resources/deliveries';
 import { Leases } from './runs/leases';
-import { findRun } from './runs/runs';
+import { outlast } from './runs/runs';
 
 const PING = new Script<object>('ping', IDEMPOTENT);
 
@@ -58,9 +58,7 @@ export class Store {
 		this.signals = new Signals(this.connection, this.keys.signals);
 		this.catalog = new Catalog(this.transport);
 		this.leases = new Leases(this.transport);
-		this.deliveries = new Deliveries(this.connection, async (id) =>
-			Boolean(await findRun(this, id, true)),
-		);
+		this.deliveries = new Deliveries(this.connection, (id, work) => outlast(this, id, work));
 	}
 
 	/** Without `migrates`, older data stays as it is until the first operation. */

@@ -62,6 +62,15 @@ test('an error in one call leaves those that travel with it alone', async () => 
 	]);
 });
 
+test('calls that are made together keep their order over several scripts', async () => {
+	const padding = 'x'.repeat(10_000);
+	await Promise.all(
+		numbered(300).map(({ value }) => given.queue.create([{ value: [value, padding], group: 'g' }])),
+	);
+	const { resources } = await given.queue.peek();
+	expect(resources.map(({ value }) => value[0])).toEqual([...Array(300).keys()]);
+});
+
 describe('no script grows with', () => {
 	test('a hand-off, which is still seen whole or not at all', async () => {
 		const next = await given.makeQueue('Next');

@@ -65,6 +65,16 @@ describe('a master with a replica', () => {
 		expect(await promoted.create([{ value: 1 }])).toMatchObject([{ created: true }]);
 	});
 
+	it('is known to have one even if that was silent whenever we looked', async () => {
+		const master = await own.redis();
+		const link = await own.proxy(master);
+		await own.replica(link, master);
+		link.goSilent();
+		await waitFor(async () => /lag=[3-9]/.test((await infoOf(master, 'slave0'))!));
+		const queue = await makeQueue(await own.client(master), 'Work');
+		await expect(queue.create([{ value: 1 }])).rejects.toEqual(refused('redisUnsafe'));
+	});
+
 	it('is not taken for a lone server once the link has closed, even by a new client', async () => {
 		const { master, link, queue } = await replicated();
 		await queue.create([{ value: 1 }]);

@@ -77,6 +77,42 @@ it("makes a worker's large results and a large checkpoint wait for room", async 
 	await expectSound(client);
 });
 
+it("lets a worker's other slots go on beside a result that waits, and says so on closing", async () => {
+	const { redis, queue } = await withTaken(1);
+	await queue.create(Array.from({ length: 20 }, (_, value) => ({ value })));
+	await limitTo(redis, 0.001);
+	const worker = queue.work(({ value }) => 'x'.repeat(value === 0 ? 5000 : 1), {
+		concurrency: 3,
+		onError: () => undefined,
+	});
+	await waitFor(async () => (await queue.counts()).completed === 19);
+	await expect(worker.close()).rejects.toEqual(refused('redisFull'));
+	await limitTo(redis, 0);
+	await worker.finished;
+	expect((await queue.counts()).completed).toBe(20);
+});
+
+it("puts a kept outcome before the error that it causes, and keeps its run's lease", async () => {
+	const { redis, client, queue, next } = await withTaken(1, {}, { maxAttempts: 1 });
+	await queue.create([{ value: 'by a robot' }, { value: 'by a worker' }]);
+	const robot = await client.startRun({ leaseMs: 3000, renew: false });
+	const [taken] = await robot.getNext('Work');
+	await limitTo(redis, 0.001);
+	const handOff = [{ queue: 'Next', resources: [{ value: 1 }] }];
+	const told: unknown[] = [];
+	queue.work((resource, run) =>
+		run.complete(resource, { handOff }).catch((error) => (told.push(error), Promise.reject(error))),
+	);
+	await expect(robot.complete(taken, { handOff })).rejects.toEqual(refused('redisFull', 'kept'));
+	await expect(robot.fail(taken, { retry: true })).rejects.toEqual(refused('redisFull', 'kept'));
+	expect(told).toEqual([refused('redisFull', 'kept')]);
+	expect(await queue.counts()).toMatchObject({ held: 3, failed: 0 });
+
+	await limitTo(redis, 0);
+	await waitFor(async () => (await next.counts()).total === 2);
+	expect(await queue.counts()).toMatchObject({ completed: 2, failed: 0 });
+});
+
 describe('on a full Redis, a failure is recorded and its copy', () => {
 	async function failAll() {
 		const set = await withTaken(4, { files: fileOf(4) }, { failedQueue: 'Next' });
@@ -98,6 +134,12 @@ describe('on a full Redis, a failure is recorded and its copy', () => {
 		const { resources } = await other.queue('Next').peek();
 		expect(resources).toMatchObject(taken.map(({ id }) => ({ parentId: id, reason: 'No' })));
 		await expectSound(other);
+	});
+
+	it('survives the deletion of its queue', async () => {
+		const { queue, next } = await failAll();
+		await queue.deleteQueue();
+		expect((await next.counts()).total).toBe(4);
 	});
 
 	it('survives the deletion of the original, but not its retry', async () => {

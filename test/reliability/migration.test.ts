@@ -143,7 +143,8 @@ test('a key that was revoked before the update stays so after a restore', async 
 	await admin.hdel(`${prefix}accessKeys`, hash);
 	const entry = ['actor', '["person","Admin"]', 'action', 'key.revoke', 'queue', ''];
 	await admin.xadd(`${prefix}audit`, '*', ...entry, 'details', JSON.parse(stored).about);
-	const client = await connect({ url: redis.url });
+	// As the command connects, which migrates nothing.
+	const client = await connect({ url: redis.url }, false);
 	await restore(client.store, join(__dirname, 'fixtures/format-1.gz'), { replace: true });
 	expect(await client.access.listKeys()).toEqual([]);
 	await client.close();

@@ -6,6 +6,7 @@ export class Keys {
 	readonly catalog: string;
 	readonly signals: string;
 	readonly audit: string;
+	readonly copies: string;
 	readonly replicated: string;
 	/** The `prefix` option of our BullMQ queues. */
 	readonly bullPrefix: string;
@@ -16,6 +17,7 @@ export class Keys {
 		this.catalog = `${this.prefix}catalog`;
 		this.signals = `${this.prefix}signals`;
 		this.audit = `${this.prefix}audit`;
+		this.copies = `${this.prefix}copies`;
 		this.replicated = `${this.prefix}replicated`;
 		this.bullPrefix = `${this.prefix}bull`;
 	}

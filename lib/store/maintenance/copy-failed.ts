@@ -4,8 +4,6 @@ import type { Transport } from '../redis/transport';
 const COPY_FAILED = new Script<object, boolean>('maintenance/copy-failed', IDEMPOTENT);
 
 const PAUSE_MS = 1000;
-/** The script knows how large the copies are. This has the free memory looked at before each page. */
-const PAGE_WEIGHT = 30_000;
 
 /** Copies failed resources to their failed queues. What finds no room stays owed, for any later call. */
 export class FailedCopies {
@@ -22,7 +20,7 @@ export class FailedCopies {
 
 	private async makeAll(): Promise<void> {
 		this.nextTryAt = Infinity;
-		const options = { alone: true, adds: 'data', weight: PAGE_WEIGHT } as const;
+		const options = { alone: true, adds: 'data' } as const;
 		try {
 			while ((await this.transport.call(COPY_FAILED, {}, options)).result);
 		} catch {

@@ -1,3 +1,4 @@
+import { migrate } from '../core/migrate';
 import { findEviction } from '../redis/server';
 import { sizeOf } from '../redis/transport';
 import type { Store } from '../store';
@@ -41,6 +42,8 @@ export async function restore(
 		const isOwn = (name: string): boolean => isData(name) && !/^(catalog|expiries)$/.test(name);
 		for await (const names of freeze.names()) if (names.some(isOwn)) throw notEmpty();
 	}
+	// Older data has its revocations only in the audit log. If it is damaged, it must still be replaced.
+	if (replace && !frozen) await migrate(namespace.transport, false).catch(() => undefined);
 	await freeze.call('begin', [replace ? 'replace' : '']);
 
 	let [step, words, bytes] = [0, [] as Word[], 0];

@@ -13,6 +13,8 @@ import type { Caller } from '../core/caller';
 import { isoTime, optionalTime } from '../core/records';
 import { processDue } from '../maintenance/process-due';
 import { IDEMPOTENT, Script } from '../redis/scripts';
+import { deleteResource } from '../resources/bulk';
+import { readResources } from '../resources/read';
 import type { Store } from '../store';
 import type { About } from './catalog';
 
@@ -169,7 +171,22 @@ export async function listQueues(store: Store): Promise<QueueInfo[]> {
 	return (await Promise.all(described)).flat();
 }
 
+/** Deleting a failed resource makes the copy that it owes, also on a full Redis. */
+async function handOverOwedCopies(store: Store, { actor }: Caller, queue: string): Promise<void> {
+	const owed = await store.connection.send((redis) => redis.lrange(store.keys.copies, 0, -1));
+	if (owed.length === 0) return;
+	const own = `${(await describeQueue(store, queue)).id}-`;
+	const ids = owed.filter((id) => id.startsWith(own));
+	const failed = (await readResources(store, queue, ids, false)).filter(
+		({ resource }) => resource.status === 'failed',
+	);
+	await Promise.all(
+		failed.map(({ resource }) => deleteResource(store, { actor }, resource, { waitMs: 0 })),
+	);
+}
+
 export async function deleteQueue(store: Store, caller: Caller, name: string): Promise<QueueInfo> {
+	await handOverOwedCopies(store, caller, name);
 	const { result } = await store.callQueue(DELETE_QUEUE, name, caller, { weight: 25 });
 	store.catalog.forget();
 	await processDue(store.transport, [], { chores: true });

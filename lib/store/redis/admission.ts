@@ -6,10 +6,10 @@ import { FREE_MEMORY } from './errors';
 import type { RedisConnection } from './options';
 import {
 	askServerOf,
-	countReplicas,
 	findEviction,
 	memoryOf,
 	parseInfo,
+	replicaLags,
 	type Memory,
 	type ServerFacts,
 } from './server';
@@ -27,16 +27,19 @@ const SMALL_BYTES = 4096;
 export const dataIfLarge = (blob: string | undefined): Addition | undefined =>
 	blob !== undefined && blob.length > SMALL_BYTES ? 'data' : undefined;
 
-const MAX_AGE_MS = 10_000;
+const MAX_AGE_MS = 2000;
 /** Other hosts add too, so this one looks again when it has used this share of what was free. */
 const UNSEEN_SHARE = 1 / 16;
 /** WAIT holds up the connection, so it is asked for a little at a time. */
 const WAIT_MS = 500;
+/** A replica reports every second. */
+const MAX_REPLICA_LAG_S = 2;
 const ACCEPT = 'turn on "Accept Data Loss" in the credential (acceptDataLoss in the library)';
 
 export interface Reading {
 	facts: ServerFacts;
 	memory: Memory;
+	/** Those that follow it now. */
 	replicas: number;
 	/** It has a replica, or has had one since it became the master. */
 	replicated: boolean;
@@ -110,7 +113,7 @@ export class Admission {
 			if (performance.now() < giveUpAt) continue;
 			throw new QueueError(
 				'redisUnsafe',
-				`Redis at ${this.connection.where} took the resources, but no replica has confirmed them, so a failover would lose them`,
+				`Redis at ${this.connection.where} may have taken some of the resources, but no replica has confirmed that, so a failover would lose them`,
 				'Bring the replica back, and add them again with references, which keep out any that are still there.',
 			);
 		}
@@ -142,14 +145,18 @@ export class Admission {
 	 * A master that is cut off from its replica soon looks like one that never had any. So its
 	 * replication ID is noted, which changes when it is promoted, restarts or has long been alone.
 	 */
-	private async ask(redis: RedisConnection): Promise<Reading> {
+	private async ask(redis: RedisConnection, again = true): Promise<Reading> {
 		const [text, noted] = await askServerOf(redis, this.keys.replicated, ['info']);
 		const facts = parseInfo(text);
 		const { role, master_replid: id = '' } = facts;
-		const replicas = role === 'slave' ? 0 : countReplicas(facts);
-		if (replicas > 0 && noted !== id)
+		// After a failover, a cluster learns from the first try where its master is.
+		if (role === 'slave' && again) return this.ask(redis, false);
+		if (role === 'slave') this.readAt = -Infinity;
+		const lags = role === 'slave' ? [] : replicaLags(facts);
+		const replicas = lags.filter((seconds) => seconds <= MAX_REPLICA_LAG_S).length;
+		if (lags.length > 0 && noted !== id)
 			await redis.set(this.keys.replicated, id).catch(() => undefined);
-		const replicated = replicas > 0 || (id !== '' && noted === id);
+		const replicated = lags.length > 0 || (id !== '' && noted === id);
 		return { facts, memory: memoryOf(facts), replicas, replicated };
 	}
 

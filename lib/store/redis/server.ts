@@ -9,10 +9,8 @@ const OLDEST_REDIS_MAJOR = 7;
 const HOST_SHARE = 0.8;
 /** New work stops at this share of the limit, which leaves room to finish what is there. */
 const NEW_WORK_SHARE = 0.9;
-/** More keys with an expiry time than BullMQ keeps. */
-const CACHE_KEYS = 10;
-/** A replica reports every second. */
-const MAX_REPLICA_LAG_S = 2;
+/** More keys with an expiry time than job queues keep for their locks. */
+const CACHE_KEYS = 100;
 
 /** The fields of INFO. Hosted services often forbid CONFIG, and INFO inside a script, but not this. */
 export type ServerFacts = Partial<Record<string, string>>;
@@ -71,11 +69,10 @@ const valuesOf = (facts: ServerFacts, field: RegExp): string[] =>
 const numberIn = (value: string, name: string): number =>
 	Number(new RegExp(`\\b${name}=(\\d+)`).exec(value)?.[1] ?? 0);
 
-/** Those that follow the master now. */
-export function countReplicas(facts: ServerFacts): number {
-	return valuesOf(facts, /^slave\d+$/).filter(
-		(replica) => replica.includes('state=online') && numberIn(replica, 'lag') <= MAX_REPLICA_LAG_S,
-	).length;
+/** For each replica, the seconds since it was last heard from. */
+export function replicaLags(facts: ServerFacts): number[] {
+	const online = valuesOf(facts, /^slave\d+$/).filter((each) => each.includes('state=online'));
+	return online.map((replica) => numberIn(replica, 'lag'));
 }
 
 export interface Memory {

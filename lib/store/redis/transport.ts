@@ -48,6 +48,7 @@ export interface Reply<Result> {
 interface Call {
 	request: string;
 	blobs: Blob[];
+	weight: number;
 	resolve: (reply: Reply<never>) => void;
 	reject: (error: unknown) => void;
 }
@@ -57,7 +58,6 @@ interface Batch {
 	patient: boolean;
 	adds: Addition | undefined;
 	calls: Call[];
-	weight: number;
 }
 
 type Strings = Array<string | null>;
@@ -101,7 +101,7 @@ export class Transport {
 		private readonly chores: Chores,
 	) {}
 
-	/** Calls to one script that are made in the same tick travel together. */
+	/** Calls to one script that are made in the same tick travel together, and keep their order. */
 	call<Request, Result>(
 		given: Script<Request, Result>,
 		request: NoInfer<Request>,
@@ -113,16 +113,12 @@ export class Transport {
 		for (const blob of blobs) weight += blob.length / BYTES_PER_WEIGHT;
 
 		return new Promise((resolve, reject) => {
-			const call = { request: encodeRequest(request), blobs, resolve, reject };
-			if (alone) return void this.dispatch({ script, patient, adds, calls: [call], weight });
+			const call = { request: encodeRequest(request), blobs, weight, resolve, reject };
+			if (alone) return void this.dispatch({ script, patient, adds, calls: [call] });
 
 			const open = this.gathering.get(script);
-			if (open?.patient === patient && open.adds === adds && open.weight + weight <= MAX_WEIGHT) {
-				open.calls.push(call);
-				open.weight += weight;
-				return;
-			}
-			const batch = { script, patient, adds, calls: [call], weight };
+			if (open?.patient === patient && open.adds === adds) return void open.calls.push(call);
+			const batch = { script, patient, adds, calls: [call] };
 			this.gathering.set(script, batch);
 			process.nextTick(() => {
 				if (this.gathering.get(script) === batch) this.gathering.delete(script);
@@ -146,15 +142,15 @@ export class Transport {
 		const slot = batch.script.options.idempotent
 			? undefined
 			: (this.freeSlots.pop() ?? this.slotCount++);
-		const { calls } = batch;
-		let answered = calls.length;
+		const receipt = slot === undefined ? '' : `${this.id}:${slot}`;
+		let answered = 0;
 		try {
-			answered = await this.send(batch, slot === undefined ? '' : `${this.id}:${slot}`);
+			while (answered < batch.calls.length)
+				answered += await this.send({ ...batch, calls: pageOf(batch.calls, answered) }, receipt);
 		} catch (error) {
-			for (const call of calls) call.reject(error);
+			for (const call of batch.calls.slice(answered)) call.reject(error);
 		}
 		if (slot !== undefined) this.freeSlots.push(slot);
-		if (answered < calls.length) void this.dispatch({ ...batch, calls: calls.slice(answered) });
 	}
 
 	/** Returns how many of the calls were answered. A script stops when it has run for long. */
@@ -207,10 +203,11 @@ export class Transport {
 	/** One try, on one server: what is known of it may not hold for the next. */
 	private async run(
 		redis: RedisConnection,
-		{ script, adds, weight }: Batch,
+		{ script, adds, calls }: Batch,
 		args: Blob[],
 		bytes: number,
 	): Promise<Envelope> {
+		const weight = calls.reduce((sum, call) => sum + call.weight, 0);
 		const needsReplica =
 			adds && (await this.admission.admit(redis, adds, bytes + weight * MEMORY_PER_WEIGHT));
 		const all = script.options.scans
@@ -220,6 +217,13 @@ export class Transport {
 		if (needsReplica && envelope[0] === 'ok') await this.admission.awaitReplica(redis);
 		return envelope;
 	}
+}
+
+/** As many calls from `start` on as one script run may be given. */
+function pageOf(calls: Call[], start: number): Call[] {
+	let [end, weight] = [start + 1, calls[start].weight];
+	while (end < calls.length && (weight += calls[end].weight) <= MAX_WEIGHT) end++;
+	return calls.slice(start, end);
 }
 
 /** JSON escapes half of a surrogate pair, and Lua would refuse the whole call for it. */

@@ -47,7 +47,7 @@ export function closeResource(
 		const adds = request && !request.staged ? 'handOff' : dataIfLarge(encoded);
 		return { body, blobs, weight: 2 + weight, patient: true, adds };
 	};
-	return store.deliveries.deliver(caller.run!, async (isKept) => {
+	return store.deliveries.deliver({ runId: caller.run!, resourceId: ref.id }, async (isKept) => {
 		const lock = { id: ref.id, waitMs, signal: isKept ? undefined : signal };
 		try {
 			const reply = await store.callQueue(CLOSE, ref.queue, prepare, { lock, patient: true });

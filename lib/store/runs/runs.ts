@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { z } from 'zod';
 import type { Actor } from '../../model/actor';
+import { runEnded } from '../../model/errors';
 import type { ResourceRef } from '../../model/resource';
 import type { EndRunInput, endRunSchema, Hold, Parking, RunInfo } from '../../model/run';
 import type { Caller, OnResource } from '../core/caller';
@@ -111,6 +112,13 @@ export async function retake(
 export async function findRun(store: Store, id: string, patient = false): Promise<RunInfo | null> {
 	const { result } = await store.call(FIND_RUN, { id }, { patient });
 	return result.run ? decodeRun(result.run) : null;
+}
+
+/** Keeps a run alive during `work`, also one whose owner would renew it. Throws if it has ended. */
+export async function outlast(store: Store, id: string, work: Promise<unknown>): Promise<unknown> {
+	const [run] = await Promise.all([findRun(store, id, true), store.leases.renew([id], true)]);
+	if (!run) throw runEnded();
+	return store.leases.renewDuring(id, run.leaseMs, work);
 }
 
 export function readHeldIds({ connection, keys }: Store, id: string): Promise<string[]> {
