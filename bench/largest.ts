@@ -19,6 +19,8 @@ const { activate } = createRequire(__filename)(
 	builtFile('lib/launch/activate'),
 ) as typeof import('../lib/launch/activate');
 
+const { Launches } = createRequire(__filename)(builtFile('lib/launch')) as typeof import('../lib/launch');
+
 const WORK = 'Work';
 const text = (length: number): string => randomBytes(length / 2).toString('hex');
 const many = (count: number, make: () => Partial<NewResource>): NewResource[] =>
@@ -131,6 +133,14 @@ const CASES: Record<string, (scene: Scene) => Promise<unknown>> = {
 		await Promise.all(runs.map((run) => run.renew()));
 		for (const run of runs) run.stopRenewing();
 		await waitFor(async () => (await queue.counts()).held === 0, { timeoutMs: 60_000 });
+	},
+	async '1,000 keys for 1,000 queues each, and 1,000 blackouts of 1,000 dates'({ client }) {
+		const launches = new Launches(client);
+		const queues = Array.from({ length: 1000 }, () => text(16));
+		const dates = Array(1000).fill('2030-12-24..2030-12-26');
+		await repeat(1000, (at) => launches.setBlackout({ name: `Blackout ${at}`, dates }));
+		await repeat(1000, (at) => client.access.addKey({ name: `Key ${at}`, role: 'viewer', queues }, text(32)));
+		await Promise.all([launches.listBlackouts(), launches.listConditions()]);
 	},
 	async 'Timers due in 2,000 queues'({ client }) {
 		const notBefore = Date.now() + 5000;

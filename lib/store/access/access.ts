@@ -5,19 +5,15 @@ import { formatCount } from '../../model/limits';
 import { queueNameKey } from '../../model/queue';
 import { topics } from '../core/keys';
 import { isoTime, optionalTime } from '../core/records';
+import { readHash } from '../redis/read-hash';
 import { IDEMPOTENT, Script } from '../redis/scripts';
-import { listOf } from '../redis/transport';
 import type { Store } from '../store';
 
 const ADD_KEY = new Script<
-	Record<'actor' | 'id' | 'keyHash' | 'nameKey' | 'about', string> & { limit: number },
-	{ key?: string; refused?: 'name' | 'full' }
+	Record<'actor' | 'id' | 'keyHash' | 'about', string> & { others: string[] },
+	string | false
 >('access/add-key');
-const REVOKE_KEY = new Script<{ actor: string; id: string }, boolean>('access/revoke-key');
-const LIST_KEYS = new Script<object, Array<{ key: string; usedAt?: number }>>(
-	'access/list-keys',
-	IDEMPOTENT,
-);
+const REVOKE_KEY = new Script<{ actor: string; keyHash: string }, boolean>('access/revoke-key');
 const IDENTIFY = new Script<
 	{ keyHash?: string; sessionHash?: string },
 	{ known: boolean; key?: string; usedAt?: number }
@@ -49,40 +45,46 @@ export class Access {
 
 	/** Names are unique ignoring case, because the audit log knows a key by its name. */
 	async addKey(settings: NewKey, keyHash: string): Promise<KeyInfo> {
-		const { result } = await this.store.call(
-			ADD_KEY,
-			{
-				actor: this.actor,
-				id: randomBytes(9).toString('base64url'),
-				keyHash,
-				nameKey: queueNameKey(settings.name),
-				about: JSON.stringify(settings),
-				limit: MAX_KEYS,
-			},
-			{ alone: true },
-		);
-		if (result.key) return decodeKey(result.key);
-		throw result.refused === 'name'
-			? new QueueError(
-					'conflict',
-					`A key named ${quote(settings.name)} already exists`,
-					'Choose another name, or revoke that key first.',
-				)
-			: limitExceeded(
-					`There can be at most ${formatCount(MAX_KEYS)} keys`,
-					'Revoke those that are not in use.',
-				);
+		const keys = await this.keysByHash();
+		if (keys.size >= MAX_KEYS) {
+			throw limitExceeded(
+				`There can be at most ${formatCount(MAX_KEYS)} keys`,
+				'Revoke those that are not in use.',
+			);
+		}
+		if ([...keys.values()].some(({ name }) => queueNameKey(name) === queueNameKey(settings.name))) {
+			throw new QueueError(
+				'conflict',
+				`A key named ${quote(settings.name)} already exists`,
+				'Choose another name, or revoke that key first.',
+			);
+		}
+		const [id, about] = [randomBytes(9).toString('base64url'), JSON.stringify(settings)];
+		const request = { actor: this.actor, id, keyHash, about, others: [...keys.keys()] };
+		const { result } = await this.store.call(ADD_KEY, request, { alone: true });
+		return result ? decodeKey(result) : this.addKey(settings, keyHash);
 	}
 
 	async revokeKey(id: string): Promise<boolean> {
-		return (await this.store.call(REVOKE_KEY, { actor: this.actor, id }, { alone: true })).result;
+		const [keyHash] = [...(await this.keysByHash())].find(([, key]) => key.id === id) ?? [];
+		if (!keyHash) return false;
+		return (await this.store.call(REVOKE_KEY, { actor: this.actor, keyHash })).result;
 	}
 
 	async listKeys(): Promise<KeyInfo[]> {
-		const { result } = await this.store.call(LIST_KEYS, {}, { alone: true });
-		return listOf(result)
-			.map(({ key, usedAt }) => decodeKey(key, usedAt))
-			.sort((first, second) => first.name.localeCompare(second.name, 'en', { numeric: true }));
+		return [...(await this.keysByHash()).values()].sort((first, second) =>
+			first.name.localeCompare(second.name, 'en', { numeric: true }),
+		);
+	}
+
+	private async keysByHash(): Promise<Map<string, KeyInfo>> {
+		const { connection, keys } = this.store;
+		const [stored, used] = await Promise.all(
+			['accessKeys', 'accessKeyUse'].map((name) => readHash(connection, keys.prefix + name)),
+		);
+		const decode = (hash: string, key: string): KeyInfo =>
+			decodeKey(key, used.has(hash) ? Number(used.get(hash)) : undefined);
+		return new Map([...stored].map(([hash, key]) => [hash, decode(hash, key)]));
 	}
 
 	/** null when there is no such key or session. The admin's session has a `key` of null. */

@@ -1,18 +1,19 @@
--- In: actor, id, keyHash, nameKey, about, limit. Out: { key } or { refused }.
+-- Adds a key, unless the keys are no longer those that the client has checked its name against.
+-- In: actor, id, keyHash, about, others (their hashes). Out: the key, or false.
 local Audit = require('access/modules/audit')
 
 return function(ctx, request)
-	local existing = redis.call('HVALS', ctx.keys.accessKeys)
-	if #existing >= request.limit then
-		return { refused = 'full' }
+	local checked = {}
+	for _, keyHash in ipairs(request.others) do
+		checked[keyHash] = true
 	end
-	for _, key in ipairs(existing) do
-		if cjson.decode(key).nameKey == request.nameKey then
-			return { refused = 'name' }
+	for _, keyHash in ipairs(redis.call('HKEYS', ctx.keys.accessKeys)) do
+		if not checked[keyHash] then
+			return false
 		end
 	end
-	local key = cjson.encode({ id = request.id, nameKey = request.nameKey, about = request.about, createdAt = ctx.now })
+	local key = cjson.encode({ id = request.id, about = request.about, createdAt = ctx.now })
 	redis.call('HSET', ctx.keys.accessKeys, request.keyHash, key)
 	Audit.add(ctx, request.actor, 'key.create', '', request.about)
-	return { key = key }
+	return key
 end

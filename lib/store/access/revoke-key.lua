@@ -1,19 +1,17 @@
--- In: actor, id. Out: whether there was such a key.
+-- In: actor, keyHash. Out: whether there was such a key.
 local Audit = require('access/modules/audit')
 local Revoked = require('access/modules/revoked')
 
 return function(ctx, request)
-	local all = redis.call('HGETALL', ctx.keys.accessKeys)
-	for position = 1, #all, 2 do
-		local key = cjson.decode(all[position + 1])
-		if key.id == request.id then
-			redis.call('HDEL', ctx.keys.accessKeys, all[position])
-			redis.call('HDEL', ctx.keys.accessKeyUse, all[position])
-			Revoked.note(ctx, key.about, string.format('%d', math.max(ctx.now, key.createdAt)))
-			Audit.add(ctx, request.actor, 'key.revoke', '', key.about)
-			ctx:publish('access')
-			return true
-		end
+	local stored = redis.call('HGET', ctx.keys.accessKeys, request.keyHash)
+	if not stored then
+		return false
 	end
-	return false
+	local key = cjson.decode(stored)
+	redis.call('HDEL', ctx.keys.accessKeys, request.keyHash)
+	redis.call('HDEL', ctx.keys.accessKeyUse, request.keyHash)
+	Revoked.note(ctx, key.about, string.format('%d', math.max(ctx.now, key.createdAt)))
+	Audit.add(ctx, request.actor, 'key.revoke', '', key.about)
+	ctx:publish('access')
+	return true
 end

@@ -2,14 +2,16 @@
 local Freeze = require('maintenance/modules/freeze')
 local Revoked = require('access/modules/revoked')
 
-local function dropRevokedKeys(ctx)
-	local all = redis.call('HGETALL', ctx.keys.accessKeys)
+-- Of one page. Returns the next cursor.
+local function dropRevokedKeys(ctx, cursor)
+	local nextCursor, all = unpack(redis.call('HSCAN', ctx.keys.accessKeys, cursor, 'COUNT', 10))
 	for position = 1, #all, 2 do
 		if Revoked.includes(ctx, cjson.decode(all[position + 1])) then
 			redis.call('HDEL', ctx.keys.accessKeys, all[position])
 			redis.call('HDEL', ctx.keys.accessKeyUse, all[position])
 		end
 	end
+	return nextCursor
 end
 
 return Freeze.script(function(ctx, action, freeze)
@@ -28,8 +30,9 @@ return Freeze.script(function(ctx, action, freeze)
 		return { 'ok' }
 	elseif freeze.holder ~= freeze.me then
 		return { 'lost' }
+	elseif action == 'revoke' then
+		return { 'ok', dropRevokedKeys(ctx, ctx.args[3]) }
 	elseif action == 'finish' then
-		dropRevokedKeys(ctx)
 		Freeze.release(ctx)
 		redis.call('HSET', ctx.keys.catalog, 'restoredBy', freeze.me)
 		redis.call('PUBLISH', ctx.prefix .. 'signals', 'queues')

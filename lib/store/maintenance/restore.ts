@@ -65,6 +65,9 @@ export async function restore(
 		}
 	}
 	await flush();
+	let cursor = '0';
+	do cursor = String(await freeze.call('revoke', [cursor]));
+	while (cursor !== '0');
 	const contents = await countContents(namespace);
 	await freeze.call('finish');
 	return contents;

@@ -119,7 +119,7 @@ local function dispatch(ctx, handle, findDue, isMigration)
 		local answered, failed = answer(ctx, handle, requests[position])
 		reply[#reply + 1], receipt[#receipt + 1] = answered, answered[1]
 		ctx.blobBase = ctx.blobBase + requests[position + 1]
-		ctx.budget = ctx.budget - 1
+		ctx.budget = ctx.budget - 1 - #answered[1] / ctx.BYTES_PER_UNIT
 		if failed or ctx.budget <= 0 then
 			break
 		end
