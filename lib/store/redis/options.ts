@@ -79,6 +79,8 @@ export function openRedis(address: ConnectOptions, overrides: RedisOptions): Red
 		username,
 		password,
 		protocol: 2,
+		// No one ACL could allow CLIENT SETINFO, since Redis 7.0 refuses a rule that names it.
+		disableClientInfo: true,
 		connectTimeout: 4000,
 		disconnectTimeout: 100,
 		keepAlive: 10_000,
