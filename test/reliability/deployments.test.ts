@@ -128,7 +128,12 @@ describe('a Cluster of three masters', () => {
 		const [east, south] = [await shardsOf('east'), await shardsOf('south')];
 		expect([east.length, south.length]).toEqual([1, 1]);
 		expect(east).not.toEqual(south);
-		for (const node of cluster.servers) expect(await ask(node, ['ACL', 'LOG'])).toEqual([]);
+		// ioredis passes no `disableClientInfo` to a cluster's subscriber, and ignores the refusal.
+		const harmless = /client\|setinfo.* name=ioredis-cluster\(subscriber\)/;
+		for (const node of cluster.servers) {
+			const denied = (await ask(node, ['ACL', 'LOG'])) as unknown[][];
+			expect(denied.filter((entry) => !harmless.test(entry.join(' ')))).toEqual([]);
+		}
 	});
 
 	it('goes on after the connections to a shard are cut', async () => {
