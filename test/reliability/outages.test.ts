@@ -240,13 +240,14 @@ scene(
 
 scene(
 	'a full Redis refuses new work, while working off and deleting make room',
-	['--maxmemory', '8mb'],
+	['--maxmemory', '32mb'],
 	async ({ redis, client }) => {
 		const queue = client.queue('Work');
 		await client.queue('Triggered').create([{ value: 'waited' }]);
-		const page = Array.from({ length: 100 }, () => ({ value: 'x'.repeat(5000), tags: ['a'] }));
+		const page = Array.from({ length: 100 }, () => ({ value: 'x'.repeat(20_000), tags: ['a'] }));
 		for (let pages = 0; pages < 8; pages++) await queue.create(page);
-		await ask(redis, ['CONFIG', 'SET', 'maxmemory', '4mb']);
+		// Well above what stays after a clear: newer servers count Lua's 4 MB as used memory.
+		await ask(redis, ['CONFIG', 'SET', 'maxmemory', '16mb']);
 		await expect(queue.create(page)).rejects.toThrow('out of memory');
 
 		// One who arrives now must get in too.
