@@ -2,7 +2,7 @@ import { cp, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fillOnce } from './cache';
 import { run } from './child';
-import { n8nFolder, n8nModules, n8nPinFolder } from './paths';
+import { n8nFolder, n8nIsLocked, n8nModules, n8nPinFolder } from './paths';
 import { step } from './progress';
 
 /** The `node` package keeps Node's headers in a platform package beside its installer. */
@@ -25,7 +25,7 @@ export async function ensureN8n(): Promise<void> {
 	await fillOnce(n8nFolder, async () => {
 		await cp(n8nPinFolder, n8nFolder, { recursive: true });
 		await step(`Installing n8n into ${n8nFolder} (once: 3 GB, a few minutes)`, async () => {
-			await npm(['ci', '--ignore-scripts']);
+			await npm([n8nIsLocked ? 'ci' : 'install', '--ignore-scripts']);
 			await npm(['rebuild', 'node', '--ignore-scripts=false']);
 		});
 		await step("Preparing n8n's SQLite driver (once; may need python3, make and g++)", async () =>

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 
 export const projectRoot = join(__dirname, '../..');
 export const packageName = 'n8n-nodes-resource-queue';
@@ -15,10 +15,16 @@ export function cachePath(name: string, ...madeFrom: string[]): string {
 	return join(cacheRoot, `${name}-${hash.slice(0, 12)}`);
 }
 
-export const n8nPinFolder = join(projectRoot, 'scripts/n8n');
+/** The folder whose package.json, and lockfile if it has one, say which n8n is run. */
+export const n8nPinFolder = resolve(
+	projectRoot,
+	process.env.RESOURCE_QUEUE_N8N_PIN || 'scripts/n8n',
+);
+const n8nLockfile = join(n8nPinFolder, 'package-lock.json');
+export const n8nIsLocked = existsSync(n8nLockfile);
 export const n8nFolder = cachePath(
 	'n8n',
-	readFileSync(join(n8nPinFolder, 'package-lock.json'), 'utf8'),
+	readFileSync(n8nIsLocked ? n8nLockfile : join(n8nPinFolder, 'package.json'), 'utf8'),
 	process.platform,
 	process.arch,
 );

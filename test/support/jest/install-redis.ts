@@ -1,5 +1,5 @@
-import { ensureProgram } from '../../../scripts/lib/programs';
+import { redisProgram } from '../../../scripts/lib/redis-server';
 
 export default function installRedis(): void {
-	ensureProgram('redis');
+	redisProgram();
 }
