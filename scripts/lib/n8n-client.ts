@@ -120,10 +120,21 @@ export class N8nClient {
 	settledPublication(id: string): Promise<Publication> {
 		return waitFor(
 			async () => {
-				const now = await this.rest<Publication>('GET', `/workflows/${id}/publication-status`);
+				const now = await this.publication(id);
 				return now.status !== 'in_progress' && now;
 			},
 			{ timeoutMs: 90_000, intervalMs: 100, description: 'n8n to start or close triggers' },
 		);
+	}
+
+	private async publication(id: string): Promise<Publication> {
+		try {
+			return await this.rest('GET', `/workflows/${id}/publication-status`);
+		} catch (error) {
+			if (!String(error).includes('Cannot GET')) throw error;
+			// An n8n without this route has started or closed the triggers by the time it answers.
+			const { activeVersion } = await this.getWorkflow(id);
+			return { status: activeVersion ? 'published' : 'not_published', triggers: [] };
+		}
 	}
 }

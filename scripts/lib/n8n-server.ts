@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import { Child, type ChildOptions } from './child';
@@ -7,7 +8,6 @@ import { freePort, loopback } from './ports';
 /** Keeps n8n on this machine: it listens on loopback and calls none of its maker's services. */
 const localSettings = {
 	N8N_LISTEN_ADDRESS: loopback,
-	N8N_DISABLED_MODULES: 'mcp-registry,instance-ai',
 	N8N_DIAGNOSTICS_ENABLED: 'false',
 	N8N_VERSION_NOTIFICATIONS_ENABLED: 'false',
 	N8N_TEMPLATES_ENABLED: 'false',
@@ -20,6 +20,13 @@ const localSettings = {
 	N8N_SECURE_COOKIE: 'false',
 	N8N_HOST: loopback,
 };
+
+/** The modules that call out. n8n refuses the name of one that its version does not have. */
+function modulesToDisable(): string[] {
+	return ['mcp-registry', 'instance-ai'].filter((name) =>
+		existsSync(join(n8nModules, 'n8n/dist/modules', name)),
+	);
+}
 
 export interface N8nLaunch extends Omit<ChildOptions, 'cwd'> {
 	userFolder: string;
@@ -37,6 +44,7 @@ export async function launchN8n({ userFolder, args, env, ...options }: N8nLaunch
 		cwd: userFolder,
 		env: {
 			...localSettings,
+			N8N_DISABLED_MODULES: modulesToDisable().join(',') || undefined,
 			N8N_RUNNERS_BROKER_PORT: String(await freePort()),
 			NODE_COMPILE_CACHE: join(n8nFolder, 'compile-cache'),
 			...env,

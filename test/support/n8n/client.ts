@@ -24,6 +24,7 @@ export interface WebhookCall extends RequestInit {
 }
 
 const polling = { timeoutMs: 60_000, intervalMs: 150 };
+const pageSize = 100;
 
 /** What tests do in n8n, beyond what `npm start` does. */
 export class N8nTestClient extends N8nClient {
@@ -91,16 +92,22 @@ export class N8nTestClient extends N8nClient {
 
 	/** All saved and live executions of a workflow, oldest first. */
 	async listExecutions(workflowId: string): Promise<ExecutionSummary[]> {
-		const query = new URLSearchParams({ filter: JSON.stringify({ workflowId }), limit: '100' });
+		const query = new URLSearchParams({
+			filter: JSON.stringify({ workflowId }),
+			limit: String(pageSize),
+		});
 		const byId = new Map<string, ExecutionSummary>();
 		for (;;) {
-			const page = await this.rest<{ results: ExecutionSummary[]; nextCursor: string | null }>(
-				'GET',
-				`/executions?${query.toString()}`,
-			);
-			for (const execution of page.results) byId.set(execution.id, execution);
-			if (!page.nextCursor) return [...byId.values()].sort((a, b) => Number(a.id) - Number(b.id));
-			query.set('cursor', page.nextCursor);
+			const { results, nextCursor } = await this.rest<{
+				results: ExecutionSummary[];
+				nextCursor?: string | null;
+			}>('GET', `/executions?${query.toString()}`);
+			for (const execution of results) byId.set(execution.id, execution);
+			// An older n8n gives no cursor, and pages by the last ID.
+			const lastId = nextCursor === undefined && results.length >= pageSize && results.at(-1)!.id;
+			if (nextCursor) query.set('cursor', nextCursor);
+			else if (lastId && lastId !== query.get('lastId')) query.set('lastId', lastId);
+			else return [...byId.values()].sort((a, b) => Number(a.id) - Number(b.id));
 		}
 	}
 
