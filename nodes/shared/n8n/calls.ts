@@ -8,7 +8,7 @@ import type {
 import type { EndRunInput } from '../../../lib';
 import { findClosers, graphOf } from './closers';
 import type { Execution } from './engine';
-import { executionData, savedExecutions } from './internals';
+import { parentOf, savedExecutions } from './internals';
 import { lineageOf } from './lineage';
 import {
 	heldBy,
@@ -71,7 +71,7 @@ function callersFrom(data: IRunExecutionData, via: string, waits: boolean): Call
 
 /** The runs of the executions that called this one, or whose failure it handles. Nearest first. */
 export async function callersOf(context: IExecuteFunctions): Promise<CallerRun[]> {
-	const parent = executionData(context).parentExecution;
+	const parent = parentOf(context);
 	if (!parent) return [];
 	const memory = memoryOf(context);
 	if (memory.callers) return memory.callers;

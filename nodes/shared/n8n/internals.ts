@@ -8,6 +8,7 @@ import type {
 	IRunExecutionData,
 	ITriggerFunctions,
 	IWorkflowBase,
+	RelatedExecution,
 	Workflow,
 	WorkflowExecuteMode,
 } from 'n8n-workflow';
@@ -73,6 +74,17 @@ export const isEditorTest = (context: IExecuteFunctions): boolean =>
 /** Started by another execution's failure, or by a workflow that was. */
 export const isErrorWorkflow = (context: IExecuteFunctions): boolean =>
 	wasStartedAs(context, 'error');
+
+/** The execution that called this one, or whose failure it handles. */
+export function parentOf(context: IExecuteFunctions): RelatedExecution | undefined {
+	const { mode, runExecutionData: data } = internals(context);
+	if (data.parentExecution || mode !== 'error') return data.parentExecution;
+	// n8n 2.14 names the failed execution only in the task of the Error Trigger.
+	const failed = Object.values(data.resultData.runData).find(
+		([task]) => task?.metadata?.parentExecution,
+	);
+	return failed && { ...failed[0].metadata!.parentExecution!, shouldResume: false };
+}
 
 export function timeoutAt(context: IExecuteFunctions): number {
 	return internals(context).additionalData.executionTimeoutTimestamp ?? Infinity;

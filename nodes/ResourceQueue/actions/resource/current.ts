@@ -1,6 +1,6 @@
 import type { ResourceRef } from '../../../../lib';
 import { invalidInput, QueueError, quote } from '../../../../lib/model/errors';
-import { executionData } from '../../../shared/n8n/internals';
+import { executionData, parentOf } from '../../../shared/n8n/internals';
 import { heldBy, runsIn } from '../../../shared/n8n/memory';
 import {
 	nearest,
@@ -61,8 +61,7 @@ function find(
 	if (onWay) return onWay;
 	const held = step.once(`held ${queue}`, () => heldLayer(holdings, inQueue));
 	// A tool's input comes from the model, and a sub-workflow may be handed nothing of the resource.
-	const fallsBack =
-		(step.isTool || executionData(step.context).parentExecution) && !origin.blankFrom;
+	const fallsBack = (step.isTool || parentOf(step.context)) && !origin.blankFrom;
 	// What Create has added is the current resource only in a workflow that works on no other.
 	const other = held.length === 0 ? as('created') : fallsBack ? among(held, inQueue) : undefined;
 	return other ?? { found: [], uncertain: false };
