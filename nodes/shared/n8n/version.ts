@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import { invalidInput } from '../../../lib/model/errors';
 
-const OLDEST_N8N = '2.41';
+const OLDEST_N8N = '2.14.2';
 
 /** Undefined outside n8n. `program` is the script that this process was started with. */
 export function readN8nVersion(program = require.main?.filename): string | undefined {
