@@ -1,6 +1,7 @@
 // Outages, hard stops and executions that n8n keeps waiting. One outage of 100 s lasts through the file.
 import { Launches } from '../../lib/launch';
 import { startN8n } from '../support/n8n';
+import { onOldestN8n } from '../support/n8n/oldest';
 import { startRedis, type TestRedis } from '../support/redis';
 import { waitFor } from '../support/wait';
 import { chain, connect, queueAction } from '../support/workflow';
@@ -219,7 +220,9 @@ describe("under n8n's concurrency limit", () => {
 		expect(office.book.calls.toSorted()).toEqual([first, 'edited', 'released']);
 	});
 
-	test('a run that was queued across a restart is not taken for dead once it begins', async () => {
+	// n8n 2.14 cannot start a queued execution after a restart: it resumes only those that wait.
+	const it = onOldestN8n ? test.skip : test;
+	it('a run that was queued across a restart is not taken for dead once it begins', async () => {
 		const { client, n8n } = sites.limited;
 		const { office, release } = await queueUp(['a', 'b', 'c'], { leaseSeconds: 600 });
 		const restarted = n8n.main.restart();

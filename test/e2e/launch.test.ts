@@ -6,6 +6,7 @@ import { connect, type Client } from '../../lib';
 import { Launches } from '../../lib/launch';
 import { mostInOnePeriod, values } from '../launch/support';
 import { outputOf, startN8n, type Credential, type TestN8n } from '../support/n8n';
+import { onOldestN8n } from '../support/n8n/oldest';
 import { startRedis, type TestRedis } from '../support/redis';
 import { waitFor } from '../support/wait';
 import * as build from '../support/workflow';
@@ -54,7 +55,12 @@ async function publishFaultyTriggers() {
 		{ coordination: { after: { values: { workflow: 'Faulty' } } } },
 	];
 	const nodes = faults.map((fault, index) => queueTrigger('Tried', fault, { name: `T${index}` }));
-	return other.publish({ name: 'Faulty', nodes, connections: {} }, [othersCredential]);
+	const refusalOf = (nodes: build.WorkflowNode[]) =>
+		other.publish({ name: 'Faulty', nodes, connections: {} }, [othersCredential]).catch(String);
+	if (!onOldestN8n) return refusalOf(nodes);
+	// It stops at the first faulty trigger, and answers with the error as JSON.
+	const refusals = await Promise.all(nodes.map((node) => refusalOf([node])));
+	return refusals.join('\n').replaceAll('\\"', '"');
 }
 
 beforeAll(async () => {

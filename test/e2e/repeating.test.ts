@@ -169,7 +169,7 @@ describe('a test in the editor', () => {
 		['the whole item from the trigger', [], 'item', undefined],
 		[
 			'that item with a field added',
-			[setTo('{ ...$json, total: 1 }')],
+			[setTo('Object.assign({}, $json, { total: 1 })')],
 			'item',
 			/"total" beside its value/,
 		],

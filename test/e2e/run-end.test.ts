@@ -117,7 +117,8 @@ inBothModes('Stop and Error fails for good', async (site) => {
 });
 
 inBothModes('a timeout spends an attempt', async (site) => {
-	const settled = await endWith(site, [waitSeconds(60)], { executionTimeout: 4 });
+	// An older n8n's worker looks at the clock only between nodes.
+	const settled = await endWith(site, [waitSeconds(15), noOp()], { executionTimeout: 4 });
 	expect(settled).toMatchObject(Array(3).fill(spentAttempt(/timed out/)));
 });
 
@@ -195,8 +196,9 @@ inBothModes('runs in flight outlast editing and unpublishing their workflow', as
 	const pause = queueAction('getNext', { queue: gate, options: { wait: 200 } });
 	const job = await site.startJob([pause], { resources: 2 });
 	const executionId = await job.held();
-	const [trigger] = (await site.n8n.getWorkflow(job.workflowId)).nodes;
-	const edited = chain([trigger, stopAndError('Edited')]);
+	const { name, nodes } = await site.n8n.getWorkflow(job.workflowId);
+	// Under another name it would be another launch condition, with a slot of its own.
+	const edited = { ...chain([nodes[0], stopAndError('Edited')]), name };
 	await site.n8n.updateWorkflow(job.workflowId, edited, [site.credential]);
 	await site.n8n.activate(job.workflowId);
 	await site.n8n.deactivate(job.workflowId);
