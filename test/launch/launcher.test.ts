@@ -98,18 +98,15 @@ test('starts follow a limit of 1 in 500 ms', async () => {
 	await world.queue('Work', 8);
 	const timers = jest.spyOn(globalThis, 'setTimeout');
 	const settings = { queues, rateLimit: { count: 1, periodMs: 500 } };
-	const trigger = await withoutBeat(() => world.trigger('A', settings, { work }));
-	await trigger.nth(8);
+	const starts: number[] = [];
+	const noteStart = async ({ run }: Execution) => {
+		starts.push((await run.info())!.startedAt);
+		await run.end();
+	};
+	await withoutBeat(() => world.trigger('A', settings, { work: noteStart }));
+	await waitFor(() => starts.length === 8);
 	const asked = timers.mock.calls.filter(isLaunchTimer).map(([, ms]) => ms);
 	timers.mockRestore();
-	const starts = (
-		await waitFor(async () => {
-			const history = await world.launches.runHistory();
-			return history.length === 8 && history;
-		})
-	)
-		.map(({ startedAt }) => Date.parse(startedAt))
-		.sort();
 	for (let at = 1; at < 8; at++) expect(starts[at] - starts[at - 1]).toBeGreaterThanOrEqual(500);
 	// How late a timer fires is up to the machine. What the launcher asks for is not.
 	expect(asked).not.toEqual([]);
