@@ -1,25 +1,18 @@
 // How long Redis is kept from everyone else by the largest inputs that the limits allow.
 import { Redis } from 'ioredis';
 import { randomBytes } from 'node:crypto';
-import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import type { Client, NewResource, Queue } from '../lib';
 import { LIMITS } from '../lib/model/limits';
 import { startRedis } from '../test/support/redis';
 import { waitFor } from '../test/support/wait';
 import { repeat } from './measure';
-import { builtFile, connect } from './product';
+import { connect, loadBuilt } from './product';
 import { figure, row, table, verdict } from './report';
 
-const maintenance = createRequire(__filename)(
-	builtFile('lib/client/maintenance'),
-) as typeof import('../lib/client/maintenance');
-
-const { activate } = createRequire(__filename)(
-	builtFile('lib/launch/activate'),
-) as typeof import('../lib/launch/activate');
-
-const { Launches } = createRequire(__filename)(builtFile('lib/launch')) as typeof import('../lib/launch');
+const maintenance = loadBuilt<typeof import('../lib/client/maintenance')>('lib/client/maintenance');
+const { activate } = loadBuilt<typeof import('../lib/launch/activate')>('lib/launch/activate');
+const { Launches } = loadBuilt<typeof import('../lib/launch')>('lib/launch');
 
 const WORK = 'Work';
 const text = (length: number): string => randomBytes(length / 2).toString('hex');
@@ -75,7 +68,11 @@ const CASES: Record<string, (scene: Scene) => Promise<unknown>> = {
 		await queue.files(id);
 	},
 	'A hand-off of 1,000 with 50 tags': (scene) => handOff(scene, many(1000, labelled)),
-	'A hand-off of 32 MiB': (scene) => handOff(scene, many(31, () => ({ value: LARGEST_VALUE }))),
+	'A hand-off of 32 MiB': (scene) =>
+		handOff(
+			scene,
+			many(31, () => ({ value: LARGEST_VALUE })),
+		),
 	async 'Failure copies of 50 files of 8 MiB'({ client, queue }) {
 		await client.createQueue('Failed');
 		await queue.update({ failedQueue: 'Failed', maxAttempts: 1 });
@@ -128,7 +125,9 @@ const CASES: Record<string, (scene: Scene) => Promise<unknown>> = {
 	},
 	async '10,000 runs, renewed and then dead'({ client, queue }) {
 		await queue.create(many(10_000, () => ({})));
-		const runs = await Promise.all(Array.from({ length: 10_000 }, () => client.startRun({ leaseMs: 5000 })));
+		const runs = await Promise.all(
+			Array.from({ length: 10_000 }, () => client.startRun({ leaseMs: 5000 })),
+		);
 		await Promise.all(runs.map((run) => run.getNext(WORK)));
 		await Promise.all(runs.map((run) => run.renew()));
 		for (const run of runs) run.stopRenewing();
@@ -139,7 +138,9 @@ const CASES: Record<string, (scene: Scene) => Promise<unknown>> = {
 		const queues = Array.from({ length: 1000 }, () => text(16));
 		const dates = Array(1000).fill('2030-12-24..2030-12-26');
 		await repeat(1000, (at) => launches.setBlackout({ name: `Blackout ${at}`, dates }));
-		await repeat(1000, (at) => client.access.addKey({ name: `Key ${at}`, role: 'viewer', queues }, text(32)));
+		await repeat(1000, (at) =>
+			client.access.addKey({ name: `Key ${at}`, role: 'viewer', queues }, text(32)),
+		);
 		await Promise.all([launches.listBlackouts(), launches.listConditions()]);
 	},
 	async 'Timers due in 2,000 queues'({ client }) {
@@ -156,7 +157,6 @@ const CASES: Record<string, (scene: Scene) => Promise<unknown>> = {
 export async function benchLargest(): Promise<void> {
 	table('The longest that Redis is busy with one call', ['Work', 'Milliseconds', 'Target']);
 	for (const [work, play] of Object.entries(CASES)) {
-		if (process.env.ONLY && !work.includes(process.env.ONLY)) continue;
 		const server = await startRedis({
 			args: ['--slowlog-log-slower-than', '1000', '--slowlog-max-len', '1000000'],
 		});
@@ -167,7 +167,6 @@ export async function benchLargest(): Promise<void> {
 			const log = (await redis.slowlog('GET', -1)) as Array<[number, number, number, string[]]>;
 			const longest = log.reduce((most, [, , micros]) => Math.max(most, micros), 0) / 1000;
 			row(work, figure(longest), verdict(work, longest, { atMost: 50 }, ' ms'));
-			for (const e of log.sort((a, b) => b[2] - a[2]).slice(0, 4)) if (e[2] > 20000) console.log('   ', e[2], e[3].slice(4, 9).map((w) => w.slice(0, 140)).join(' ').slice(0, 260), e[3][1].slice(0,8)); // DEBUG
 		} finally {
 			await client.close();
 			redis.disconnect();

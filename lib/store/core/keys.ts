@@ -8,6 +8,7 @@ export class Keys {
 	readonly audit: string;
 	readonly copies: string;
 	readonly replicated: string;
+	readonly blackouts: string;
 	/** The `prefix` option of our BullMQ queues. */
 	readonly bullPrefix: string;
 
@@ -19,6 +20,7 @@ export class Keys {
 		this.audit = `${this.prefix}audit`;
 		this.copies = `${this.prefix}copies`;
 		this.replicated = `${this.prefix}replicated`;
+		this.blackouts = `${this.prefix}launch:blackouts`;
 		this.bullPrefix = `${this.prefix}bull`;
 	}
 

@@ -1,4 +1,4 @@
--- Lists pools, flags or blackouts, and forgets the flags that have expired.
+-- Lists pools or flags, and forgets the flags that have expired.
 -- In: kind. Out: [{ stored, used }].
 return function(ctx, request)
 	local key, found = ctx:launchKey(request.kind .. 's'), {}

@@ -5,6 +5,7 @@ import type { Blackout, Flag, flagSchema, Pool, PoolInput } from '../../model/la
 import { nameKey } from '../../model/launch-snapshot';
 import { formatCount } from '../../model/limits';
 import { decodeActor, encodeActor, isoTime, optionalTime } from '../core/records';
+import { readHash } from '../redis/read-hash';
 import { IDEMPOTENT, Script } from '../redis/scripts';
 import { listOf } from '../redis/transport';
 import type { Store } from '../store';
@@ -42,15 +43,21 @@ function readFlag({ stored }: Entry): Flag {
 	};
 }
 
+async function readEntries(store: Store, kind: ControlKind): Promise<Entry[]> {
+	if (kind !== 'blackout') {
+		return listOf((await store.call(CONTROLS, { kind }, { weight: 100 })).result);
+	}
+	// Their dates can come to megabytes.
+	const blackouts = await readHash(store.connection, store.keys.blackouts);
+	return [...blackouts.values()].map((stored) => ({ stored, used: 0 }));
+}
+
 async function list<Control extends { name: string }>(
 	store: Store,
 	kind: ControlKind,
 	read: (entry: Entry) => Control,
 ): Promise<Control[]> {
-	const { result } = await store.call(CONTROLS, { kind }, { weight: 100 });
-	return listOf(result)
-		.map(read)
-		.sort((a, b) => a.name.localeCompare(b.name));
+	return (await readEntries(store, kind)).map(read).sort((a, b) => a.name.localeCompare(b.name));
 }
 
 async function set<Control extends { name: string }>(

@@ -1,4 +1,4 @@
--- Out: { revision, conditions, offline (their IDs), identities, blackouts }.
+-- Out: { revision, conditions, offline (their IDs), identities }.
 local Registry = require('launch/modules/registry')
 
 return function(ctx)
@@ -11,6 +11,5 @@ return function(ctx)
 		conditions = redis.call('HVALS', ctx:launchKey('conditions')),
 		offline = offline,
 		identities = redis.call('HVALS', ctx:launchKey('identities')),
-		blackouts = redis.call('HVALS', ctx:launchKey('blackouts')),
 	}
 end

@@ -6,10 +6,11 @@ import type { LaunchCondition } from '../../model/launch-status';
 import { IDEMPOTENT, Script } from '../redis/scripts';
 import { listOf } from '../redis/transport';
 import type { Store } from '../store';
+import { listBlackouts } from './controls';
 
 const REGISTRY = new Script<
 	object,
-	{ revision: string } & Record<'conditions' | 'offline' | 'identities' | 'blackouts', string[]>
+	{ revision: string } & Record<'conditions' | 'offline' | 'identities', string[]>
 >('launch/registry', IDEMPOTENT);
 const REGISTER = new Script<
 	{
@@ -83,7 +84,8 @@ export async function readRegistry(store: Store): Promise<Registry> {
 		conditions: listOf(result.conditions).map(decodeCondition),
 		offline: listOf(result.offline),
 		identities: listOf(result.identities).map((text) => JSON.parse(text) as WorkflowIdentity),
-		blackouts: listOf(result.blackouts).map((text) => JSON.parse(text) as Blackout),
+		// Read after the revision, so that a change in between makes the launcher read again.
+		blackouts: await listBlackouts(store),
 	};
 }
 
