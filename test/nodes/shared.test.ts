@@ -21,6 +21,7 @@ describe('the Redis credential', () => {
 			sentinel: { name: 'main', hosts: [{ host: 's', port: 26_379 }] },
 			password: ' p ',
 			database: 2,
+			acceptDataLoss: false,
 		});
 	});
 
