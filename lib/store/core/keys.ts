@@ -24,7 +24,7 @@ export class Keys {
 		this.bullPrefix = `${this.prefix}bull`;
 	}
 
-	ofQueue(queueId: string, name: 'files' | 'failures'): string {
+	ofQueue(queueId: string, name: 'files' | 'totals' | 'failures' | 'reasons'): string {
 		return `${this.prefix}${queueId}:${name}`;
 	}
 }

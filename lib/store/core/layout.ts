@@ -100,7 +100,15 @@ const QUEUE_KEYS = [
 	'finished', // zset: by time, while the queue has a retention period
 	'totals', // zset: the running totals after each busy minute
 	'failures', // list: the latest failure reasons
+	'reasons', // zset: tallies of older ones; see REASON_TIERS
 	'inbox', // list: the pages of large hand-offs that are made but not yet unpacked
+];
+
+/** Each tier has a tally for every span of `minutes`, scored `firstScore` plus the span's first minute. */
+export const REASON_TIERS = [
+	{ minutes: 1, keptMinutes: 2 * 60, firstScore: 1e9 },
+	{ minutes: 15, keptMinutes: 25 * 60, firstScore: 2e9 },
+	{ minutes: 60, keptMinutes: 31 * 24 * 60, firstScore: 3e9 },
 ];
 
 const setOf = (names: readonly string[]): object =>
@@ -121,6 +129,7 @@ export const LUA_LAYOUT = {
 	openPlaces: OPEN_STATUSES.flatMap((status) => PLACES[status]),
 	timers: TIMERS,
 	queueKeys: QUEUE_KEYS,
+	reasonTiers: REASON_TIERS,
 	/** What stays in `extra` once a resource is finished. */
 	lasting: setOf([
 		'tags',

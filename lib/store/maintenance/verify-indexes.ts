@@ -6,7 +6,7 @@ import { isAbsent, PAGE, readEntry, type Findings } from './verify-records';
 
 const FIELDS = ['values', 'results', 'files'];
 const POINTERS = ['references', 'turns'];
-const NOT_INDEXES = ['records', 'totals', 'failures', 'inbox'];
+const NOT_INDEXES = ['records', 'totals', 'failures', 'reasons', 'inbox'];
 
 function kindOf(key: string, name: string): Entry['kind'] {
 	if (key.startsWith('held:')) return 'set';
