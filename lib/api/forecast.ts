@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { StatisticsStep } from '../model/queue';
+import type { QueueInfo, StatisticsStep } from '../model/queue';
 
 const MINUTE_MS = 60_000;
 const SHORTEST_SAMPLE_MS = 5000;
@@ -7,24 +7,30 @@ const SHORTEST_SAMPLE_MS = 5000;
 export const forecastSchema = z.object({
 	remaining: z.int().describe('Open resources.'),
 	perMinute: z.number().describe('Resources finished per minute, lately.'),
+	paused: z.boolean(),
 	finishAt: z.iso
 		.datetime()
 		.nullable()
-		.describe('null when nothing is open, or nothing has finished lately.'),
+		.describe('null when nothing is open, nothing has finished lately, or the queue is paused.'),
 });
 export type Forecast = z.output<typeof forecastSchema>;
 
 /** When the open resources will be done, at the pace since work began within these steps. */
-export function forecastFinish(steps: StatisticsStep[], now: number): Forecast {
+export function forecastFinish(
+	{ paused }: QueueInfo,
+	steps: StatisticsStep[],
+	now: number,
+): Forecast {
 	const remaining = steps.at(-1)?.backlog ?? 0;
 	const busy = steps.filter(({ completed, failed }) => completed + failed > 0);
-	if (busy.length === 0) return { remaining, perMinute: 0, finishAt: null };
+	if (busy.length === 0) return { remaining, perMinute: 0, paused, finishAt: null };
 
 	const finished = busy.reduce((sum, { completed, failed }) => sum + completed + failed, 0);
 	const perMs = finished / Math.max(now - Date.parse(busy[0].at), SHORTEST_SAMPLE_MS);
 	return {
 		remaining,
 		perMinute: perMs * MINUTE_MS,
-		finishAt: remaining > 0 ? new Date(now + remaining / perMs).toISOString() : null,
+		paused,
+		finishAt: remaining > 0 && !paused ? new Date(now + remaining / perMs).toISOString() : null,
 	};
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { boundedText, normalizeText, time, wholeNumber } from './fields';
+import { boundedText, normalizeText, time, timeZoneSchema, wholeNumber } from './fields';
 import { LIMITS } from './limits';
 
 export const queueNameSchema = boundedText(LIMITS.queueNameLength).min(1, 'must not be empty');
@@ -61,6 +61,7 @@ export const statisticsSchema = z
 	.strictObject({
 		stepMinutes: wholeNumber(1, 1440).default(1),
 		steps: wholeNumber(1, 360).default(60),
+		timeZone: timeZoneSchema.default('UTC').describe('Steps are counted from its midnight.'),
 	})
 	.refine(
 		({ stepMinutes, steps }) => stepMinutes * steps <= 30 * 1440,
@@ -74,6 +75,7 @@ const stepSchema = z.object({
 	completed: count,
 	failed: count,
 	backlog: count.describe('Open resources at the end of the step.'),
+	peakBacklog: count.describe('The most that were open at once during the step.'),
 	handled: count.describe('Attempts that ended in the step.'),
 	meanHandlingMs: z.number().nullable().describe('Their mean time from take to close.'),
 });
@@ -81,7 +83,9 @@ export type StatisticsStep = z.output<typeof stepSchema>;
 
 export const queueStatisticsSchema = z.object({
 	steps: z.array(stepSchema),
-	/** Among the last 1,000 failed attempts that fall in the period, commonest first. */
-	failureReasons: z.array(z.object({ reason: z.string(), count })),
+	failureReasons: z
+		.array(z.object({ reason: z.string(), count }))
+		.describe('Of the failed attempts in the period, commonest first.'),
+	otherFailures: count.describe('Failed attempts whose reasons were too rare to be kept.'),
 });
 export type QueueStatistics = z.output<typeof queueStatisticsSchema>;

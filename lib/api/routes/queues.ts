@@ -105,11 +105,12 @@ export const queueRoutes = {
 		output: queueStatisticsSchema.extend({ forecast: forecastSchema }),
 		async handle({ queue: name, ...period }, { client }) {
 			const queue = client.queue(name);
-			const [statistics, recent] = await Promise.all([
+			const [info, statistics, recent] = await Promise.all([
+				queue.info(),
 				queue.statistics(period),
 				queue.statistics({ stepMinutes: 1, steps: 15 }),
 			]);
-			return { ...statistics, forecast: forecastFinish(recent.steps, Date.now()) };
+			return { ...statistics, forecast: forecastFinish(info, recent.steps, Date.now()) };
 		},
 	}),
 };

@@ -5,12 +5,17 @@ import { formatMoment } from '../format';
 import { currentRoute } from '../route';
 
 const HEIGHT = 210;
-const DAY_SECONDS = 86_400;
 const WHOLE_STEPS = [0, 1, 2, 3, 4, 5, 6, 7, 8].flatMap((power) =>
 	[1, 2, 5].map((step) => step * 10 ** power),
 );
 const clock = new Intl.DateTimeFormat(undefined, { timeStyle: 'short' });
 const day = new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric' });
+
+/** The tick that begins a day names it. Where the clocks skip midnight, that is at 01:00. */
+function tickLabel(at: Date): string {
+	const beginsDay = new Date(at).setHours(0, 0, 0, 0) === at.getTime();
+	return (beginsDay ? day : clock).format(at);
+}
 
 export interface Series {
 	label: string;
@@ -65,8 +70,7 @@ function optionsFor(host: HTMLElement, { series, format }: Props): uPlot.Options
 				size: 30,
 				space: 80,
 				grid: { show: false },
-				values: (_plot, ticks, _axis, _space, step) =>
-					ticks.map((at) => (step < DAY_SECONDS ? clock : day).format(at * 1000)),
+				values: (_plot, ticks) => ticks.map((at) => tickLabel(new Date(at * 1000))),
 			},
 			{
 				...axis,

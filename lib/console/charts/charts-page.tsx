@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import type { Forecast, Output } from '../../api/contract';
 import type { StatisticsStep } from '../../model/queue';
 import { call } from '../api';
-import { formatDuration, formatMoment, formatNumber, plural } from '../format';
+import { formatDuration, formatMoment, formatNumber, plural, viewerZone } from '../format';
 import { linkTo, setParams, type Params } from '../route';
 import { SelectField } from '../ui/fields';
 import { Empty, WhenLoaded } from '../ui/states';
@@ -26,7 +26,10 @@ export function ChartsPage({ params }: { params: Params }): VNode {
 	const period = PERIODS.find(({ id }) => id === params.period) ?? PERIODS[0];
 	return (
 		<>
-			<PageHead title="Charts" about="How work has gone, and when it will be done.">
+			<PageHead
+				title="Charts"
+				about={`How work has gone, and when it will be done. Times are in ${viewerZone}.`}
+			>
 				{queue && (
 					<>
 						<SelectField
@@ -62,7 +65,8 @@ export function ChartsPage({ params }: { params: Params }): VNode {
 }
 
 function QueueCharts({ queue, period }: { queue: string; period: Period }): VNode {
-	const input = { queue, stepMinutes: period.stepMinutes, steps: period.steps };
+	const { stepMinutes, steps } = period;
+	const input = { queue, stepMinutes, steps, timeZone: viewerZone };
 	const loaded = useLoad((signal) => call('queues/statistics', input, signal), [input]);
 	return (
 		<WhenLoaded loaded={loaded}>{(data) => <Figures {...data} step={period.step} />}</WhenLoaded>
@@ -72,6 +76,7 @@ function QueueCharts({ queue, period }: { queue: string; period: Period }): VNod
 function Figures({
 	steps,
 	failureReasons,
+	otherFailures,
 	forecast,
 	step,
 }: Output<'queues/statistics'> & { step: string }): VNode {
@@ -81,6 +86,10 @@ function Figures({
 	const [completed, failed, handled] = (['completed', 'failed', 'handled'] as const).map((name) =>
 		sum((each) => each[name]),
 	);
+	const peaks = steps.map((each) => each.peakBacklog);
+	const unlisted = failureReasons
+		.slice(REASONS_SHOWN)
+		.reduce((total, { count }) => total + count, otherFailures);
 	const mean =
 		handled > 0 &&
 		formatDuration(sum((each) => each.handled * (each.meanHandlingMs ?? 0)) / handled);
@@ -109,12 +118,10 @@ function Figures({
 				/>
 				<Chart
 					title="Backlog"
-					summary={`Resources still to do. The peak was ${formatNumber(Math.max(...steps.map((each) => each.backlog)))}.`}
+					summary={`The most resources still to do, per ${step}. The peak was ${formatNumber(Math.max(...peaks))}.`}
 					times={times}
 					format={formatNumber}
-					series={[
-						{ label: 'Still to do', colour: 'info', values: steps.map((each) => each.backlog) },
-					]}
+					series={[{ label: 'Still to do', colour: 'info', values: peaks }]}
 				/>
 				<Chart
 					title="Handling time"
@@ -134,8 +141,8 @@ function Figures({
 				<section class="card" aria-label="Commonest failure reasons">
 					<h2>Commonest failure reasons</h2>
 					<p class="hint">
-						{failureReasons.length > 0
-							? 'Among the latest failed attempts of this period.'
+						{failureReasons.length + unlisted > 0
+							? 'Among the failed attempts of this period.'
 							: 'No attempt failed in this period.'}
 					</p>
 					<ol class="reasons">
@@ -152,17 +159,19 @@ function Figures({
 							</li>
 						))}
 					</ol>
+					{unlisted > 0 && <p class="hint">And {plural(unlisted, 'more failed attempt')}.</p>}
 				</section>
 			</div>
 		</>
 	);
 }
 
-function forecastWords({ remaining, perMinute, finishAt }: Forecast): {
+function forecastWords({ remaining, perMinute, paused, finishAt }: Forecast): {
 	value: string;
 	about: string;
 } {
 	if (remaining === 0) return { value: 'All done', about: 'Nothing is left to do' };
+	if (paused) return { value: 'Not known', about: 'The queue is paused' };
 	if (!finishAt) return { value: 'Not known', about: 'Nothing has finished lately' };
 	const pace =
 		perMinute < 1

@@ -43,8 +43,9 @@ export function paceOf(facts: LaunchConditionFacts, now: number): Pace {
 		if (leftMs > 0) parallel = Math.min(maxParallel, Math.max(1, needed));
 	}
 
+	const isHeldUp = facts.watched.some((queue) => queue.paused && unfinished(queue) > queue.held);
 	const finishAt =
-		handlingMs === null
+		handlingMs === null || isHeldUp
 			? null
 			: Math.min(LAST_DATE, now + Math.ceil(remaining / parallel) * handlingMs);
 	const iso = (time: number | null): string | null =>

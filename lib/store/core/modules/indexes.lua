@@ -123,6 +123,9 @@ function Indexes.update(ctx, r, present)
 	local state, rare = queue.state, next(extra)
 	ctx.budget = ctx.budget - 0.5
 
+	if IS_OPEN[place] then
+		queue.backlogGain = queue.backlogGain + (present and 1 or -1)
+	end
 	if not IS_OPEN[place] then
 		if state.retentionMs then
 			setIndex(ctx, present, queue.keys.finished, r.since, r.id)

@@ -6,6 +6,7 @@
 --   held         how many are in a live run's hands
 --   timerAt      nothing is due before this
 --   completed, failed, handled, handlingMs     running totals
+--   backlog, peak                              open resources, and their most in the minute of changedAt
 --   watchReady, watchChanges                   someone wants one wake-up
 --   views, tagged, sweepAfter, inbox           see views.lua, delete-queue.lua, timers.lua and inbox.lua
 local Context = require('core/modules/context')
@@ -15,7 +16,7 @@ local Layout = require('core/modules/layout')
 local Queues = {}
 
 function Queues.wrap(ctx, id, state)
-	local queue = { id = id, keys = Keys.under(ctx.prefix .. id .. ':'), state = state, records = {}, changed = false, gained = false }
+	local queue = { id = id, keys = Keys.under(ctx.prefix .. id .. ':'), state = state, records = {}, changed = false, gained = false, backlogGain = 0 }
 	ctx.queues[id] = queue
 	return queue
 end
@@ -52,6 +53,10 @@ local function writeQueues(ctx)
 			state.watchChanges = nil
 			ctx:publish('changed:' .. state.key)
 		end
+		if queue.backlogGain ~= 0 then
+			state.backlog, queue.backlogGain = state.backlog + queue.backlogGain, 0
+			state.peak = math.max(state.peak, state.backlog)
+		end
 		redis.call('HSET', ctx.keys.catalog, id, cmsgpack.pack(state))
 		queue.changed, queue.gained, ctx.unsavedQueues[id] = false, false, nil
 	end
@@ -68,7 +73,7 @@ function Queues.currentTotals(queue)
 		backlog = backlog + redis.call('ZCARD', queue.keys[place])
 	end
 	local minute = math.floor(state.changedAt / 60000)
-	return { minute, state.arrivals, state.completed, state.failed, state.handled, state.handlingMs, backlog }
+	return { minute, state.arrivals, state.completed, state.failed, state.handled, state.handlingMs, backlog, state.peak }
 end
 
 -- Call it before a change. The first change of each minute stores the totals as they stood, which
@@ -78,10 +83,14 @@ function Queues.change(ctx, queue)
 		return
 	end
 	local state = queue.state
-	if math.floor(state.changedAt / 60000) < math.floor(ctx.now / 60000) then
+	local isNewMinute = math.floor(state.changedAt / 60000) < math.floor(ctx.now / 60000)
+	if isNewMinute or not state.peak then
 		local totals = Queues.currentTotals(queue)
-		redis.call('ZADD', queue.keys.totals, totals[1], cjson.encode(totals))
-		redis.call('ZREMRANGEBYRANK', queue.keys.totals, 0, -31 * 24 * 60)
+		state.backlog, state.peak = totals[7], totals[7]
+		if isNewMinute then
+			redis.call('ZADD', queue.keys.totals, totals[1], cjson.encode(totals))
+			redis.call('ZREMRANGEBYRANK', queue.keys.totals, 0, -31 * 24 * 60)
+		end
 	end
 	state.changedAt = math.max(state.changedAt, ctx.now)
 	queue.changed = true

@@ -3,6 +3,7 @@ local Copies = require('resources/modules/copies')
 local Layout = require('core/modules/layout')
 local Locks = require('resources/modules/locks')
 local Outage = require('launch/modules/outage')
+local Reasons = require('queues/modules/reasons')
 local Record = require('core/modules/record')
 local Records = require('core/modules/records')
 local Runs = require('runs/modules/runs')
@@ -21,8 +22,7 @@ local function countAttempt(ctx, r, run, reason)
 	end
 	Runs.tally(ctx, run, reason and 'failed' or 'completed', 1)
 	if reason then
-		redis.call('LPUSH', r.queue.keys.failures, ctx.nowText .. ' ' .. reason)
-		redis.call('LTRIM', r.queue.keys.failures, '0', '999')
+		Reasons.note(ctx, r.queue, reason)
 	end
 end
 
