@@ -67,6 +67,11 @@ export class Rights {
 		return this.queueKeys?.has(queueNameKey(queue)) ?? true;
 	}
 
+	/** What concerns no queue is hidden from a limited key. */
+	seesEach(queues: string[]): boolean {
+		return !this.limited || (queues.length > 0 && queues.every((queue) => this.sees(queue)));
+	}
+
 	/** A revoked key's name can be given again, so the date counts too. */
 	isAuthorOf({ author, createdAt }: Resource): boolean {
 		return this.is(author) && createdAt >= (this.key?.createdAt ?? '');
