@@ -36,6 +36,7 @@ export const POST_ROUTES = [
 	'work/end',
 	'conditions/list',
 	'conditions/run-now',
+	'conditions/cancel-run-now',
 	'conditions/stop',
 	'conditions/history',
 	'conditions/workflow',

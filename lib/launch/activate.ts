@@ -7,8 +7,14 @@ import { nameKey, type LaunchedRun } from '../model/launch-snapshot';
 import type { RunInfo } from '../model/run';
 import { listPools } from '../store/launch/controls';
 import { moveRuns, saveIdentity } from '../store/launch/identities';
-import { onlineConditions, readRegistry, testedQueues } from '../store/launch/registry';
+import {
+	onlineConditions,
+	readRegistry,
+	setPublished,
+	testedQueues,
+} from '../store/launch/registry';
 import type { Store } from '../store/store';
+import { auditCondition } from './audit';
 import { identify, type Identified } from './identify';
 import { Launcher } from './launcher';
 import type { Subscription } from './subscription';
@@ -98,6 +104,17 @@ async function unsubscribe(store: Store, { launcher, subscription }: Subscribed)
 	await launcher.close();
 }
 
+async function notePublishing(
+	client: Client,
+	{ subscription: { condition } }: Subscribed,
+	published: boolean,
+	audited = true,
+): Promise<void> {
+	const action = published ? 'condition.publish' : 'condition.unpublish';
+	if ((await setPublished(storeOf(client), condition.id, published)) && audited)
+		await auditCondition(client.as(condition.workflow), action, condition);
+}
+
 /** Starts runs for a trigger until it is closed. Throws if its condition cannot work. */
 export async function activate(client: Client, first: Trigger): Promise<ActiveTrigger> {
 	const store = storeOf(client);
@@ -113,8 +130,13 @@ export async function activate(client: Client, first: Trigger): Promise<ActiveTr
 		await unsubscribe(store, subscribed);
 		handedOver = Promise.all([handedOver, subscribed.subscription.queuedRuns.whenEmpty()]);
 	};
-	const close = (): Promise<void> =>
-		(closing ??= Promise.resolve(current && leave(current)).then(onClosed));
+	const closeAnd = (lastStep?: () => Promise<void>): Promise<void> =>
+		(closing ??= Promise.resolve(current && leave(current))
+			.then(lastStep)
+			.then(onClosed));
+	const close = (): Promise<void> => closeAnd();
+	const noteUnpublishing = (): Promise<void> =>
+		current!.launcher.whileConnected(() => notePublishing(client, current!, false));
 	const update = async (trigger: Trigger): Promise<void> => {
 		const replaced = current;
 		replaced?.subscription.close();
@@ -131,6 +153,7 @@ export async function activate(client: Client, first: Trigger): Promise<ActiveTr
 			const { verdict } = next.subscription;
 			if (trigger.strict && verdict?.state === 'tooManyFilters')
 				throw limitExceeded('The trigger cannot have its tag filter', verdict.sentence);
+			if (!closing) await notePublishing(client, next, true, trigger.justPublished ?? false);
 		} catch (error) {
 			await close();
 			throw error;
@@ -143,6 +166,7 @@ export async function activate(client: Client, first: Trigger): Promise<ActiveTr
 		},
 		update,
 		close,
+		unpublish: () => closeAnd(noteUnpublishing),
 		finished,
 	};
 }

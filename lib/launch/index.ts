@@ -8,6 +8,7 @@ import {
 	stopSchema,
 	type Blackout,
 	type BlackoutInput,
+	type Expected,
 	type Flag,
 	type FlagInput,
 	type Pool,
@@ -20,7 +21,8 @@ import { parse } from '../model/parse';
 import * as controls from '../store/launch/controls';
 import { readRunHistory } from '../store/launch/history';
 import type { Store } from '../store/store';
-import { listConditions, runNow } from './status';
+import { cancelRunNow, runNow } from './run-now';
+import { listConditions } from './status';
 import { stopCondition, stopRun, stopWorkflow } from './stopping';
 
 /** Looks at and steers the launch conditions of a namespace: `new Launches(client)`. */
@@ -39,10 +41,15 @@ export class Launches {
 	/**
 	 * Starts one run whatever the hour, flags, chain, cooldown or back-off. It still waits for a slot
 	 * and for the rate limit. Throws `conditionNotFound`, or `conflict` if there is nothing to run on.
+	 * False if it only repeats a request that still waits, or that was made a moment ago.
 	 */
-	async runNow(conditionId: string): Promise<void> {
-		const { workflow } = await runNow(this.store, conditionId);
-		await this.client.recordAudit('condition.runNow', { workflow: workflow.name });
+	runNow(conditionId: string): Promise<boolean> {
+		return runNow(this.client, conditionId);
+	}
+
+	/** False if no Run Now was waiting. */
+	cancelRunNow(conditionId: string): Promise<boolean> {
+		return cancelRunNow(this.client, conditionId);
 	}
 
 	/** False if the run has ended. */
@@ -60,19 +67,22 @@ export class Launches {
 		return stopWorkflow(this.client, name, parse(stopSchema, options));
 	}
 
-	/** Runs that triggers started and that have ended, newest first. */
-	async runHistory(options: RunHistoryInput = {}): Promise<RunRecord[]> {
-		return readRunHistory(this.store, parse(runHistorySchema, options));
+	/** Runs that triggers started and that have ended, newest first. `sees` picks conditions by their queues. */
+	async runHistory(
+		options: RunHistoryInput = {},
+		sees: (queues: string[]) => boolean = () => true,
+	): Promise<RunRecord[]> {
+		return readRunHistory(this.store, parse(runHistorySchema, options), sees);
 	}
 
 	listPools(): Promise<Pool[]> {
 		return controls.listPools(this.store);
 	}
 
-	/** Creates the pool or changes its size. */
-	async setPool(input: PoolInput): Promise<Pool> {
+	/** Creates the pool or changes its size. `expected` is the pool as listed, or null for a new one. */
+	async setPool(input: PoolInput, expected?: Expected): Promise<Pool> {
 		const pool = parse(poolSchema, input);
-		const stored = await controls.setPool(this.store, pool);
+		const stored = await controls.setPool(this.store, pool, expected);
 		await this.audit('pool', 'set', pool);
 		return stored;
 	}
@@ -87,8 +97,13 @@ export class Launches {
 		return controls.listFlags(this.store);
 	}
 
-	async setFlag(input: FlagInput): Promise<Flag> {
-		const flag = await controls.setFlag(this.store, this.client.actor, parse(flagSchema, input));
+	async setFlag(input: FlagInput, expected?: Expected): Promise<Flag> {
+		const flag = await controls.setFlag(
+			this.store,
+			this.client.actor,
+			parse(flagSchema, input),
+			expected,
+		);
 		await this.audit('flag', 'set', { name: flag.name, expiresAt: flag.expiresAt });
 		return flag;
 	}
@@ -102,9 +117,9 @@ export class Launches {
 	}
 
 	/** Creates the blackout or replaces the one of that name. */
-	async setBlackout(input: BlackoutInput): Promise<Blackout> {
+	async setBlackout(input: BlackoutInput, expected?: Expected): Promise<Blackout> {
 		const blackout = parse(blackoutSchema, input);
-		await controls.setBlackout(this.store, blackout);
+		await controls.setBlackout(this.store, blackout, expected);
 		await this.audit('blackout', 'set', blackout);
 		return blackout;
 	}

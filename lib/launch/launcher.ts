@@ -79,7 +79,8 @@ export class Launcher {
 		this.intake.disconnect();
 	}
 
-	private async whileConnected(work: () => Promise<unknown>): Promise<void> {
+	/** For what must not hold up a close while Redis is away. */
+	async whileConnected(work: () => Promise<unknown>): Promise<void> {
 		const { connection } = this.store;
 		if (connection.redis.status === 'ready')
 			await connection.unlessAway(work()).catch(() => undefined);

@@ -1,27 +1,17 @@
 import { actorUrl } from '../model/actor';
 import { QueueError, quote } from '../model/errors';
-import { nameKey, type LaunchConditionFacts, type LaunchedRun } from '../model/launch-snapshot';
+import type { LaunchConditionFacts, LaunchedRun, Snapshot } from '../model/launch-snapshot';
 import type { LaunchCondition, LaunchConditionStatus, LiveRun } from '../model/launch-status';
 import { isoTime } from '../store/core/records';
-import { requestRun } from '../store/launch/apply';
-import { readRegistry, testedQueues } from '../store/launch/registry';
+import { namedQueues, readRegistry } from '../store/launch/registry';
 import { readSnapshot, type Reading } from '../store/launch/snapshot';
 import type { Store } from '../store/store';
+import { blackoutsOf } from './decision/calendar';
 import { decide } from './decision/decide';
 import { waitsOutWindow } from './decision/stops';
 import type { Verdict } from './decision/verdict';
 
-/** Run Now is refused in these states, because it would wait for an unknown time. */
-const CANNOT_RUN = [
-	'offline',
-	'queueMissing',
-	'poolMissing',
-	'tooManyFilters',
-	'queuePaused',
-	'noWork',
-];
-
-async function readAll(store: Store): Promise<Reading> {
+export async function readAll(store: Store): Promise<Reading> {
 	const registry = await readRegistry(store);
 	return readSnapshot(store, registry.conditions, registry, true);
 }
@@ -51,18 +41,22 @@ function toLiveRun(run: LaunchedRun, graceMs: number): LiveRun {
 function toStatus(
 	facts: LaunchConditionFacts,
 	{ state, sentence, forecast }: Verdict,
+	{ blackouts }: Snapshot,
 ): LaunchConditionStatus {
 	const { id, workflow, settings, hosts } = facts;
-	const queues = [...settings.queues, ...testedQueues(settings)];
 	return {
 		id,
 		workflow,
 		settings,
 		link: actorUrl(workflow),
-		queues: [...new Map(queues.map((name) => [nameKey(name), name])).values()],
+		queues: namedQueues(settings),
 		hosts,
 		state,
 		sentence,
+		runNowWaiting: facts.memory.runNow !== undefined,
+		blackouts: blackoutsOf(blackouts, workflow.name)
+			.map(({ name }) => name)
+			.sort((a, b) => a.localeCompare(b)),
 		runs: facts.runs
 			.toSorted((a, b) => a.startedAt - b.startedAt)
 			.map((run) => toLiveRun(run, settings.graceMs)),
@@ -75,7 +69,7 @@ export async function listConditions(store: Store): Promise<LaunchConditionStatu
 	const { snapshot, now } = await readAll(store);
 	const verdicts = decide(snapshot, now);
 	return snapshot.conditions
-		.map((facts) => toStatus(facts, verdicts.get(facts.id)!))
+		.map((facts) => toStatus(facts, verdicts.get(facts.id)!, snapshot))
 		.sort((a, b) => a.workflow.name.localeCompare(b.workflow.name) || a.id.localeCompare(b.id));
 }
 
@@ -90,15 +84,4 @@ export function requireLaunchCondition<Condition extends LaunchCondition>(
 		`The launch condition ${quote(id)} is not active`,
 		'Publish its workflow in n8n, or list the conditions again.',
 	);
-}
-
-export async function runNow(store: Store, id: string): Promise<LaunchCondition> {
-	const { snapshot, now } = await readAll(store);
-	const facts = requireLaunchCondition(snapshot.conditions, id);
-	facts.memory.runNow = 1;
-	const { state, sentence } = decide(snapshot, now).get(id)!;
-	if (CANNOT_RUN.includes(state))
-		throw new QueueError('conflict', `${quote(facts.workflow.name)} cannot run now`, sentence);
-	await requestRun(store, id);
-	return facts;
 }

@@ -10,10 +10,12 @@ import { nameKey, type LaunchedRun } from '../model/launch-snapshot';
 import { parse } from '../model/parse';
 import type { RunInfo } from '../model/run';
 import { onlineConditions, readRegistry } from '../store/launch/registry';
+import { auditCondition } from './audit';
 import type { Stop } from './decision/verdict';
 import { requireLaunchCondition } from './status';
 
 type StopOptions = z.output<typeof stopSchema>;
+type AnyRun = RunInfo & Partial<LaunchedRun>;
 
 /** False if the run had ended. */
 export async function applyStop(
@@ -31,6 +33,18 @@ export async function applyStop(
 	return hard ? run.end({ outcome: 'revoked', reason, overdue }) : true;
 }
 
+/** One entry for each condition that the runs belong to, and one for the rest. */
+async function auditStops(client: Client, runs: AnyRun[], hard: boolean): Promise<void> {
+	const { conditions } = await readRegistry(storeOf(client));
+	for (const id of new Set(runs.map(({ launch }) => launch?.condition))) {
+		const own = runs.filter(({ launch }) => launch?.condition === id);
+		const details = { workflow: own[0].actor.name, count: own.length, hard };
+		const condition = conditions.find((each) => each.id === id);
+		if (condition) await auditCondition(client, 'runs.stop', condition, details);
+		else await client.recordAudit('runs.stop', details);
+	}
+}
+
 async function stopAll(
 	client: Client,
 	runs: RunInfo[],
@@ -40,10 +54,9 @@ async function stopAll(
 	const stopped = await Promise.all(
 		runs.map(({ id }) => applyStop(client, { runId: id, hard, reason })),
 	);
-	const count = stopped.filter(Boolean).length;
-	if (count > 0 && client.actor.type !== 'workflow')
-		await client.recordAudit('runs.stop', { workflow: runs[0].actor.name, count, hard });
-	return count;
+	const reached = runs.filter((_, index) => stopped[index]);
+	if (client.actor.type !== 'workflow') await auditStops(client, reached, hard);
+	return reached.length;
 }
 
 export async function stopRun(client: Client, id: string, options: StopOptions): Promise<boolean> {
@@ -57,7 +70,7 @@ export async function stopCondition(
 	options: StopOptions,
 ): Promise<number> {
 	requireLaunchCondition((await readRegistry(storeOf(client))).conditions, id);
-	const runs: Array<RunInfo & Partial<LaunchedRun>> = await client.listRuns();
+	const runs: AnyRun[] = await client.listRuns();
 	const own = runs.filter(({ launch }) => launch?.condition === id);
 	return stopAll(client, own, options);
 }

@@ -4,8 +4,9 @@ import type { WorkflowIdentity } from '../model/launch-identity';
 import { nameKey, type LaunchConditionFacts } from '../model/launch-snapshot';
 import type { LaunchCondition } from '../model/launch-status';
 import { topics } from '../store/core/keys';
-import { remember, startLaunchedRun, type Started } from '../store/launch/apply';
+import { remember, setRunNow, startLaunchedRun, type Started } from '../store/launch/apply';
 import { launchTopics, testedQueues, type Registration } from '../store/launch/registry';
+import { auditCondition } from './audit';
 import type { Verdict } from './decision/verdict';
 import { QueuedRuns } from './queued-runs';
 import { applyStop } from './stopping';
@@ -84,6 +85,7 @@ export class Subscription implements Registration {
 
 		if (Object.keys(verdict.remember).length > 0)
 			await remember(storeOf(this.client), facts, verdict.remember);
+		if (verdict.runNowLapses) await this.dropRunNow(facts);
 		const [started] = await Promise.all([
 			this.start(facts, verdict, now),
 			...stops.map((stop) => applyStop(this.client, stop)),
@@ -110,6 +112,12 @@ export class Subscription implements Registration {
 			// Its last run may have ended since the snapshot.
 			wake();
 		}
+	}
+
+	private async dropRunNow(facts: LaunchConditionFacts): Promise<void> {
+		const change = { id: facts.id, wanted: false, seenStarts: facts.memory.starts ?? 0 };
+		if (await setRunNow(storeOf(this.client), change))
+			await auditCondition(this.client.as(facts.workflow), 'condition.runNowLapsed', facts);
 	}
 
 	private wakeCalmly(): void {

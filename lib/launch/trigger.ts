@@ -21,6 +21,8 @@ export interface Trigger {
 	settings: LaunchSettingsInput;
 	/** Refuse a missing queue or pool, and do not wait for it. */
 	strict?: boolean;
+	/** Someone has just published it, which the audit log is told. A restart is no such thing. */
+	justPublished?: boolean;
 	/** Which of these workflows are in its own n8n. With no answer, the instance's address decides. */
 	findNeighbours?: (workflowIds: string[]) => Promise<string[] | undefined>;
 	/** Hands a run over. If the promise settles before the run is bound, the run is given up. */
@@ -38,6 +40,8 @@ export interface ActiveTrigger {
 	update(trigger: Trigger): Promise<void>;
 	/** Starts nothing more. Runs under way are left alone. */
 	close(): Promise<void>;
+	/** Closes it because someone has unpublished it. */
+	unpublish(): Promise<void>;
 	/** Resolves after `close`, once no run waits for its execution. Keep the client open until then. */
 	finished: Promise<void>;
 }

@@ -64,6 +64,13 @@ export const blackoutSchema = z
 export type BlackoutInput = z.input<typeof blackoutSchema>;
 export type Blackout = z.output<typeof blackoutSchema>;
 
+/** Guards a Set against a colleague's change. Left out, the Set replaces whatever has the name. */
+export const expectedSchema = z
+	.record(z.string(), z.unknown(), 'must be an entry of the list, or null')
+	.nullish()
+	.describe('The entry as it was listed, or null for a new one. Anything else is a conflict.');
+export type Expected = z.output<typeof expectedSchema>;
+
 export const stopSchema = z.strictObject({
 	/** Revoke the run's resources and slot at once, with no grace period. */
 	hard: z.boolean('must be true or false').default(false),

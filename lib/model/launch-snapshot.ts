@@ -40,6 +40,10 @@ export interface Memory {
 	deadline?: number;
 	/** Set while a Run Now waits for its start. */
 	runNow?: number;
+	/** When it was last asked for. */
+	runNowAt?: number;
+	/** Set from publishing to unpublishing. */
+	published?: number;
 	/** The run for a drain or a set time was lost with its process, so one is owed. */
 	owed?: number;
 	/** System failures in a row, how many of them were trial runs, and the last one's time. */

@@ -78,6 +78,8 @@ export const launchConditionStatusSchema = z.object({
 	hosts: z.int().describe('How many live processes have it active.'),
 	state: stateSchema,
 	sentence: text.describe('Why it is not starting a run now.'),
+	runNowWaiting: z.boolean().describe('Run Now was asked for, and its run has not started.'),
+	blackouts: z.array(text).describe('The names of those that cover its workflow, on any day.'),
 	runs: z.array(liveRunSchema).describe('Oldest first, and 1,000 at most.'),
 	forecast: forecastSchema.nullable().describe('null when there is nothing to finish.'),
 });
@@ -94,6 +96,8 @@ export const runRecordSchema = z.object({
 	durationMs: z.number(),
 	outcome: z.enum(RUN_OUTCOMES),
 	reason: text.nullable(),
+	runNow: z.boolean().describe('Run Now started it.'),
+	stopReason: text.nullable().describe('Why it was asked to stop, if it was.'),
 	stop: z.enum(['soft', 'hard']).nullable().describe('soft: it ended by itself when asked.'),
 	summary: text.describe('How it ended, in one sentence.'),
 	...tally,

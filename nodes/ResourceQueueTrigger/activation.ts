@@ -4,6 +4,7 @@ import { digest } from '../../lib/model/digest';
 import { messageOf, quote } from '../../lib/model/errors';
 import { toNodeError, withFixInMessage } from '../shared/errors';
 import { existingWorkflows } from '../shared/n8n/database';
+import { isStillInCharge } from '../shared/n8n/leadership';
 import { assertEngineIsFollowed } from '../shared/n8n/run';
 import {
 	followSurroundings,
@@ -77,7 +78,7 @@ export async function activateTrigger(context: ITriggerFunctions): Promise<Close
 		const unfollow = followSurroundings(context, first, follow);
 		return () => {
 			unfollow();
-			return trigger.close();
+			return trigger.close(isStillInCharge());
 		};
 	} catch (error) {
 		throw toNodeError(context.getNode(), withFixInMessage(error));

@@ -28,7 +28,7 @@ export class PublishedTrigger {
 	) {}
 
 	/** If it throws, nothing is active until a later call. A call during another does nothing. */
-	async follow(now: Surroundings, strict = false): Promise<void> {
+	async follow(now: Surroundings, justPublished = false): Promise<void> {
 		if (this.isBusy || this.closed) return;
 		this.isBusy = true;
 		try {
@@ -37,7 +37,7 @@ export class PublishedTrigger {
 			if (this.opened?.connectionKey === connectionKeyOf(contents))
 				return await this.update(this.opened, now);
 			await this.leave();
-			await this.open(contents, now, strict);
+			await this.open(contents, now, justPublished);
 		} catch (error) {
 			await this.leave();
 			return Promise.reject(error);
@@ -46,11 +46,11 @@ export class PublishedTrigger {
 		}
 	}
 
-	async close(): Promise<void> {
+	async close(isUnpublished: boolean): Promise<void> {
 		this.closed = true;
 		// n8n may activate the same trigger next, which must not take this one for a twin.
 		await this.activating?.catch(() => undefined);
-		await this.leave();
+		await this.leave(isUnpublished);
 	}
 
 	private triggerFor(client: Client, now: Surroundings): Trigger {
@@ -67,13 +67,13 @@ export class PublishedTrigger {
 	private async open(
 		credential: ICredentialDataDecryptedObject,
 		now: Surroundings,
-		strict: boolean,
+		justPublished: boolean,
 	): Promise<void> {
 		const { activate } = await import('../../lib/launch/activate');
 		const { client, release } = await acquireClient(credential);
 		if (this.closed) return release();
 		const start = async (): Promise<void> => {
-			const trigger = { ...this.triggerFor(client, now), strict };
+			const trigger = { ...this.triggerFor(client, now), strict: justPublished, justPublished };
 			const active = await activate(client, trigger);
 			void active.finished.then(offerClient(trigger.site, client)).then(release);
 			const connectionKey = connectionKeyOf(credential);
@@ -85,10 +85,10 @@ export class PublishedTrigger {
 		});
 	}
 
-	private async leave(): Promise<void> {
+	private async leave(isUnpublished = false): Promise<void> {
 		const { opened } = this;
 		if (!opened) return;
 		this.opened = undefined;
-		await opened.active.close();
+		await (isUnpublished ? opened.active.unpublish() : opened.active.close());
 	}
 }

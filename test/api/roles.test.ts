@@ -89,6 +89,7 @@ const ROUTES: Record<RouteName, [Who[], (scene: Scene) => object | Promise<objec
 	'conditions/history': [READERS, none],
 	'conditions/workflow': [READERS, inQueue],
 	'conditions/run-now': [MANAGERS, condition],
+	'conditions/cancel-run-now': [MANAGERS, condition],
 	'conditions/stop': [MANAGERS, condition],
 	'pools/set': [MANAGERS, () => ({ ...named(), slots: 2 })],
 	'pools/list': [READERS, none],

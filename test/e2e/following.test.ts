@@ -175,5 +175,16 @@ describe.each(['regular', 'queue'] as const)('a published trigger in %s mode', (
 		expect((await n8n.waitForExecution(second.executionId)).status).toBe('success');
 		expect(await moved.office.queue.counts()).toMatchObject({ new: 1, inProgress: 0 });
 		expect(await renamed.office.queue.counts()).toMatchObject({ new: 1, inProgress: 1 });
+
+		// The restart is not in the audit log.
+		await n8n.deactivate(first.id);
+		await waitFor(async () => {
+			const log = await renamed.site.client.readAudit();
+			expect(log.filter(({ action }) => action.startsWith('condition'))).toMatchObject([
+				{ action: 'condition.unpublish', actor: { name: 'Renamed' } },
+				{ action: 'condition.publish', queue: renamed.office.queue.name },
+			]);
+			return true;
+		}, soon);
 	});
 });

@@ -39,6 +39,29 @@ test('the sentence names the next opening in the local time', () => {
 	);
 });
 
+// The 7th is a Monday.
+// prettier-ignore
+test.each<[string, Settings, Omit<BlackoutInput, 'name'>, string]>([
+	['a blackout', { times: [{ at: '09:00' }] }, { dates: ['2030-01-08..2030-01-10'] }, 'Its next start is on Fri 11 Jan 09:00'],
+	['only its own blackouts', { times: [{ at: '09:00' }] }, { dates: ['2030-01-08'], workflows: 'B' }, 'Its next start is on Tue 8 Jan 09:00'],
+	['a blackout in another zone', { times: [{ at: '17:00' }] }, { dates: ['2030-01-08'], timeZone: 'Asia/Tokyo' }, 'Its next start is on Tue 8 Jan 17:00'],
+	['the working hours', { ...window('08:00', '17:00', [1, 3]), times: [{ at: '09:00' }, { at: '20:00' }] }, { dates: ['2001-01-01'] }, 'Its next start is on Wed 9 Jan 09:00'],
+	['both, and a change of the clocks', { ...window('07:30', '14:00'), everyMs: 60 * MINUTE }, { dates: ['2030-01-08..2030-04-01'] }, 'Its next start is on Tue 2 Apr 08:00'],
+	['hours that no start falls in', { ...window('08:00', '17:00'), times: [{ at: '20:00' }] }, { dates: ['2001-01-01'] }, 'skip every start before 8 Jan 2031'],
+])('the next start allows for %s', (_, settings, blackout, sentence) => {
+	const facts = condition({ mode: 'time', timeZone, ...settings });
+	expect(verdict(facts, at('2030-01-07T12:30Z'), blackouts(blackout)).sentence).toContain(`${sentence} (Europe/Berlin).`);
+});
+
+test('the next opening allows for blackouts', () => {
+	const facts = condition(window('22:00', '06:00'));
+	const sentence = (dates: string) =>
+		verdict(facts, at('2030-01-07T12:00Z'), blackouts({ dates: [dates], timeZone: 'Asia/Tokyo' }))
+			.sentence;
+	expect(sentence('2030-01-08..2030-01-09')).toContain('opens on Wed 9 Jan 22:00');
+	expect(sentence('2030-01-08..2099-01-01')).toContain('cover all its working windows before');
+});
+
 test('a cooldown until the next window lasts through the present one', () => {
 	const memory = { restingSince: at('2030-01-07T08:00Z') };
 	const facts = condition({ ...window('08:00', '17:00'), cooldown: 'nextWindow' }, { memory });

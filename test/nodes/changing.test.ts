@@ -1,3 +1,4 @@
+import { Launches } from '../../lib/launch';
 import { node, queueAction, queueByName } from '../support/workflow';
 
 import { engine, queueWith, replaceWith, where } from './setup';
@@ -21,6 +22,12 @@ describe('changing and closing', () => {
 		const input = Array.from({ length: 30 }, (_, last) => ({ last, [`k${last}`]: true }));
 		await engine.run([byId('modify', { valueFrom: 'item', merge: true })], { input });
 		expect((await stored())[0]?.value).toEqual(Object.assign({ n: 0 }, ...input));
+	});
+
+	it('leaves a pool as the last item sets it', async () => {
+		const set = queueAction('set', { resource: 'pool', name: 'Robots', slots: '={{ $json.n }}' });
+		await engine.run([set], { input: [{ n: 1 }, { n: 2 }, { n: 1 }] });
+		expect(await new Launches(engine.client).listPools()).toMatchObject([{ slots: 1 }]);
 	});
 
 	it('closes many resources in few calls to Redis', async () => {

@@ -20,9 +20,12 @@ export const signInRoute = {
 	output: z.object({ token: z.string(), expiresAt: time, identity: identitySchema }),
 } as const;
 
-function mayRead(rights: Rights, { action, queue }: AuditEntry): boolean {
-	if (action.startsWith('key')) return rights.has('admin');
-	return queue === null ? !rights.limited : rights.sees(queue);
+/** An entry about a launch condition can concern several queues. */
+const queuesOf = ({ queue, details }: AuditEntry): string[] =>
+	queue === null ? [] : ((details.queues as string[] | undefined) ?? [queue]);
+
+function mayRead(rights: Rights, entry: AuditEntry): boolean {
+	return entry.action.startsWith('key') ? rights.has('admin') : rights.seesEach(queuesOf(entry));
 }
 
 export const accessRoutes = {
@@ -86,7 +89,7 @@ export const accessRoutes = {
 		async handle({ queue, limit, before }, { client, rights }) {
 			const wanted = (entry: AuditEntry): boolean =>
 				mayRead(rights, entry) &&
-				(queue === undefined || queueNameKey(entry.queue ?? '') === queueNameKey(queue));
+				(queue === undefined || queuesOf(entry).map(queueNameKey).includes(queueNameKey(queue)));
 			const entries: AuditEntry[] = [];
 			let cursor = before;
 			for (let scanned = 0; scanned < AUDIT_MAX_SCANNED; scanned += AUDIT_PAGE) {

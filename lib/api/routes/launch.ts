@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { Launches } from '../../launch';
-import { matchesPattern } from '../../launch/decision/calendar';
 import type { Actor } from '../../model/actor';
 import { quote } from '../../model/errors';
 import { launchNameSchema } from '../../model/launch';
 import {
 	blackoutSchema,
+	expectedSchema,
 	flagInfoSchema,
 	flagSchema,
 	poolInfoSchema,
@@ -17,7 +17,6 @@ import {
 	launchConditionStatusSchema,
 	runRecordSchema,
 	type LaunchConditionStatus,
-	type RunRecord,
 } from '../../model/launch-status';
 import { queueNameKey, queueNameSchema } from '../../model/queue';
 import { ApiError } from '../errors';
@@ -25,7 +24,7 @@ import { route, type Call } from '../route';
 import { idSchema, inQueue, nothing } from '../schemas';
 import { starterWorkflow } from '../starter-workflow';
 
-const HISTORY_PAGE = 500;
+const guarded = { expected: expectedSchema };
 const named = z.strictObject({ name: launchNameSchema });
 const deletedSchema = z.object({ deleted: z.boolean() });
 
@@ -33,9 +32,7 @@ const deletedSchema = z.object({ deleted: z.boolean() });
 async function visibleConditions({ client, rights }: Call): Promise<LaunchConditionStatus[]> {
 	const all = await new Launches(client).listConditions();
 	if (!rights.limited) return all;
-	return all
-		.filter(({ queues }) => queues.length > 0 && queues.every((name) => rights.sees(name)))
-		.map(withoutRival);
+	return all.filter(({ queues }) => rights.seesEach(queues)).map(withoutRival);
 }
 
 /** The usual sentence says whose turn it is. */
@@ -104,11 +101,23 @@ export const launchRoutes = {
 		summary: 'Start one run, whatever the hour, flags or cooldown',
 		needs: 'manage',
 		input: z.strictObject({ id: idSchema }),
-		output: nothing,
+		output: z.object({
+			requested: z.boolean().describe('false: a request still waits, or was made a moment ago.'),
+		}),
 		async handle({ id }, call) {
 			await findCondition(id, call);
-			await new Launches(call.person).runNow(id);
-			return {};
+			return { requested: await new Launches(call.person).runNow(id) };
+		},
+	}),
+
+	'conditions/cancel-run-now': route({
+		summary: 'Take back a Run Now whose run has not started',
+		needs: 'manage',
+		input: z.strictObject({ id: idSchema }),
+		output: z.object({ cancelled: z.boolean().describe('false: none was waiting.') }),
+		async handle({ id }, call) {
+			await findCondition(id, call);
+			return { cancelled: await new Launches(call.person).cancelRunNow(id) };
 		},
 	}),
 
@@ -133,20 +142,9 @@ export const launchRoutes = {
 			id: runHistorySchema.shape.conditionId,
 		}),
 		output: z.object({ runs: z.array(runRecordSchema) }),
-		async handle({ id, ...rest }, call) {
-			const launches = new Launches(call.client);
-			const filter = { ...rest, conditionId: id };
-			if (!call.rights.limited) return { runs: await launches.runHistory(filter) };
-
-			const visible = new Set((await visibleConditions(call)).map((each) => each.id));
-			const runs: RunRecord[] = [];
-			for (let { before } = filter; runs.length < filter.limit;) {
-				const page = await launches.runHistory({ ...filter, before, limit: HISTORY_PAGE });
-				runs.push(...page.filter(({ conditionId }) => visible.has(conditionId)));
-				if (page.length < HISTORY_PAGE) break;
-				before = page[HISTORY_PAGE - 1].cursor;
-			}
-			return { runs: runs.slice(0, filter.limit) };
+		async handle({ id, ...rest }, { client, rights }) {
+			const sees = (queues: string[]): boolean => rights.seesEach(queues);
+			return { runs: await new Launches(client).runHistory({ ...rest, conditionId: id }, sees) };
 		},
 	}),
 
@@ -176,9 +174,9 @@ export const launchRoutes = {
 	'pools/set': route({
 		summary: 'Create a pool or change its size',
 		needs: 'manage',
-		input: poolSchema,
+		input: poolSchema.extend(guarded),
 		output: poolInfoSchema,
-		handle: async (pool, call) => steerAll(call).setPool(pool),
+		handle: async ({ expected, ...pool }, call) => steerAll(call).setPool(pool, expected),
 	}),
 
 	'pools/delete': route({
@@ -210,9 +208,9 @@ export const launchRoutes = {
 	'flags/set': route({
 		summary: 'Set a flag',
 		needs: 'work',
-		input: flagSchema,
+		input: flagSchema.extend(guarded),
 		output: flagInfoSchema,
-		handle: async (flag, call) => steerAll(call).setFlag(flag),
+		handle: async ({ expected, ...flag }, call) => steerAll(call).setFlag(flag, expected),
 	}),
 
 	'flags/delete': route({
@@ -231,7 +229,7 @@ export const launchRoutes = {
 		handle: async (_, call) => ({
 			blackouts: await inUse(
 				await new Launches(call.client).listBlackouts(),
-				({ workflows }, { workflow }) => matchesPattern(workflows, workflow.name),
+				({ name }, { blackouts }) => blackouts.includes(name),
 				call,
 			),
 		}),
@@ -240,9 +238,10 @@ export const launchRoutes = {
 	'blackouts/set': route({
 		summary: 'Create a blackout or replace the one of that name',
 		needs: 'manage',
-		input: blackoutSchema,
+		input: blackoutSchema.safeExtend(guarded),
 		output: blackoutSchema,
-		handle: async (blackout, call) => steerAll(call).setBlackout(blackout),
+		handle: async ({ expected, ...blackout }, call) =>
+			steerAll(call).setBlackout(blackout, expected),
 	}),
 
 	'blackouts/delete': route({

@@ -41,7 +41,7 @@ export function AuditPage({ params: { queue } }: { params: Params }): VNode {
 		<>
 			<PageHead
 				title="Audit log"
-				about="Every change to queues, settings and keys, and what people did to resources."
+				about="Every change to queues, triggers, settings and keys, and what people did to resources."
 			>
 				<SelectField
 					bare

@@ -22,6 +22,10 @@ const ACTIONS: Record<string, string> = {
 	'key.revoke': 'Revoked a key',
 	'resources.retry': 'Retried a resource',
 	'condition.runNow': 'Pressed Run Now',
+	'condition.cancelRunNow': 'Cancelled Run Now',
+	'condition.runNowLapsed': 'Dropped Run Now, as its work was gone',
+	'condition.publish': 'Published a trigger',
+	'condition.unpublish': 'Unpublished a trigger',
 	'runs.stop': 'Stopped runs',
 	'pool.set': 'Saved a pool',
 	'pool.delete': 'Deleted a pool',
@@ -52,6 +56,7 @@ const onlyPauses = ({ action, details }: AuditEntry): boolean =>
 
 export function actionWords(entry: AuditEntry): string {
 	if (onlyPauses(entry)) return entry.details.paused ? 'Paused the queue' : 'Resumed the queue';
+	if (entry.action === 'runs.stop' && !entry.details.hard) return 'Asked runs to stop';
 	return ACTIONS[entry.action] ?? wordsOf(entry.action);
 }
 

@@ -97,7 +97,9 @@ export function KeysPage(): VNode {
 					submitLabel="Revoke key"
 					onClose={() => setRevoking(undefined)}
 					onSubmit={() =>
-						call('keys/revoke', { id: revoking.id }).then(() => reportDone('Key revoked.'))
+						call('keys/revoke', { id: revoking.id }).then(({ revoked }) =>
+							reportDone(revoked ? 'Key revoked.' : 'The key had already been revoked.'),
+						)
 					}
 				>
 					<p>Whoever uses this key loses access at once. This cannot be undone.</p>

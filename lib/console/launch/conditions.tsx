@@ -2,7 +2,7 @@ import { Fragment, type VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { LaunchConditionStatus, LaunchState, LiveRun } from '../../model/launch-status';
 import { call } from '../api';
-import { formatDuration, formatMoment, formatNumber, plural } from '../format';
+import { formatDuration, formatMoment, formatNumber, plural, viewerZone } from '../format';
 import { linkTo, type Params } from '../route';
 import { useMay } from '../session';
 import { Button, OutsideLink } from '../ui/button';
@@ -11,8 +11,9 @@ import { Check } from '../ui/fields';
 import { Empty, Note, WhenLoaded } from '../ui/states';
 import { Table, type Column } from '../ui/table';
 import { Badge, Facts, Time, type Tone } from '../ui/text';
-import { attempt, reportDone } from '../ui/toast';
+import { reportDone } from '../ui/toast';
 import { useLoad } from '../use-load';
+import { RunNowButton, WaitingRunNow } from './run-now';
 import { settingsFacts } from './settings-words';
 
 const RUNS_SHOWN = 10;
@@ -23,6 +24,9 @@ const FAULTS: LaunchState[] = [
 	'tooManyFilters',
 	'backingOff',
 ];
+
+/** In any other state, something holds its work back for a time that the forecast does not know. */
+const UNHINDERED: LaunchState[] = ['starting', 'atCapacity', 'noWork', 'notDue'];
 
 /** What a live run and an ended one have in common. */
 export const TALLY_COLUMNS = (
@@ -113,13 +117,7 @@ function Condition({
 	const { id, workflow, link, queues, runs, forecast } = condition;
 	const mayManage = useMay('manage');
 	const [tone, state] = stateBadge(condition);
-	const blocked = tone === 'bad' || tone === 'warning';
-	const runNow = (): void =>
-		attempt(() =>
-			call('conditions/run-now', { id }).then(
-				() => `“${workflow.name}” starts as soon as it has a free slot.`,
-			),
-		);
+	const blocked = !UNHINDERED.includes(condition.state);
 	const queueLinks = queues.map((name, index) => (
 		<Fragment key={name}>
 			{index > 0 && ', '}
@@ -142,9 +140,7 @@ function Condition({
 				</a>
 				{mayManage && (
 					<>
-						<Button icon="play" onClick={runNow}>
-							Run Now
-						</Button>
+						<RunNowButton condition={condition} />
 						<Button icon="stop" disabled={runs.length === 0} onClick={onStop}>
 							Stop
 						</Button>
@@ -152,15 +148,17 @@ function Condition({
 				)}
 			</div>
 			<Note tone={blocked ? 'warning' : undefined}>{condition.sentence}</Note>
+			{condition.runNowWaiting && <WaitingRunNow condition={condition} />}
 			<Facts
 				facts={[
 					['Queues', queues.length > 0 && queueLinks],
 					...settingsFacts(condition.settings),
+					['Blackouts', condition.blackouts.join(', ')],
 					[
 						'Expected finish',
 						!blocked &&
 							forecast?.finishAt &&
-							`${formatMoment(forecast.finishAt)}${forecast.late ? ', which is late' : ''}`,
+							`${formatMoment(forecast.finishAt)} (${viewerZone})${forecast.late ? ', which is late' : ''}`,
 					],
 				]}
 			/>
@@ -179,6 +177,11 @@ function Condition({
 	);
 }
 
+function stopWords(count: number, hard: boolean): string {
+	if (count === 0) return 'Its runs had already ended, so none was stopped.';
+	return `${plural(count, 'run was', 'runs were')} ${hard ? 'stopped' : 'asked to stop'}.`;
+}
+
 function StopDialog({
 	condition,
 	onClose,
@@ -195,8 +198,8 @@ function StopDialog({
 			submitLabel="Stop runs"
 			onClose={onClose}
 			onSubmit={() =>
-				call('conditions/stop', { id, hard }).then(() =>
-					reportDone(hard ? 'The runs were stopped.' : 'The runs were asked to stop.'),
+				call('conditions/stop', { id, hard }).then(({ stopped }) =>
+					reportDone(stopWords(stopped, hard)),
 				)
 			}
 		>

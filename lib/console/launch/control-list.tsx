@@ -2,7 +2,6 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { call } from '../api';
 import { wordsOf } from '../format';
-import { Problem } from '../problem';
 import { useMay, useOwnQueues } from '../session';
 import { Button } from '../ui/button';
 import { FormDialog } from '../ui/dialog';
@@ -46,24 +45,9 @@ export function ControlList<Item extends { name: string }>(props: Props<Item>): 
 	const close = (): void => setDialog(undefined);
 
 	function edit(item?: Item): void {
-		// Saving goes by name, so a new one must not take a name that is in use.
-		const unlessTaken = async (name: string, save: () => Promise<void>): Promise<void> => {
-			const same = (other: Item): boolean => other.name.toLowerCase() === name.trim().toLowerCase();
-			if (item || !loaded.data?.some(same)) return save();
-			throw new Problem(
-				`There is already a ${kind} named “${name}”`,
-				'Edit that one, or choose another name.',
-			);
-		};
 		const title = item ? `Edit the ${kind}` : addLabel.replace(' ', ' a ');
 		const frame: EditorProps<Item>['frame'] = ({ name, dirty, save }, fields) => (
-			<FormDialog
-				title={title}
-				submitLabel="Save"
-				dirty={dirty}
-				onSubmit={() => unlessTaken(name.value, save)}
-				onClose={close}
-			>
+			<FormDialog title={title} submitLabel="Save" dirty={dirty} onSubmit={save} onClose={close}>
 				<TextField
 					required
 					label="Name"
@@ -78,7 +62,9 @@ export function ControlList<Item extends { name: string }>(props: Props<Item>): 
 	}
 	function remove({ name }: Item): void {
 		const submit = (): Promise<void> =>
-			call(`${kind}s/delete`, { name }).then(() => reportDone(`The ${kind} “${name}” is gone.`));
+			call(`${kind}s/delete`, { name }).then(({ deleted }) =>
+				reportDone(`The ${kind} “${name}” ${deleted ? 'is' : 'was already'} gone.`),
+			);
 		setDialog(
 			<FormDialog
 				danger

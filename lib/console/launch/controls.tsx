@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import type { Blackout, Flag, Pool } from '../../model/launch-controls';
+import type { LaunchConditionStatus } from '../../model/launch-status';
 import { call } from '../api';
 import {
 	formatNumber,
@@ -12,6 +13,7 @@ import {
 import { CheckList, CodeField, SelectField, TextField, useForm } from '../ui/fields';
 import { Clipped, None, Time, Who } from '../ui/text';
 import { reportDone } from '../ui/toast';
+import { useLoad } from '../use-load';
 import { ControlList, type EditorProps } from './control-list';
 
 export function Pools(): VNode {
@@ -43,7 +45,11 @@ function PoolEditor({ item, frame }: EditorProps<Pool>): VNode {
 		slots: String(item?.slots ?? 1),
 	});
 	async function save(): Promise<void> {
-		await call('pools/set', { name: values.name, slots: Number(values.slots) });
+		await call('pools/set', {
+			name: values.name,
+			slots: Number(values.slots),
+			expected: item ?? null,
+		});
 		reportDone('Pool saved.');
 	}
 	return frame(
@@ -93,6 +99,7 @@ function FlagEditor({ item, frame }: EditorProps<Flag>): VNode {
 		await call('flags/set', {
 			name: values.name,
 			expiresAt: values.until ? fromDateField(values.until) : null,
+			expected: item ?? null,
 		});
 		reportDone('Flag set.');
 	}
@@ -110,7 +117,21 @@ function FlagEditor({ item, frame }: EditorProps<Flag>): VNode {
 const TRIGGER_ZONE = "Each trigger's own";
 const dateWords = (dates: string[]): string[] => dates.map((date) => date.replace('..', ' to '));
 
+const COVERED_SHOWN = 10;
+
+/** With each trigger's zone where that is the one in which the blackout's days are read. */
+function coveredWords({ name, timeZone }: Blackout, conditions: LaunchConditionStatus[]): string {
+	const covered = conditions
+		.filter(({ blackouts }) => blackouts.includes(name))
+		.map(({ workflow, settings }) => workflow.name + (timeZone ? '' : ` (${settings.timeZone})`));
+	const names = [...new Set(covered)];
+	const rest =
+		names.length > COVERED_SHOWN ? ` and ${formatNumber(names.length - COVERED_SHOWN)} more` : '';
+	return names.slice(0, COVERED_SHOWN).join(', ') + rest || 'No published workflow';
+}
+
 export function Blackouts(): VNode {
+	const { data } = useLoad((signal) => call('conditions/list', {}, signal));
 	return (
 		<ControlList<Blackout>
 			kind="blackout"
@@ -127,6 +148,12 @@ export function Blackouts(): VNode {
 					id: 'workflows',
 					label: 'Workflows',
 					cell: ({ workflows }) => <Clipped text={workflows === '*' ? 'All' : workflows} />,
+				},
+				{
+					id: 'covers',
+					label: 'Covers',
+					kind: 'prose',
+					cell: (blackout) => (data ? coveredWords(blackout, data.conditions) : <None />),
 				},
 				{
 					id: 'dates',
@@ -160,6 +187,7 @@ function BlackoutEditor({ item, frame }: EditorProps<Blackout>): VNode {
 			dates: values.dates.split(/[\n,;]/).filter((line) => line.trim() !== ''),
 			weekdays: values.weekdays.map(Number),
 			timeZone: values.timeZone || null,
+			expected: item ?? null,
 		});
 		reportDone('Blackout saved.');
 	}

@@ -24,16 +24,30 @@ const OUTCOMES: Record<RunOutcome, [Tone, string]> = {
 	abandoned: ['neutral', 'Never began'],
 };
 
+/** The reason for a hard stop begins with that for the soft one. */
+function endingWords({ summary, stopReason, reason }: RunRecord): string {
+	const asked = stopReason && !reason?.startsWith(stopReason) ? stopReason : null;
+	return [summary, asked, reason].filter(Boolean).join(' ');
+}
+
 const COLUMNS: Array<Column<RunRecord>> = [
 	{ id: 'workflow', label: 'Workflow', cell: ({ actor }) => <Who actor={actor} /> },
-	{ id: 'started', label: 'Started', cell: ({ startedAt }) => <Time at={startedAt} /> },
+	{
+		id: 'started',
+		label: 'Started',
+		cell: ({ startedAt, runNow }) => (
+			<>
+				<Time at={startedAt} /> {runNow && <Badge>Run Now</Badge>}
+			</>
+		),
+	},
 	{ id: 'duration', label: 'Took', kind: 'number', cell: (run) => formatDuration(run.durationMs) },
 	{
 		id: 'outcome',
 		label: 'Outcome',
 		cell: ({ outcome }) => <Badge tone={OUTCOMES[outcome][0]}>{OUTCOMES[outcome][1]}</Badge>,
 	},
-	{ id: 'summary', label: 'How it ended', kind: 'prose', cell: ({ summary }) => summary },
+	{ id: 'summary', label: 'How it ended', kind: 'prose', cell: endingWords },
 	...TALLY_COLUMNS,
 	{
 		id: 'rate',

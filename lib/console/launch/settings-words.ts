@@ -36,7 +36,6 @@ export function settingsFacts(settings: LaunchSettings): Fact[] {
 	const test = (given?: QueueTest): string | undefined =>
 		given && `${TESTS[given.test]}: ${given.queues.join(', ')}`;
 	const duration = (ms?: number): string => (ms ? formatDuration(ms) : '');
-	const timed = windows.length + settings.times.length > 0 || finishBy !== undefined;
 	const tagRules = Object.entries(tags ?? {}).filter(([, list]) => list.length > 0);
 	return [
 		['Starts', modeWords(settings)],
@@ -47,7 +46,7 @@ export function settingsFacts(settings: LaunchSettings): Fact[] {
 			windows.map(({ days, from, to }) => `${weekdayWords(days)} ${from}–${to}`).join('; '),
 		],
 		['Finish by', finishBy],
-		['Time zone', timed && settings.timeZone],
+		['Time zone', settings.timeZone],
 		['Starts only when', test(settings.startWhen)],
 		['Stops when', test(settings.stopWhen)],
 		['Flags that must be set', settings.flagsSet.join(', ')],

@@ -4,6 +4,7 @@ import type { Blackout } from '../../model/launch-controls';
 import { nameKey } from '../../model/launch-snapshot';
 
 const DAY_MS = 86_400_000;
+const MAX_LOOKS_AHEAD = 400;
 const MAX_REMEMBERED = 5000;
 const moments = new Map<string, number>();
 
@@ -112,24 +113,50 @@ export function matchesPattern(pattern: string, name: string): boolean {
 	return text.slice(position).endsWith(parts.at(-1)!);
 }
 
-/** The blackout that blocks a workflow today, and the end of that day. */
+export const blackoutsOf = (blackouts: Blackout[], workflowName: string): Blackout[] =>
+	blackouts.filter(({ workflows }) => matchesPattern(workflows, workflowName));
+
+/** Of a workflow's blackouts, the one that blocks it today, and the end of that day. */
 export function blackoutAt(
 	blackouts: Blackout[],
-	workflowName: string,
 	ownZone: string,
 	now: number,
-): { name: string; until: number } | undefined {
-	for (const { name, workflows, dates, weekdays, timeZone } of blackouts) {
-		if (!matchesPattern(workflows, workflowName)) continue;
+): { name: string; zone: string; until: number } | undefined {
+	for (const { name, dates, weekdays, timeZone } of blackouts) {
 		const zone = timeZone ?? ownZone;
 		const day = dayOf(now, zone);
 		const date = dateOf(day);
 		const listed = dates.some((range) => range.slice(0, 10) <= date && date <= range.slice(-10));
 		if (listed || weekdays.includes(weekdayOf(day)))
-			return { name, until: momentOf(day + 1, '00:00', zone) };
+			return { name, zone, until: momentOf(day + 1, '00:00', zone) };
 	}
 	return undefined;
 }
+
+/**
+ * The first moment after `now` that `nextAfter` gives and that neither the windows nor the workflow's
+ * blackouts rule out. There may be none, so the search ends: `found` is false, and none is before `at`.
+ */
+export function firstAllowed(
+	settings: LaunchSettings,
+	blackouts: Blackout[],
+	now: number,
+	nextAfter: (time: number) => number,
+): { at: number; found: boolean } {
+	let at = nextAfter(now);
+	for (let looks = 0; looks < MAX_LOOKS_AHEAD && at < now + 366 * DAY_MS; looks++) {
+		const window = windowAt(settings, at);
+		const closedUntil = window.open
+			? blackoutAt(blackouts, settings.timeZone, at)?.until
+			: window.until;
+		if (closedUntil === undefined) return { at, found: true };
+		at = nextAfter(closedUntil - 1);
+	}
+	return { at, found: false };
+}
+
+export const describeDate = (time: number, zone: string): string =>
+	`${DateTime.fromMillis(time, { zone, locale: 'en' }).toFormat('d LLL yyyy')} (${zone})`;
 
 export function describeTime(time: number, zone: string): string {
 	const format = time % 60_000 === 0 ? 'ccc d LLL HH:mm' : 'ccc d LLL HH:mm:ss';

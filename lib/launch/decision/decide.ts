@@ -36,7 +36,7 @@ function assess(
 	if (broken) return { ...base, obstacle: broken, demand: { starts: [] }, hasMoreToDo: false };
 
 	const closed = gates.calendarObstacle(facts, snapshot, now);
-	const demand = demandOf(facts, now, closed !== undefined);
+	const demand = demandOf(facts, snapshot, now, closed !== undefined);
 	const forced = facts.memory.runNow !== undefined;
 	const gate = forced
 		? undefined
@@ -86,13 +86,12 @@ function conclude(assessment: Assessment, now: number): Verdict {
 			...demand.remember,
 			deadline: pace.deadline,
 			...(starts.length === 0 && { waitingSince: WAITING.includes(state) ? since : null }),
-			// Run Now does not wait for work that may come much later.
-			...(demand.starts.length === 0 && { runNow: null }),
 		}),
 		rememberOnStart: {
 			...demand.rememberOnStart,
 			...onlyChanges(facts.memory, { waitingSince: null, runNow: null, owed: null }),
 		},
+		runNowLapses: facts.memory.runNow !== undefined && state === 'noWork',
 		recheckAt: Math.min(...times.map((time) => time ?? Infinity)),
 		forecast: pace.forecast,
 	};

@@ -4,9 +4,10 @@ import {
 	type LaunchConditionFacts,
 	type MemoryChanges,
 	type QueueFacts,
+	type Snapshot,
 } from '../../model/launch-snapshot';
 import { counted } from '../../model/limits';
-import { describeTime, setTimesAround } from './calendar';
+import { blackoutsOf, describeDate, describeTime, firstAllowed, setTimesAround } from './calendar';
 import { sum, takeable, unfinished, type Obstacle, type Start } from './verdict';
 
 /** A set time that passed while no host had the condition active is made up for this long. */
@@ -106,13 +107,35 @@ function forDrain({ watched, memory }: LaunchConditionFacts): Demand {
 	return { ...none({ state: 'notDue', sentence }), remember };
 }
 
-function forTime(facts: LaunchConditionFacts, now: number, closed: boolean): Demand {
+function describeNextStart(
+	{ settings, workflow }: LaunchConditionFacts,
+	{ blackouts }: Snapshot,
+	now: number,
+): string {
+	const nextAfter = (time: number): number => setTimesAround(settings, time).next;
+	const { at, found } = firstAllowed(
+		settings,
+		blackoutsOf(blackouts, workflow.name),
+		now,
+		nextAfter,
+	);
+	return found
+		? `Its next start is on ${describeTime(at, settings.timeZone)}.`
+		: `Its working windows or blackouts skip every start before ${describeDate(at, settings.timeZone)}.`;
+}
+
+function forTime(
+	facts: LaunchConditionFacts,
+	snapshot: Snapshot,
+	now: number,
+	closed: boolean,
+): Demand {
 	const { settings, memory, activeSince } = facts;
 	const { last, next } = setTimesAround(settings, now);
 	const timeMark = memory.timeMark ?? now;
 	const due = last > Math.max(timeMark, activeSince - CATCH_UP_MS);
 	if (due && !closed) return { starts: ONE_RUN, rememberOnStart: { timeMark: now } };
-	const sentence = `Its next start is on ${describeTime(next, settings.timeZone)}.`;
+	const sentence = describeNextStart(facts, snapshot, now);
 	return {
 		...none({ state: 'notDue', sentence, until: next }),
 		remember: { timeMark: due ? now : timeMark },
@@ -120,7 +143,12 @@ function forTime(facts: LaunchConditionFacts, now: number, closed: boolean): Dem
 }
 
 /** `closed` is true outside its windows and in a blackout, when a set time is skipped. */
-export function demandOf(facts: LaunchConditionFacts, now: number, closed: boolean): Demand {
+export function demandOf(
+	facts: LaunchConditionFacts,
+	snapshot: Snapshot,
+	now: number,
+	closed: boolean,
+): Demand {
 	const { settings, memory } = facts;
 	if (settings.mode === 'resource') return forResources(facts);
 	if (settings.mode === 'batch') return forBatches(facts, now);
@@ -129,7 +157,7 @@ export function demandOf(facts: LaunchConditionFacts, now: number, closed: boole
 			? forSignals(facts)
 			: settings.mode === 'drained'
 				? forDrain(facts)
-				: forTime(facts, now, closed);
+				: forTime(facts, snapshot, now, closed);
 	const asked = memory.runNow !== undefined || memory.owed !== undefined;
 	return asked && demand.starts.length === 0 ? { ...demand, starts: ONE_RUN } : demand;
 }

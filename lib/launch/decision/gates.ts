@@ -7,7 +7,15 @@ import {
 	type Snapshot,
 } from '../../model/launch-snapshot';
 import { LIMITS } from '../../model/limits';
-import { blackoutAt, describeTime, nextOpening, windowAt } from './calendar';
+import {
+	blackoutAt,
+	blackoutsOf,
+	describeDate,
+	describeTime,
+	firstAllowed,
+	nextOpening,
+	windowAt,
+} from './calendar';
 import { takeable, unfinished, type Obstacle } from './verdict';
 
 function holds({ test }: QueueTest, queues: QueueFacts[]): boolean {
@@ -58,14 +66,19 @@ export function calendarObstacle(
 	{ blackouts }: Snapshot,
 	now: number,
 ): Obstacle | undefined {
-	const blackout = blackoutAt(blackouts, workflow.name, settings.timeZone, now);
+	const own = blackoutsOf(blackouts, workflow.name);
+	const blackout = blackoutAt(own, settings.timeZone, now);
 	if (blackout) {
-		const sentence = `The blackout ${quote(blackout.name)} blocks it today.`;
+		const sentence = `The blackout ${quote(blackout.name)} blocks it today (${blackout.zone}).`;
 		return { state: 'blackout', sentence, until: blackout.until };
 	}
 	const { open, until } = windowAt(settings, now);
 	if (open) return undefined;
-	const sentence = `Its next working window opens on ${describeTime(until, settings.timeZone)}.`;
+	// A window counts from the moment that a blackout ends within it.
+	const { at, found } = firstAllowed(settings, own, now, (time) => time + 1);
+	const sentence = found
+		? `Its next working window opens on ${describeTime(at, settings.timeZone)}.`
+		: `Blackouts cover all its working windows before ${describeDate(at, settings.timeZone)}.`;
 	return { state: 'outsideWindow', sentence, until };
 }
 

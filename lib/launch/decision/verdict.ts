@@ -34,6 +34,8 @@ export interface Verdict {
 	remember: MemoryChanges;
 	/** Remembered only together with a start. */
 	rememberOnStart: MemoryChanges;
+	/** A waiting Run Now has lost its work, and does not wait for some that may come much later. */
+	runNowLapses: boolean;
 	/** When the verdict may change with nothing else happening. */
 	recheckAt: number;
 	forecast: Forecast | null;

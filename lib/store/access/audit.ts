@@ -4,7 +4,9 @@ import { decodeActor, isoTime } from '../core/records';
 import { Script } from '../redis/scripts';
 import type { Store } from '../store';
 
-const AUDIT = new Script<Record<'actor' | 'action' | 'details', string>>('access/audit');
+const AUDIT = new Script<Record<'actor' | 'action' | 'queueName' | 'details', string>>(
+	'access/audit',
+);
 
 /** For changes made outside the scripts, which write their own entries. */
 export async function recordAudit(
@@ -12,8 +14,14 @@ export async function recordAudit(
 	caller: Caller,
 	action: string,
 	details: Record<string, unknown>,
+	queueName = '',
 ): Promise<void> {
-	await store.call(AUDIT, { actor: caller.actor, action, details: JSON.stringify(details) });
+	await store.call(AUDIT, {
+		actor: caller.actor,
+		action,
+		queueName,
+		details: JSON.stringify(details),
+	});
 }
 
 /** Newest first. */

@@ -30,10 +30,11 @@ const FILL_BATCH = new Script<
 	{ run: string; count: number; filter?: StoredFilter; rate?: Rate },
 	{ more?: true }
 >('launch/fill-batch');
-const REMEMBER = new Script<
-	{ id: string; changes: MemoryChanges; seenStarts?: number; announce?: true },
-	boolean
->('launch/remember');
+const REMEMBER = new Script<{ id: string; changes: MemoryChanges; seenStarts: number }, boolean>(
+	'launch/remember',
+);
+type RunNowChange = { id: string; wanted: boolean; seenStarts?: number };
+const RUN_NOW = new Script<RunNowChange, boolean>('launch/run-now');
 const KEEP_QUEUED = new Script<{ runs: Array<{ id: string; giveUp?: string }> }, string[]>(
 	'launch/keep-queued',
 	{ idempotent: true, urgent: true },
@@ -127,8 +128,9 @@ export async function remember(
 	await store.call(REMEMBER, { id, seenStarts: memory.starts ?? 0, changes });
 }
 
-export async function requestRun(store: Store, id: string): Promise<void> {
-	await store.call(REMEMBER, { id, changes: { runNow: 1 }, announce: true });
+/** False if that changed nothing. */
+export async function setRunNow(store: Store, change: RunNowChange): Promise<boolean> {
+	return (await store.call(RUN_NOW, change)).result;
 }
 
 /** Renews or gives up runs whose executions have not begun. Returns those that need no more care. */

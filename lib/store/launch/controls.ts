@@ -1,7 +1,15 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { z } from 'zod';
 import type { Actor } from '../../model/actor';
-import { limitExceeded } from '../../model/errors';
-import type { Blackout, Flag, flagSchema, Pool, PoolInput } from '../../model/launch-controls';
+import { invalidInput, limitExceeded, QueueError, quote } from '../../model/errors';
+import type {
+	Blackout,
+	Expected,
+	Flag,
+	flagSchema,
+	Pool,
+	PoolInput,
+} from '../../model/launch-controls';
 import { nameKey } from '../../model/launch-snapshot';
 import { formatCount } from '../../model/limits';
 import { decodeActor, encodeActor, isoTime, optionalTime } from '../core/records';
@@ -12,8 +20,8 @@ import type { Store } from '../store';
 
 const CONTROLS = new Script<{ kind: ControlKind }, Entry[]>('launch/controls', IDEMPOTENT);
 const SET_CONTROL = new Script<
-	{ kind: ControlKind; key: string; stored?: string; expiresInMs?: number },
-	Entry & { existed: boolean; full?: number }
+	{ kind: ControlKind; key: string; stored?: string; expiresInMs?: number; expected?: string },
+	Entry & { existed: boolean; full?: number; changed?: true; expired?: true }
 >('launch/set-control');
 
 export type ControlKind = 'pool' | 'flag' | 'blackout';
@@ -60,19 +68,56 @@ async function list<Control extends { name: string }>(
 	return (await readEntries(store, kind)).map(read).sort((a, b) => a.name.localeCompare(b.name));
 }
 
+/** As JSON has it, and without a pool's runs, whose coming and going is no change to it. */
+const settingsOf = (control: object): unknown =>
+	JSON.parse(JSON.stringify({ ...control, used: undefined }));
+
+function conflict(
+	kind: ControlKind,
+	name: string,
+	expected: Expected,
+	exists: boolean,
+): QueueError {
+	const [problem, fix] = !expected
+		? [`There is already a ${kind} named ${quote(name)}`, 'Edit that one, or choose another name.']
+		: exists
+			? [
+					`The ${kind} ${quote(name)} has changed since you opened it`,
+					'Nothing was saved. Open it again to see the change.',
+				]
+			: [
+					`The ${kind} ${quote(name)} is no longer there`,
+					'Nothing was saved. Create it again if it is needed.',
+				];
+	return new QueueError('conflict', problem, fix);
+}
+
 async function set<Control extends { name: string }>(
 	store: Store,
 	kind: ControlKind,
-	control: Control,
+	read: (entry: Entry) => Control,
+	given: { name: string },
+	expected: Expected,
 	expiresInMs?: number,
-): Promise<Entry> {
-	const { result } = await store.call(SET_CONTROL, {
-		kind,
-		key: nameKey(control.name),
-		stored: JSON.stringify(control),
-		expiresInMs,
-	});
-	if (!result.full) return result;
+): Promise<Control> {
+	const key = nameKey(given.name);
+	const request = { kind, key, stored: JSON.stringify(given), expiresInMs };
+	let seen: Entry | undefined;
+	if (expected) {
+		seen = (await readEntries(store, kind)).find((entry) => nameKey(read(entry).name) === key);
+		const isAsSeen = seen && isDeepStrictEqual(settingsOf(read(seen)), settingsOf(expected));
+		if (!isAsSeen) throw conflict(kind, given.name, expected, seen !== undefined);
+	}
+	const guard = expected === undefined ? undefined : (seen?.stored ?? '');
+	const { result } = await store.call(SET_CONTROL, { ...request, expected: guard });
+	if (result.changed) throw conflict(kind, given.name, expected, result.existed);
+	if (result.expired) {
+		throw invalidInput(
+			`The flag ${quote(given.name)} was not set, because its end has already passed`,
+			'Give a time in the future, or none. To unset a flag, clear it.',
+		);
+	}
+	if (!result.full) return read(result);
 	throw limitExceeded(
 		`There can be at most ${formatCount(result.full)} ${kind}s`,
 		'Delete some that are no longer needed.',
@@ -84,18 +129,22 @@ export const listFlags = (store: Store): Promise<Flag[]> => list(store, 'flag', 
 export const listBlackouts = (store: Store): Promise<Blackout[]> =>
 	list(store, 'blackout', readBlackout);
 
-export const setPool = (store: Store, pool: PoolInput): Promise<Pool> =>
-	set(store, 'pool', pool).then(readPool);
-export const setBlackout = (store: Store, blackout: Blackout): Promise<Blackout> =>
-	set(store, 'blackout', blackout).then(readBlackout);
+export const setPool = (store: Store, pool: PoolInput, expected: Expected): Promise<Pool> =>
+	set(store, 'pool', readPool, pool, expected);
+export const setBlackout = (
+	store: Store,
+	blackout: Blackout,
+	expected: Expected,
+): Promise<Blackout> => set(store, 'blackout', readBlackout, blackout, expected);
 
-export async function setFlag(
+export function setFlag(
 	store: Store,
 	actor: Actor,
 	{ name, expiresAt, expiresInMs }: z.output<typeof flagSchema>,
+	expected: Expected,
 ): Promise<Flag> {
 	const flag = { name, actor: encodeActor(actor), expiresAt: expiresAt ?? undefined };
-	return readFlag(await set(store, 'flag', flag, expiresInMs ?? undefined));
+	return set(store, 'flag', readFlag, flag, expected, expiresInMs ?? undefined);
 }
 
 export async function deleteControl(

@@ -26,6 +26,7 @@ interface EndedRun {
 	outcome: RunOutcome;
 	reason?: string;
 	stopReason?: string;
+	forced?: boolean;
 	taken: number;
 	completed: number;
 	failed: number;
@@ -62,6 +63,8 @@ function toRecord(run: EndedRun): RunRecord {
 		durationMs,
 		outcome,
 		reason: run.reason ?? run.stopReason ?? null,
+		runNow: run.forced ?? false,
+		stopReason: run.stopReason ?? null,
 		stop: outcome === 'revoked' ? 'hard' : run.stopReason ? 'soft' : null,
 		summary: summarise(run),
 		taken,
@@ -84,12 +87,17 @@ async function conditionsOfWorkflows(store: Store, name: string): Promise<string
 }
 
 /** Newest first. */
-export async function readRunHistory(store: Store, query: HistoryQuery): Promise<RunRecord[]> {
+export async function readRunHistory(
+	store: Store,
+	query: HistoryQuery,
+	sees: (queues: string[]) => boolean,
+): Promise<RunRecord[]> {
 	const { conditionId, workflow, queue, limit, before } = query;
 	const named = workflow ? await conditionsOfWorkflows(store, nameKey(workflow)) : [];
 	const wanted = (await readPairs(store, {})).filter(([id, text]) => {
 		const about = JSON.parse(text) as About;
 		return (
+			sees(about.namedQueues ?? []) &&
 			(!conditionId || id === conditionId) &&
 			(!workflow || about.workflow === nameKey(workflow) || named.includes(id)) &&
 			(!queue || about.queues.includes(nameKey(queue)))

@@ -22,6 +22,9 @@ const REGISTER = new Script<
 	{ anyParked: boolean }
 >('launch/register', { idempotent: true, urgent: true });
 const UNREGISTER = new Script<{ id: string; holder: string }>('launch/unregister');
+const SET_PUBLISHED = new Script<{ id: string; published: boolean }, boolean>(
+	'launch/set-published',
+);
 const PRUNE = new Script<object>('launch/prune', IDEMPOTENT);
 
 /** What changes rarely, so that a launcher keeps a copy. */
@@ -45,6 +48,8 @@ export interface Registration {
 export interface About {
 	workflow: string;
 	queues: string[];
+	/** With those that it only tests. Format 1 did not store it. */
+	namedQueues?: string[];
 }
 
 /** Messages on the signals channel, beside those in keys.ts. */
@@ -60,6 +65,12 @@ export const testedQueues = ({ startWhen, stopWhen }: LaunchSettings): string[] 
 	...(startWhen?.queues ?? []),
 	...(stopWhen?.queues ?? []),
 ];
+
+/** Every queue that a condition watches or tests, once. */
+export function namedQueues(settings: LaunchSettings): string[] {
+	const queues = [...settings.queues, ...testedQueues(settings)];
+	return [...new Map(queues.map((name) => [nameKey(name), name])).values()];
+}
 
 export const onlineConditions = ({ conditions, offline }: Registry): LaunchCondition[] =>
 	conditions.filter(({ id }) => !offline.includes(id));
@@ -104,6 +115,7 @@ export async function register(
 		about: JSON.stringify({
 			workflow: nameKey(condition.workflow.name),
 			queues: condition.settings.queues.map(nameKey),
+			namedQueues: namedQueues(condition.settings),
 		} satisfies About),
 	}));
 	return (await store.call(REGISTER, { aliveMs, conditions })).result;
@@ -111,6 +123,11 @@ export async function register(
 
 export async function unregister(store: Store, { condition, holder }: Registration): Promise<void> {
 	await store.call(UNREGISTER, { id: condition.id, holder });
+}
+
+/** False if it was so before, or another host still has it published. */
+export async function setPublished(store: Store, id: string, published: boolean): Promise<boolean> {
+	return (await store.call(SET_PUBLISHED, { id, published })).result;
 }
 
 /** Forgets the launch conditions of processes that died long ago. */

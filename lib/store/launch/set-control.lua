@@ -1,5 +1,6 @@
 -- Sets a pool, flag or blackout or, with no `stored`, deletes it.
--- In: kind, key, stored, expiresInMs. Out: { existed, stored, used }, or { full }.
+-- In: kind, key, stored, expiresInMs, expected (what must be stored now, or '' for nothing).
+-- Out: { existed, stored, used }, or one of { full }, { changed } and { expired }.
 local Registry = require('launch/modules/registry')
 
 local MAX_CONTROLS = 1000
@@ -23,13 +24,19 @@ end
 return function(ctx, request)
 	local kind, stored, key = request.kind, request.stored, ctx:launchKey(request.kind .. 's')
 	local before = redis.call('HGET', key, request.key)
-	if stored and not before and not hasRoom(ctx, kind, key) then
+	local existed = before and not (kind == 'flag' and hasExpired(ctx, before))
+	if request.expected and request.expected ~= (existed and before or '') then
+		return { changed = true, existed = existed }
+	elseif stored and not before and not hasRoom(ctx, kind, key) then
 		return { full = MAX_CONTROLS }
 	end
 	if stored and kind == 'flag' then
 		local flag = cjson.decode(stored)
 		flag.setAt, flag.expiresAt = ctx.now, request.expiresInMs and ctx.now + request.expiresInMs or flag.expiresAt
 		stored = cjson.encode(flag)
+		if hasExpired(ctx, stored) then
+			return { expired = true }
+		end
 	end
 	if stored then
 		redis.call('HSET', key, request.key, stored)
@@ -43,7 +50,7 @@ return function(ctx, request)
 		ctx:publish('launch:' .. kind .. ':' .. request.key)
 	end
 	return {
-		existed = before and not (kind == 'flag' and hasExpired(ctx, before)),
+		existed = existed,
 		stored = stored,
 		used = kind == 'pool' and redis.call('SCARD', ctx:launchKey('pool', request.key)) or nil,
 	}

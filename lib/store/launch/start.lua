@@ -12,8 +12,9 @@ local Take = require('resources/modules/take')
 
 local function hasRoom(ctx, request)
 	local launch = request.run.launch
-	local starts = tonumber(redis.call('HGET', ctx:launchKey('memory', launch.condition), 'starts')) or 0
-	if starts ~= request.seenStarts
+	local starts, runNow = unpack(redis.call('HMGET', ctx:launchKey('memory', launch.condition), 'starts', 'runNow'))
+	if (tonumber(starts) or 0) ~= request.seenStarts
+		or (launch.forced and not runNow)
 		or redis.call('ZCOUNT', ctx:launchKey('runs', launch.condition), LaunchedRuns.HOLDS_SLOT, LaunchedRuns.HOLDS_SLOT) >= request.maxParallel
 	then
 		return false

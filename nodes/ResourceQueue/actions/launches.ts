@@ -28,6 +28,24 @@ export function nameField(example: string): INodeProperties {
 export const nameOf = (step: Step, index: number): string =>
 	String(step.parameter('name', index) ?? '');
 
+/** Items that repeat the last Set of their name share it. Any other is made, so the last item wins. */
+export async function setForItem(
+	step: Step,
+	control: { name: string },
+	set: (launches: Launches) => Promise<object>,
+): Promise<{ json: object }> {
+	const last = step.once<{ given?: string; made?: Promise<object> }>(
+		control.name.trim().toLowerCase(),
+		() => ({}),
+	);
+	const given = JSON.stringify(control);
+	if (last.given !== given) {
+		last.given = given;
+		last.made = Promise.allSettled([last.made]).then(async () => set(await launchesOf(step)));
+	}
+	return { json: await last.made! };
+}
+
 export function getManyOperation(
 	noun: string,
 	description: string,

@@ -73,6 +73,16 @@ export function accessSuite() {
 		await sees(row(admin, 'Revoked a key'), 'Night shift');
 	});
 
+	test('revoking a key that has been revoked meanwhile says so', async () => {
+		await issueKey('Temp', 'viewer');
+		const page = await open('keys');
+		await press(page, 'Revoke Temp');
+		const { access } = world.client;
+		await access.revokeKey((await access.listKeys()).find(({ name }) => name === 'Temp')!.id);
+		await press(page, 'Revoke key');
+		await sees(page, 'The key had already been revoked.');
+	});
+
 	test('a viewer is offered nothing that changes anything', async () => {
 		const {
 			ids: [id],

@@ -131,7 +131,7 @@ local function recordRun(ctx, run)
 	local historyKey, position = ctx:launchKey('history', launch.condition), redis.call('INCR', ctx:launchKey('sequence'))
 	redis.call('ZADD', historyKey, position, cjson.encode({
 		runId = run.id, actor = run.actor, startedAt = launch.begunAt or run.startedAt, endedAt = ctx.now,
-		outcome = ending.outcome, reason = ending.reason, stopReason = run.stop and run.stop.reason,
+		outcome = ending.outcome, reason = ending.reason, stopReason = run.stop and run.stop.reason, forced = launch.forced,
 		taken = run.taken, completed = run.completed, failed = run.failed,
 	}))
 	redis.call('ZREMRANGEBYRANK', historyKey, 0, -MAX_RUN_HISTORY - 1)

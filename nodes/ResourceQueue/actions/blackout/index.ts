@@ -1,7 +1,7 @@
 import { weekdaysField } from '../../../shared/weekdays';
 import { isBlank } from '../../inputs';
 import type { Operation, Subject } from '../../operation';
-import { deleteOperation, getManyOperation, launchesOf, nameField, nameOf } from '../launches';
+import { deleteOperation, getManyOperation, nameField, nameOf, setForItem } from '../launches';
 import { optionsField } from '../resource/options';
 
 const name = nameField('Public holidays');
@@ -54,8 +54,7 @@ const set: Operation = {
 				weekdays: step.parameter<number[]>('days', index, []),
 				timeZone: step.options<{ timeZone: string }>(index).timeZone || null,
 			};
-			const work = async (): Promise<object> => (await launchesOf(step)).setBlackout(blackout);
-			return { json: await step.once(JSON.stringify(blackout), work) };
+			return setForItem(step, blackout, (launches) => launches.setBlackout(blackout));
 		}),
 };
 

@@ -1,6 +1,6 @@
 import { millisecondsOf } from '../../inputs';
 import type { Operation, Subject } from '../../operation';
-import { deleteOperation, getManyOperation, launchesOf, nameField, nameOf } from '../launches';
+import { deleteOperation, getManyOperation, nameField, nameOf, setForItem } from '../launches';
 
 const name = nameField('ERP is up');
 
@@ -25,8 +25,7 @@ const set: Operation = {
 			const minutes = step.parameter('expiresAfterMinutes', index);
 			const expiresInMs = millisecondsOf(minutes, 'Expires After', 60) || undefined;
 			const flag = { name: nameOf(step, index), expiresInMs };
-			const work = async (): Promise<object> => (await launchesOf(step)).setFlag(flag);
-			return { json: await step.once(JSON.stringify(flag), work) };
+			return setForItem(step, flag, (launches) => launches.setFlag(flag));
 		}),
 };
 

@@ -1,6 +1,6 @@
 import { numberOf } from '../../inputs';
 import type { Operation, Subject } from '../../operation';
-import { deleteOperation, getManyOperation, launchesOf, nameField, nameOf } from '../launches';
+import { deleteOperation, getManyOperation, nameField, nameOf, setForItem } from '../launches';
 
 const name = nameField('Robots');
 
@@ -23,8 +23,7 @@ const set: Operation = {
 	execute: (step) =>
 		step.each(async (index) => {
 			const pool = { name: nameOf(step, index), slots: numberOf(step.parameter('slots', index))! };
-			const work = async (): Promise<object> => (await launchesOf(step)).setPool(pool);
-			return { json: await step.once(JSON.stringify(pool), work) };
+			return setForItem(step, pool, (launches) => launches.setPool(pool));
 		}),
 };
 

@@ -48,7 +48,7 @@ export const requestStop: Operation = {
 				step.parameter('select', index) === 'current'
 					? undefined
 					: String(step.parameter('workflow', index) ?? '');
-			const runs = await step.once(`stop ${workflow ?? ''}`, async () => {
+			const runs = await step.once(JSON.stringify([workflow, Boolean(hard)]), async () => {
 				const launches = await launchesOf(step);
 				if (workflow !== undefined) return launches.stopWorkflow(workflow, options);
 				const stops = (await ownRunIds(step)).map((id) => launches.stopRun(id, options));
