@@ -47,7 +47,8 @@ test.each<[string, Settings, Omit<BlackoutInput, 'name'>, string]>([
 	['a blackout in another zone', { times: [{ at: '17:00' }] }, { dates: ['2030-01-08'], timeZone: 'Asia/Tokyo' }, 'Its next start is on Tue 8 Jan 17:00'],
 	['the working hours', { ...window('08:00', '17:00', [1, 3]), times: [{ at: '09:00' }, { at: '20:00' }] }, { dates: ['2001-01-01'] }, 'Its next start is on Wed 9 Jan 09:00'],
 	['both, and a change of the clocks', { ...window('07:30', '14:00'), everyMs: 60 * MINUTE }, { dates: ['2030-01-08..2030-04-01'] }, 'Its next start is on Tue 2 Apr 08:00'],
-	['hours that no start falls in', { ...window('08:00', '17:00'), times: [{ at: '20:00' }] }, { dates: ['2001-01-01'] }, 'skip every start before 8 Jan 2031'],
+	['hours that no start falls in', { ...window('08:00', '17:00'), times: [{ at: '20:00' }] }, { dates: ['2001-01-01'] }, 'skip every start before 8 Feb 2030'],
+	['a blackout with no end in sight', { times: [{ at: '09:00' }] }, { dates: ['2030-01-08..9999-12-31'] }, 'skip every start before 10 Jan 2031'],
 ])('the next start allows for %s', (_, settings, blackout, sentence) => {
 	const facts = condition({ mode: 'time', timeZone, ...settings });
 	expect(verdict(facts, at('2030-01-07T12:30Z'), blackouts(blackout)).sentence).toContain(`${sentence} (Europe/Berlin).`);

@@ -4,7 +4,9 @@ import type { Blackout } from '../../model/launch-controls';
 import { nameKey } from '../../model/launch-snapshot';
 
 const DAY_MS = 86_400_000;
-const MAX_LOOKS_AHEAD = 400;
+/** Every evaluation looks ahead, so it passes over no more than this many closed spells. */
+const MAX_LOOKS_AHEAD = 32;
+const MAX_DAYS_AHEAD = 366;
 const MAX_REMEMBERED = 5000;
 const moments = new Map<string, number>();
 
@@ -116,7 +118,7 @@ export function matchesPattern(pattern: string, name: string): boolean {
 export const blackoutsOf = (blackouts: Blackout[], workflowName: string): Blackout[] =>
 	blackouts.filter(({ workflows }) => matchesPattern(workflows, workflowName));
 
-/** Of a workflow's blackouts, the one that blocks it today, and the end of that day. */
+/** Of a workflow's blackouts, the one that blocks it today, and the end of that day or range. */
 export function blackoutAt(
 	blackouts: Blackout[],
 	ownZone: string,
@@ -126,9 +128,11 @@ export function blackoutAt(
 		const zone = timeZone ?? ownZone;
 		const day = dayOf(now, zone);
 		const date = dateOf(day);
-		const listed = dates.some((range) => range.slice(0, 10) <= date && date <= range.slice(-10));
-		if (listed || weekdays.includes(weekdayOf(day)))
-			return { name, zone, until: momentOf(day + 1, '00:00', zone) };
+		const listed = dates.find((range) => range.slice(0, 10) <= date && date <= range.slice(-10));
+		if (!listed && !weekdays.includes(weekdayOf(day))) continue;
+		const lastDay = listed ? Date.parse(listed.slice(-10)) / DAY_MS : day;
+		const until = momentOf(Math.min(lastDay, day + MAX_DAYS_AHEAD) + 1, '00:00', zone);
+		return { name, zone, until };
 	}
 	return undefined;
 }
@@ -144,7 +148,7 @@ export function firstAllowed(
 	nextAfter: (time: number) => number,
 ): { at: number; found: boolean } {
 	let at = nextAfter(now);
-	for (let looks = 0; looks < MAX_LOOKS_AHEAD && at < now + 366 * DAY_MS; looks++) {
+	for (let looks = 0; looks < MAX_LOOKS_AHEAD && at < now + MAX_DAYS_AHEAD * DAY_MS; looks++) {
 		const window = windowAt(settings, at);
 		const closedUntil = window.open
 			? blackoutAt(blackouts, settings.timeZone, at)?.until
