@@ -103,6 +103,8 @@ const rows: Row[] = [
 	['Run Now passes the gates, once', { ...many, ...nights, ...after(), flagsSet: ['ERP'] }, { memory: { runNow: 1 } }, [1]],
 	['Run Now waits for a slot', {}, { memory: { runNow: 1 }, slotsUsed: 1 }, 'atCapacity'],
 	['Run Now needs a resource', {}, { memory: { runNow: 1 }, ...ready(0) }, 'noWork'],
+	['Run Now for a signal needs none', { mode: 'signal' }, { memory: { runNow: 1 }, ...ready(0) }, [1]],
+	['but waits out a pause', { mode: 'signal' }, { memory: { runNow: 1 }, watched: [queue(10, { paused: true })] }, 'queuePaused'],
 ];
 
 test.each(rows.map((row) => [row[0], row] as const))(

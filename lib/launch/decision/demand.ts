@@ -158,6 +158,8 @@ export function demandOf(
 			: settings.mode === 'drained'
 				? forDrain(facts)
 				: forTime(facts, snapshot, now, closed);
+	// A run that finds its queue paused would use Run Now up for nothing.
+	if (demand.obstacle?.state === 'queuePaused') return demand;
 	const asked = memory.runNow !== undefined || memory.owed !== undefined;
 	return asked && demand.starts.length === 0 ? { ...demand, starts: ONE_RUN } : demand;
 }
