@@ -4,7 +4,7 @@ local Layout = require('core/modules/layout')
 
 local Reasons = {}
 
-local MAX_LISTED, FOLDED_AT_ONCE = 1000, 500
+local MAX_LISTED, FOLDED_AT_ONCE = 1000, 250
 local MAX_KEPT, MAX_KEPT_BYTES = 20, 3000
 
 local function commonest(counts)
@@ -48,6 +48,7 @@ local function foldOldest(ctx, queue)
 		local reason = string.sub(failure, space + 1)
 		minutes[position], reasons[position] = math.floor(string.sub(failure, 1, space - 1) / 60000), reason
 		counts[reason] = (counts[reason] or 0) + 1
+		ctx.budget = ctx.budget - #failure / ctx.BYTES_PER_UNIT
 	end
 	redis.call('LTRIM', queue.keys.failures, 0, -FOLDED_AT_ONCE - 1)
 	-- Judged over all of them, because within one span a common reason may be as rare as any other.
