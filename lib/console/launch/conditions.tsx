@@ -62,7 +62,12 @@ const RUN_COLUMNS: Array<Column<LiveRun>> = [
 				? `Asked to stop; cut off at ${formatMoment(stop.hardStopAt)}`
 				: RUN_STATES[state],
 	},
-	{ id: 'started', label: 'Started', cell: ({ startedAt }) => <Time at={startedAt} /> },
+	// The card names the trigger's zone, which need not be the viewer's.
+	{
+		id: 'started',
+		label: `Started (${viewerZone})`,
+		cell: ({ startedAt }) => <Time at={startedAt} />,
+	},
 	{ id: 'active', label: 'Last activity', cell: ({ activeAt }) => <Time at={activeAt} /> },
 	...TALLY_COLUMNS,
 ];

@@ -86,6 +86,7 @@ export function launchSuite() {
 		await sees(card, 'Time zone');
 		await press(card, 'Run Now');
 		await card.getByRole('link', { name: /^Execution \d+/ }).waitFor();
+		await sees(card, 'Started (Asia/Tokyo)');
 		expect((await queue.counts()).held).toBe(1);
 		expect(await inspect(page, 'live-run')).toEqual([]);
 
