@@ -8,7 +8,7 @@ import {
 	timeZoneSchema,
 } from './fields';
 import { LIMITS } from './limits';
-import { comparerTo } from './ordering';
+import { faultOfBound } from './ordering';
 import { statusSchema } from './resource';
 
 export const COMPARISONS = ['eq', 'neq', 'gt', 'gte', 'lt', 'lte'] as const;
@@ -69,7 +69,7 @@ export const filterConditionSchema = z.discriminatedUnion(
 		z
 			.strictObject({
 				field: z.literal('value'),
-				/** A dotted path into the value; empty is the whole value. */
+				/** A dotted path into the value. Empty is the value itself, or any field in it. */
 				path: boundedText(1024).default(''),
 				operator: oneOf(VALUE_OPERATORS).default('eq'),
 				value: z
@@ -83,9 +83,9 @@ export const filterConditionSchema = z.discriminatedUnion(
 				path: ['value'],
 				error: 'must be given',
 			})
-			.refine(({ operator, value }) => !isOrdering(operator) || comparerTo(value, 'UTC'), {
-				path: ['value'],
-				error: 'must be a number such as 1200.50, or a date such as 2030-01-31',
+			.superRefine(({ operator, value }, context) => {
+				const message = isOrdering(operator) && faultOfBound(value);
+				if (message) context.addIssue({ code: 'custom', path: ['value'], message });
 			})
 			// An empty expression would otherwise match everything, also in a Delete.
 			.refine(({ operator, value }) => value !== '' || !/contains|startsWith/.test(operator), {

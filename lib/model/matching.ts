@@ -1,6 +1,6 @@
 import { AMBIGUOUS, valueFieldReader } from './field-path';
-import { isOrdering, type COMPARISONS, type Condition, type Filter } from './filter';
-import { asNumber, comparerTo } from './ordering';
+import type { COMPARISONS, Condition, Filter } from './filter';
+import { comparerTo, numberReadings } from './ordering';
 import type { Resource } from './resource';
 
 type ValueTest = Extract<Condition, { field: 'value' }>;
@@ -9,13 +9,11 @@ type ValueTest = Extract<Condition, { field: 'value' }>;
 export interface Unjudged {
 	/** Someone's read lock withholds the value. */
 	withheld?: number;
-	/** Greater or less met no number or date like the one given, or several fields have the name. */
+	/**
+	 * Greater or less met no number or date like the one given, the answer depends on how the
+	 * field's text is read, or several fields have the name.
+	 */
 	notCompared?: number;
-}
-
-export function addUnjudged(total: Unjudged, { withheld, notCompared }: Unjudged): void {
-	if (withheld) total.withheld = (total.withheld ?? 0) + withheld;
-	if (notCompared) total.notCompared = (total.notCompared ?? 0) + notCompared;
 }
 
 /** Yes, no, or why it cannot be said. */
@@ -44,9 +42,7 @@ export function matcherOf({ match, conditions, timeZone = 'UTC' }: Filter): Matc
 /** The paths of the conditions that a resource meets by not having the field at all. */
 export function pathsMetByAbsence({ conditions }: Filter): string[] {
 	return conditions.flatMap((condition) =>
-		condition.field === 'value' &&
-		!isOrdering(condition.operator) &&
-		valueHolds(undefined, condition)
+		condition.field === 'value' && valueTest(condition, 'UTC')(undefined) === true
 			? [condition.path]
 			: [],
 	);
@@ -81,19 +77,59 @@ function holds(resource: Resource, condition: Exclude<Condition, ValueTest>): bo
 }
 
 function valueMatcher(condition: ValueTest, timeZone: string): Matcher {
-	const { path, operator, value: wanted } = condition;
-	const read = valueFieldReader(path);
-	const compare = comparerTo(wanted, timeZone);
+	const read = valueFieldReader(condition.path);
+	const test = valueTest(condition, timeZone);
 	return ({ value, valueHidden }) => {
 		// A match would give away what the read lock hides.
 		if (valueHidden) return 'withheld';
 		const found = read(value);
-		if (found === AMBIGUOUS) return 'notCompared';
-		if (!isOrdering(operator)) return valueHolds(found, condition);
-		const difference = compare!(found);
-		return Number.isNaN(difference) ? 'notCompared' : satisfies(difference, operator);
+		return found === AMBIGUOUS ? 'notCompared' : test(found);
 	};
 }
+
+function valueTest(condition: ValueTest, timeZone: string): (found: unknown) => Match {
+	const { path, operator, value: wanted } = condition;
+	const fieldsOf = path === '' || operator === 'contains' ? leavesOf : (found: unknown) => [found];
+	switch (operator) {
+		case 'isEmpty':
+		case 'isNotEmpty':
+			return (found) => isEmpty(found) === (operator === 'isEmpty');
+		case 'contains':
+		case 'startsWith':
+			return (found) =>
+				fieldsOf(found).some(
+					(field) =>
+						field !== undefined &&
+						typeof field !== 'object' &&
+						textHolds(String(field), operator, String(wanted)),
+				);
+		case 'eq':
+		case 'neq':
+			return (found) => {
+				const equal = anyOf(fieldsOf(found).map((field) => isSame(field, wanted)));
+				return typeof equal === 'boolean' ? equal === (operator === 'eq') : equal;
+			};
+		default: {
+			const compare = comparerTo(wanted, timeZone);
+			return (found) => {
+				const answers = fieldsOf(found)
+					.map((field) => compare(field).map((difference) => satisfies(difference, operator)))
+					.filter((readings) => readings.length > 0);
+				return answers.length === 0 ? 'notCompared' : anyOf(answers.map(agreed));
+			};
+		}
+	}
+}
+
+const leavesOf = (found: unknown): unknown[] =>
+	typeof found === 'object' && found !== null ? Object.values(found).flatMap(leavesOf) : [found];
+
+const anyOf = (answers: Match[]): Match =>
+	answers.includes(true) || (answers.find((answer) => answer !== false) ?? false);
+
+/** The answer that all readings of a text give, if they give the same. */
+const agreed = (answers: boolean[]): Match =>
+	answers.includes(true) && (!answers.includes(false) || 'notCompared');
 
 function textHolds(
 	text: string,
@@ -106,36 +142,18 @@ function textHolds(
 		: text.toLowerCase().includes(wanted.toLowerCase());
 }
 
-/** For every operator but greater and less. */
-function valueHolds(found: unknown, condition: ValueTest): boolean {
-	const { operator, value: wanted } = condition;
-	switch (operator) {
-		case 'isEmpty':
-		case 'isNotEmpty':
-			return isEmpty(found) === (operator === 'isEmpty');
-		case 'contains':
-		case 'startsWith':
-			if (typeof found !== 'object') {
-				return found !== undefined && textHolds(String(found), operator, String(wanted));
-			}
-			return (
-				operator === 'contains' &&
-				Object.values(found ?? {}).some((part) => valueHolds(part, condition))
-			);
-		default:
-			return isSame(found, wanted) === (operator === 'eq');
-	}
-}
-
 function isEmpty(found: unknown): boolean {
 	if (typeof found === 'object') return Object.keys(found ?? {}).length === 0;
 	return found === undefined || found === '';
 }
 
 /** Form fields deliver text, so "5" equals 5 and "true" equals true. "05" still differs from "5". */
-function isSame(found: unknown, wanted: unknown): boolean {
-	if (typeof found === 'number' || typeof wanted === 'number')
-		return asNumber(found) === asNumber(wanted);
+function isSame(found: unknown, wanted: unknown): Match {
+	if (typeof found === 'number' || typeof wanted === 'number') {
+		if (typeof found !== 'object' && String(found) === String(wanted)) return true;
+		const others = numberReadings(wanted);
+		return agreed(numberReadings(found).flatMap((one) => others.map((other) => one === other)));
+	}
 	if (typeof found === 'boolean' || typeof wanted === 'boolean') {
 		return (
 			typeof found !== 'object' && String(found).toLowerCase() === String(wanted).toLowerCase()

@@ -1,35 +1,69 @@
-// Greater and less: numbers with numbers and dates with dates, never by spelling.
+// Greater and less: numbers with numbers and dates with dates, never by spelling. Text such as
+// 1.250 or 05/02/2030 means different things in different countries, so it has two readings.
 import { DateTime } from 'luxon';
 import { isoSpelling } from './dates';
 
+/** With a decimal point, and with a decimal comma. Thousands may be set apart in threes. */
+const NOTATIONS = [
+	/^([+-]?)(\d*|[1-9]\d{0,2}(?:[,'’\s]\d{3})+)(?:\.(\d*))?$/,
+	/^([+-]?)(\d+|[1-9]\d{0,2}(?:[.'’\s]\d{3})+)(?:,(\d+))?$/,
+];
+const YEAR_LAST = /^(\d\d?)([./-])(\d\d?)\2(\d{4})(?= |$)/;
 const ISO_DATE = /^(\d{4}-\d\d-\d\d)(T\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?(Z|[+-]\d\d:?\d\d)?$/;
 
-export function asNumber(input: unknown): number {
-	if (typeof input === 'number') return input;
-	return typeof input === 'string' && /^\s*[+-]?(\d+(\.\d*)?|\.\d+)\s*$/.test(input)
-		? Number(input)
-		: NaN;
+/** Every number that it can stand for. */
+export function numberReadings(input: unknown): number[] {
+	if (typeof input === 'number') return [input];
+	if (typeof input !== 'string') return [];
+	const readings = NOTATIONS.flatMap((notation) => {
+		const [, sign, whole = '', fraction = ''] = notation.exec(input.trim()) ?? [];
+		return whole || fraction ? Number(`${sign}${whole.replace(/\D/g, '')}.${fraction}`) : [];
+	});
+	return [...new Set(readings)];
 }
 
-const isoOf = (input: unknown): string =>
-	(typeof input === 'string' && input.length < 64 && isoSpelling(input)) || '';
+/** Every date that it can stand for, in ISO's spelling. */
+function dateReadings(input: unknown): string[] {
+	if (typeof input !== 'string' || input.length >= 64) return [];
+	const text = input.trim();
+	const [date, first, mark, second, year] = YEAR_LAST.exec(text) ?? [];
+	const yearFirst = (month: string, day: string): string =>
+		`${year}-${month.padStart(2, '0')}-${day.padStart(2, '0')}${text.slice(date!.length)}`;
+	const spellings = date ? [yearFirst(second, first)] : [text];
+	// Wherever dates have dots, the day comes first.
+	if (date && mark !== '.') spellings.push(yearFirst(first, second));
+	return [...new Set(spellings)].flatMap((each) => isoSpelling(each) ?? []).filter(isOnCalendar);
+}
+
+/** `Date` would take 30 February for a day in March. */
+const isOnCalendar = (iso: string): boolean =>
+	new Date(iso.slice(0, 10)).getUTCDate() === Number(iso.slice(8, 10));
+
+/** The rule that `wanted` breaks, if nothing can be compared with it. */
+export function faultOfBound(wanted: unknown): string | undefined {
+	const [numbers, dates] = [numberReadings(wanted), dateReadings(wanted)];
+	if (numbers.length > 1 || dates.length > 1) {
+		const plain = numbers.map((number) => (Number.isInteger(number) ? number : number.toFixed(4)));
+		return `must have only one reading, such as ${[...plain, ...dates].join(' or ')}`;
+	}
+	if (numbers.length > 0 || DateTime.fromISO(dates[0] ?? '').isValid) return undefined;
+	return 'must be a number such as 1200.50, or a date such as 2030-01-31';
+}
 
 /**
- * Says how far something is above `wanted`, or NaN if it is of another kind. Undefined if `wanted`
- * is neither a number nor a date. Dates with no zone are read in `zone`.
+ * Says how far each reading of something is above `wanted`, which has no `faultOfBound`. What is of
+ * another kind has no readings. Dates with no zone are read in `zone`.
  */
-export function comparerTo(
-	wanted: unknown,
-	zone: string,
-): ((found: unknown) => number) | undefined {
-	const number = asNumber(wanted);
-	if (!Number.isNaN(number)) return (found) => asNumber(found) - number;
-	const date = DateTime.fromISO(isoOf(wanted), { zone });
-	if (!date.isValid) return undefined;
+export function comparerTo(wanted: unknown, zone: string): (found: unknown) => number[] {
+	const [number] = numberReadings(wanted);
+	if (number !== undefined) return (found) => numberReadings(found).map((each) => each - number);
+	const date = DateTime.fromISO(dateReadings(wanted)[0], { zone });
 	// Looking up a zone for each resource is slow, so a date with none is compared by the wall clock.
 	const [instant, wallClock] = [date.toMillis(), date.toMillis() + date.offset * 60_000];
-	return (found) => {
-		const [, day, time = 'T00:00', offset] = ISO_DATE.exec(isoOf(found)) ?? [];
-		return Date.parse(day + time + (offset ?? 'Z')) - (offset ? instant : wallClock);
-	};
+	return (found) =>
+		dateReadings(found).flatMap((iso) => {
+			const [, day, time = 'T00:00', offset] = ISO_DATE.exec(iso) ?? [];
+			const difference = Date.parse(day + time + (offset ?? 'Z')) - (offset ? instant : wallClock);
+			return Number.isNaN(difference) ? [] : difference;
+		});
 }

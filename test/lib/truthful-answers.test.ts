@@ -61,12 +61,12 @@ test.each([
 
 test('greater and less compare numbers and dates, and report all else', async () => {
 	await addAll(...[9, '10', 200, '12,000.50', 'n/a', null, '2030-01-01'].map((n) => ({ n })), {});
-	expect(await given.queue.tally(where('n', 'gt', '9'))).toEqual({ count: 2, notCompared: 5 });
+	expect(await given.queue.tally(where('n', 'gt', '9'))).toEqual({ count: 3, notCompared: 4 });
 	expect(await given.queue.tally(where('n', 'gt', '2029-12-31'))).toEqual({
 		count: 1,
 		notCompared: 7,
 	});
-	for (const text of ['abc', '1,000', '31.01.2030', ''])
+	for (const text of ['abc', '1,00,0', '31.02.2030', ''])
 		await expect(given.queue.count(where('n', 'gt', text))).rejects.toThrow(
 			/must be a number.*or a date/,
 		);

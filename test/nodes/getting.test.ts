@@ -169,3 +169,12 @@ describe('Get by ID', () => {
 		expect(await stored()).toMatchObject([{ status: 'new' }]);
 	});
 });
+
+it('Count reads decimal commas, and reports an amount with two readings', async () => {
+	const { name } = await queueWith(
+		['4,99', '12,00', '1.250'].map((Betrag) => ({ value: { Betrag } })),
+	);
+	const small = where({ path: 'betrag', valueOperator: 'lt', value: '5,00' });
+	const { json } = await engine.run([queueAction('count', { queue: name, ...small })]);
+	expect(json()).toMatchObject([{ count: 1, notCompared: 1 }]);
+});

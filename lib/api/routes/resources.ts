@@ -19,7 +19,9 @@ const cursor = z.string().nullable().describe('Pass it as `after` to go on. null
 const notCompared = z
 	.int()
 	.optional()
-	.describe('How many had no number or date in a field that was compared with greater or less.');
+	.describe(
+		'How many are left out because a field could not be compared, or can be read in two ways.',
+	);
 const maxScanned = (usual: number): z.ZodDefault<z.ZodInt> =>
 	wholeNumber(1, 1_000_000)
 		.default(usual)

@@ -2,7 +2,7 @@ import { hasCode, invalidInput, quote } from '../../model/errors';
 import { valueFieldReader } from '../../model/field-path';
 import type { Filter } from '../../model/filter';
 import { isRecord } from '../../model/json';
-import { addUnjudged, matcherOf, pathsMetByAbsence } from '../../model/matching';
+import { matcherOf, pathsMetByAbsence } from '../../model/matching';
 import type { BulkProgress } from '../../model/operations';
 import { STATUSES, type ResourceRef } from '../../model/resource';
 import { isHiddenFrom, revealToPeek, type Caller, type OnResource } from '../core/caller';
@@ -10,7 +10,7 @@ import { versioned, type Stored, type Versioned } from '../core/records';
 import { Script } from '../redis/scripts';
 import type { Wait } from '../redis/signals';
 import { listOf } from '../redis/transport';
-import { scan } from '../search/scan';
+import { countUnjudged, scan } from '../search/scan';
 import type { Store } from '../store';
 import { readResources } from './read';
 
@@ -136,7 +136,7 @@ export async function applyToMatches(
 			});
 			pending = await stillMatching([...again, ...(await Promise.all(waits)).flat()]);
 		}
-		addUnjudged(progress, page);
+		countUnjudged(progress, page);
 		progress.scanned += page.scanned;
 		progress.cursor = page.cursor?.toString() ?? null;
 		if (progress.scanned >= maxScanned) break;

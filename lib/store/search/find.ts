@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import type { Filter } from '../../model/filter';
-import { addUnjudged, type Unjudged } from '../../model/matching';
+import type { Unjudged } from '../../model/matching';
 import type { Found, getManySchema, PeekPage, peekSchema } from '../../model/operations';
 import {
 	isOpen,
@@ -13,7 +13,7 @@ import { isHiddenFrom, reveal, revealToPeek, type Caller } from '../core/caller'
 import { decodeIncluded, versioned, type Versioned } from '../core/records';
 import { Script } from '../redis/scripts';
 import type { Store } from '../store';
-import { scan } from './scan';
+import { countUnjudged, scan } from './scan';
 
 const GET_MATCHES = new Script<
 	Caller & { candidates: Versioned[]; locks: LockChanges; limit: number },
@@ -28,17 +28,15 @@ export async function getMany(
 	{ where, limit = Infinity, locks, signal }: z.output<typeof getManySchema>,
 ): Promise<Found> {
 	const resources: Resource[] = [];
-	const found: Found = { resources };
+	const unjudged: Unjudged = {};
 	let after: number | undefined;
 	search: for (;;) {
 		const expected = Math.max(limit - resources.length, 16);
 		const search = { queue, where, statuses: OPEN_STATUSES, after, expected, signal };
 		for await (const page of scan(store, caller, search)) {
 			const visible = page.found.filter((stored) => !isHiddenFrom(caller, stored));
-			// A read lock hides a resource from this search altogether, so nothing is withheld.
-			const unjudged = { notCompared: page.notCompared };
 			if (visible.length === 0) {
-				addUnjudged(found, unjudged);
+				countUnjudged(unjudged, page);
 				continue;
 			}
 			const candidates = visible.map(versioned);
@@ -49,12 +47,15 @@ export async function getMany(
 				resources.push(reveal(caller, stored));
 			if (reply.result.stoppedAt !== undefined) {
 				after = visible[reply.result.stoppedAt - 1].rank - 1;
+				countUnjudged(unjudged, page, after);
 				continue search;
 			}
-			addUnjudged(found, unjudged);
+			countUnjudged(unjudged, page);
 			if (resources.length >= limit) break;
 		}
-		return found;
+		// A read lock hides a resource from this search altogether, so nothing is withheld.
+		delete unjudged.withheld;
+		return { resources, ...unjudged };
 	}
 }
 
@@ -82,9 +83,10 @@ export async function peek(
 		const wanted = page.found.slice(0, limit - resources.length);
 		const shown = wanted.map((stored) => revealToPeek(caller, stored));
 		resources.push(...shown);
-		addUnjudged(unjudged, page);
-		addUnjudged(unjudged, { withheld: shown.filter(({ valueHidden }) => valueHidden).length });
+		const withheld = shown.filter(({ valueHidden }) => valueHidden).length;
+		if (withheld > 0) unjudged.withheld = (unjudged.withheld ?? 0) + withheld;
 		const cursor = wanted.length < page.found.length ? wanted.at(-1)?.rank : page.cursor;
+		countUnjudged(unjudged, page, cursor, reverse);
 		// A cursor cannot say how much of the offset is still to be passed over.
 		const paused = scanned >= maxScanned && (offset === 0 || resources.length > 0);
 		if (resources.length >= limit || paused)

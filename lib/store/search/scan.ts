@@ -1,5 +1,5 @@
 import type { Filter } from '../../model/filter';
-import { addUnjudged, matcherOf, type Unjudged } from '../../model/matching';
+import { matcherOf, type Unjudged } from '../../model/matching';
 import type { Tally } from '../../model/operations';
 import type { Status } from '../../model/resource';
 import { revealToPeek, type Caller } from '../core/caller';
@@ -54,12 +54,29 @@ export interface Page {
 	cursor: number | undefined;
 }
 
+export interface JudgedPage extends Page {
+	unjudged: Array<{ rank: number; why: keyof Unjudged }>;
+}
+
+/** Counts what a page could not judge. A search that goes on after `lastRank` will meet the rest again. */
+export function countUnjudged(
+	total: Unjudged,
+	{ unjudged }: JudgedPage,
+	lastRank?: number,
+	reverse = false,
+): void {
+	for (const { rank, why } of unjudged) {
+		if (lastRank === undefined || (reverse ? rank >= lastRank : rank <= lastRank))
+			total[why] = (total[why] ?? 0) + 1;
+	}
+}
+
 /** The matches in queue order, page by page, so that no script runs for long. */
 export async function* scan(
 	store: Store,
 	caller: Caller,
 	search: Search,
-): AsyncGenerator<Page & Unjudged> {
+): AsyncGenerator<JudgedPage> {
 	const { where, statuses } = search;
 	const plan = planSearch(where, statuses);
 	const needsValues = where.conditions.some(({ field }) => field === 'value');
@@ -75,11 +92,11 @@ export async function* scan(
 
 	let toSkip = plan.exact ? 0 : (search.offset ?? 0);
 	for await (const page of pages) {
-		const unjudged: Unjudged = {};
+		const unjudged: JudgedPage['unjudged'] = [];
 		const accept = (stored: Stored): boolean => {
 			const match =
 				statuses.includes(stored.resource.status) && matcher(revealToPeek(caller, stored));
-			if (typeof match === 'string') addUnjudged(unjudged, { [match]: 1 });
+			if (typeof match === 'string') unjudged.push({ rank: stored.rank, why: match });
 			return match === true;
 		};
 		let found = page.found.filter(accept);
@@ -88,7 +105,7 @@ export async function* scan(
 			const foundIds = found.map(({ resource }) => resource.id);
 			found = (await readResources(store, search.queue, foundIds, true)).filter(accept);
 		}
-		yield { ...page, ...unjudged, found };
+		yield { ...page, unjudged, found };
 		assertNotCancelled(search.signal);
 	}
 }
@@ -104,7 +121,7 @@ export async function countMatches(store: Store, caller: Caller, search: Search)
 	const tally: Tally = { count: 0 };
 	for await (const page of scan(store, caller, search)) {
 		tally.count += page.found.length;
-		addUnjudged(tally, page);
+		countUnjudged(tally, page);
 	}
 	return tally;
 }

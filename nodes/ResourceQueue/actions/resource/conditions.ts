@@ -64,7 +64,7 @@ const row: INodeProperties[] = [
 		requiresDataPath: 'single',
 		placeholder: 'e.g. customer.country',
 		description:
-			'A field inside the stored value, typed or dragged in. Leave empty for the whole value.',
+			'A field inside the stored value, typed or dragged in. Leave empty to look in all its fields.',
 		displayOptions: { show: { field: ['value'] } },
 	},
 	operators('value', {
@@ -182,7 +182,7 @@ export function reportUnjudged(step: Step, { withheld, notCompared }: Unjudged):
 	if (withheld) warn("Someone's read lock withholds some values. `withheld` says how many.");
 	if (notCompared)
 		warn(
-			'Some resources have no number or date in the field that is compared. `notCompared` says how many.',
+			'Some resources were left out: the field that is compared holds no number or date, or one that can be read in two ways, such as 1.250 or 05/02/2030. `notCompared` says how many.',
 		);
 	return { ...(withheld && { withheld }), ...(notCompared && { notCompared }) };
 }
