@@ -222,10 +222,12 @@ test('a run that clears a queue keeps what it is working on', async () => {
 });
 
 test('a queue reports its oldest ready resource, whatever its priority', async () => {
-	const oldest = await given.look(await given.add({ priority: 5 }));
+	const oldest = await given.look(await given.add({ priority: 150 }));
 	await waitFor(() => Date.now() > Date.parse(oldest.createdAt) + 2);
-	await given.queue.create([{ value: 1 }, { value: 2, priority: 9 }]);
+	await given.queue.create(Array.from({ length: 300 }, (_, at) => ({ value: at, priority: at })));
 	expect((await given.queue.info()).oldestReadyAt).toBe(oldest.createdAt);
+	await given.person().edit(oldest.id, { locks: { write: true } });
+	expect((await given.queue.info()).oldestReadyAt).not.toBe(oldest.createdAt);
 });
 
 test('statistics count outcomes, backlog and the commonest reasons', async () => {

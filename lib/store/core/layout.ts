@@ -96,6 +96,7 @@ const QUEUE_KEYS = [
 	'byReference', // zset: `reference \0 ID` of all, in text order
 	'groups', // zset: `group \0 arrival mark` of the open, in text order
 	'turns', // hash: group -> the resource whose turn it is
+	'prioritized', // zset: the ready with a priority above 0, by arrival
 	'due', // zset: by `dueBy`
 	'finished', // zset: by time, while the queue has a retention period
 	'totals', // zset: the running totals after each busy minute

@@ -68,6 +68,23 @@ local function breakLoops(ctx, position)
 	return last > 100 and tostring(last - 100) or nil
 end
 
+-- A position is how many of the queues' ready sets are left, and how much of the next has been read.
+local function indexPrioritized(ctx, position)
+	local left, read = string.match(position or '', '(%d+) (%d+)')
+	left, read = tonumber(left) or 2 * (redis.call('HGET', ctx.keys.catalog, 'queueCount') or 0), tonumber(read) or 0
+	local queue = Queues.open(ctx, 'Q' .. math.ceil(left / 2))
+	local entries = queue and redis.call('ZRANGE', queue.keys[left % 2 == 0 and 'ready' or 'resumed'], read, read + 499, 'WITHSCORES') or {}
+	for at = 1, #entries, 2 do
+		if tonumber(entries[at + 1]) < 0 then
+			redis.call('ZADD', queue.keys.prioritized, string.match(entries[at], '-(%d+)'), entries[at])
+		end
+	end
+	if entries[1000] and tonumber(entries[1000]) < 0 then
+		return left .. ' ' .. (read + 500)
+	end
+	return left > 1 and (left - 1) .. ' 0' or nil
+end
+
 -- Add a step at the end. `format` is the first that does not need it. `run(ctx, position)` does a
 -- bounded amount of work, and returns the position for its next page or nil.
 local STEPS = {
@@ -84,6 +101,7 @@ local STEPS = {
 	{ format = 2, run = FirstIdentities.findOwners },
 	{ format = 2, run = FirstIdentities.recountRuns },
 	{ format = 2, run = FirstIdentities.finish },
+	{ format = 2, run = indexPrioritized },
 }
 
 local function firstStepAfter(format)

@@ -6,6 +6,8 @@ local Times = require('core/modules/times')
 local buffer = require('core/modules/writes').buffer
 
 local IS_OPEN, PLACES = Layout.isOpen, Layout.places
+-- What the rank of a resource with a priority begins with.
+local MINUS = 45
 
 local function setIndex(ctx, present, key, score, member)
 	if present then
@@ -142,6 +144,9 @@ function Indexes.update(ctx, r, present)
 	else
 		place = PLACES[place][1]
 		queue.gained = queue.gained or present
+		if string.byte(r.rank) == MINUS then
+			setIndex(ctx, present, queue.keys.prioritized, string.match(r.id, '-(%d+)'), r.id)
+		end
 		if state.views then
 			local keys = viewKeysFor(ctx, queue, extra.tags)
 			ctx.budget = ctx.budget - #keys / 8

@@ -1,28 +1,16 @@
 local Layout = require('core/modules/layout')
 local Ready = require('resources/modules/ready')
-local Record = require('core/modules/record')
 local Records = require('core/modules/records')
 
 local Describe = {}
 
-local MAX_PRIORITIES_SEARCHED = 100
-
--- Each priority has its own oldest resource. The lowest priorities go first, as they wait longest.
+-- The rank of a resource with priority 0 is its arrival, and `prioritized` has the others by theirs.
 local function oldestReadyAt(queue)
 	local oldestId, oldestArrival = nil, math.huge
-	for _, key in ipairs({ queue.keys.ready, queue.keys.resumed }) do
-		local below = '+inf'
-		for _ = 1, MAX_PRIORITIES_SEARCHED do
-			local last = redis.call('ZREVRANGEBYSCORE', key, below, '-inf', 'WITHSCORES', 'LIMIT', 0, 1)
-			if not last[1] then
-				break
-			end
-			below = last[2] - Record.arrivalOf({ id = last[1] })
-			local id = redis.call('ZRANGEBYSCORE', key, below, '+inf', 'LIMIT', 0, 1)[1]
-			local arrival = Record.arrivalOf({ id = id })
-			if arrival < oldestArrival then
-				oldestId, oldestArrival = id, arrival
-			end
+	for _, key in ipairs({ queue.keys.ready, queue.keys.resumed, queue.keys.prioritized }) do
+		local id, arrival = unpack(redis.call('ZRANGEBYSCORE', key, 0, '+inf', 'WITHSCORES', 'LIMIT', 0, 1))
+		if id and tonumber(arrival) < oldestArrival then
+			oldestId, oldestArrival = id, tonumber(arrival)
 		end
 	end
 	return oldestId and tonumber(string.match(Records.load(queue, oldestId).origin, '%d+'))
