@@ -2,16 +2,21 @@ import { z } from 'zod';
 import { invalidInput, type QueueError } from '../model/errors';
 import { filterSchema, type WhereInput } from '../model/filter';
 import {
+	deleteSchema,
 	editSchema,
 	lockWaitSchema,
 	peekSchema,
+	requeueSchema,
+	seenSchema,
 	waitForResultSchema,
 	workSchema,
 	type BulkProgress,
+	type DeleteInput,
 	type EditInput,
-	type LockWaitInput,
 	type PeekInput,
 	type PeekPage,
+	type RequeueInput,
+	type SeenInput,
 	type Tally,
 	type WaitForResultInput,
 	type WorkInput,
@@ -53,6 +58,7 @@ const bulkSchema = z.strictObject({
 	...peekSchema.pick({ after: true, maxScanned: true }).shape,
 });
 export type BulkInput = z.input<typeof bulkSchema>;
+const bulkRequeueSchema = bulkSchema.extend(requeueSchema.pick({ clearNotBefore: true }).shape);
 
 /** One queue, by name. It need not exist yet: each call looks for it. */
 export class Queue {
@@ -181,8 +187,9 @@ export class Queue {
 	}
 
 	/** False if there is no such resource. */
-	async delete(id: string, options: LockWaitInput = {}): Promise<boolean> {
-		return deleteResource(this.store, this.caller, this.ref(id), parse(lockWaitSchema, options));
+	async delete(id: string, options: DeleteInput = {}): Promise<boolean> {
+		const { expectedVersion, ...wait } = parse(deleteSchema, options);
+		return deleteResource(this.store, this.caller, this.ref(id), wait, expectedVersion);
 	}
 
 	deleteWhere(where: WhereInput, options: BulkInput = {}): Promise<BulkProgress> {
@@ -194,17 +201,20 @@ export class Queue {
 		return this.asPerson(id, parse(editSchema, changes));
 	}
 
-	/** For a person: makes the resource new and ready. A finished one gets all its attempts. */
-	requeue(id: string): Promise<Resource> {
-		return this.asPerson(id, { requeue: true });
+	/** For a person: makes the resource new and lifts its locks. A finished one gets all its attempts. */
+	async requeue(id: string, options: RequeueInput = {}): Promise<Resource> {
+		return this.asPerson(id, { ...parse(requeueSchema, options), requeue: true });
 	}
 
 	/** For a person: lifts both locks, taking the resource from any run that has it. */
-	release(id: string): Promise<Resource> {
-		return this.asPerson(id, { release: true });
+	async release(id: string, options: SeenInput = {}): Promise<Resource> {
+		return this.asPerson(id, { ...parse(seenSchema, options), release: true });
 	}
 
-	async requeueWhere(where: WhereInput, options: BulkInput = {}): Promise<BulkProgress> {
+	async requeueWhere(
+		where: WhereInput,
+		options: z.input<typeof bulkRequeueSchema> = {},
+	): Promise<BulkProgress> {
 		this.assertPerson();
 		return this.bulk('requeue', where, options);
 	}
@@ -234,7 +244,7 @@ export class Queue {
 	): Promise<BulkProgress> {
 		return applyToMatches(this.store, this.caller, this.name, action, {
 			where: parse(filterSchema, where),
-			...parse(bulkSchema, options),
+			...parse(action === 'requeue' ? bulkRequeueSchema : bulkSchema, options),
 		});
 	}
 

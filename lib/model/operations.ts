@@ -82,13 +82,30 @@ export const modifySchema = z.strictObject({
 	...lockWait,
 });
 
-/** A person's change. Give only the locks that they touched: those become theirs. */
+export const seenSchema = z.strictObject({
+	expectedVersion: wholeNumber(0, Number.MAX_SAFE_INTEGER)
+		.optional()
+		.describe('Refuse if the resource has moved on from this version.'),
+});
+
+export const requeueSchema = seenSchema.extend({
+	clearNotBefore: z
+		.boolean('must be true or false')
+		.default(false)
+		.describe('Also remove a Not Before date. A retry delay always ends.'),
+});
+
+export const deleteSchema = seenSchema.extend(lockWait);
+
+/**
+ * A person's change. Give only the locks that they touched: those become theirs. A new value takes
+ * the resource from any run that has it.
+ */
 export const editSchema = z.strictObject({
 	...changes,
 	status: statusSchema.optional(),
 	reason: reasonSchema.optional(),
-	/** Refuse the change if the resource has moved on from this version. */
-	expectedVersion: wholeNumber(0, Number.MAX_SAFE_INTEGER).optional(),
+	...seenSchema.shape,
 });
 
 export const unlockSchema = z.strictObject({
@@ -152,6 +169,9 @@ export type GetManyInput = z.input<typeof getManySchema>;
 export type PeekInput = z.input<typeof peekSchema>;
 export type ModifyInput = z.input<typeof modifySchema>;
 export type EditInput = z.input<typeof editSchema>;
+export type SeenInput = z.input<typeof seenSchema>;
+export type RequeueInput = z.input<typeof requeueSchema>;
+export type DeleteInput = z.input<typeof deleteSchema>;
 export type UnlockInput = z.input<typeof unlockSchema>;
 export type CompleteInput = z.input<typeof completeSchema>;
 export type FailInput = z.input<typeof failSchema>;
@@ -192,6 +212,8 @@ export interface BulkProgress extends Unjudged, Omit<PeekPage, 'resources'> {
 	done: number;
 	/** Matched, but in a live run's hands, locked, or kept out by a reused reference. */
 	skipped: number;
+	/** Matched, but was in the queue already, or had no lock to release. */
+	needless: number;
 }
 
 export const closedSchema = z.object({

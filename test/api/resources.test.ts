@@ -45,6 +45,57 @@ describe('repairs', () => {
 		]);
 	});
 
+	test.each(['requeue', 'release', 'delete'] as const)(
+		'%s is refused for a resource that has changed since it was seen',
+		async (action) => {
+			const [id] = await api.admin.add(queue, { value: 1 });
+			const run = await api.client.startRun();
+			const [taken] = await run.getNext(queue);
+			await run.complete(taken, { result: 'booked' });
+			const input = { queue, id, expectedVersion: taken.version };
+			expect((await api.admin.refusal(`resources/${action}`, input)).code).toBe('conflict');
+			expect(await api.admin.list(queue)).toMatchObject([{ result: 'booked' }]);
+		},
+	);
+
+	test('putting back ends a retry delay, and a Not Before date only on request', async () => {
+		const notBefore = '2090-01-01T00:00:00.000Z';
+		await api.admin.call('queues/update', { queue, retryDelayMs: 3_600_000 });
+		const dated = { value: 1, notBefore, locks: { write: notBefore } };
+		const [, id] = await api.admin.add(queue, { value: 'retried' }, dated, dated);
+		const run = await api.client.startRun();
+		await run.fail((await run.getNext(queue))[0], { retry: true });
+		const dates = async () => (await api.admin.list(queue)).map((each) => each.notBefore);
+		const all = { queue, action: 'requeue' as const, where: {} };
+
+		await api.admin.call('resources/requeue', { queue, id });
+		expect(await api.admin.call('resources/bulk', all)).toMatchObject({ done: 2, needless: 1 });
+		expect(await dates()).toEqual([null, notBefore, notBefore]);
+		await api.admin.call('resources/requeue', { queue, id, clearNotBefore: true });
+		expect(await dates()).toEqual([null, null, notBefore]);
+		await api.admin.call('resources/bulk', { ...all, clearNotBefore: true });
+		expect(await dates()).toEqual([null, null, null]);
+	});
+
+	test('a release or a requeue with nothing to do leaves no trace', async () => {
+		const [id] = await api.admin.add(queue, { value: 1 });
+		const before = await api.admin.call('audit/list', { queue });
+		for (const action of ['release', 'requeue'] as const)
+			expect((await api.admin.call(`resources/${action}`, { queue, id })).version).toBe(0);
+		expect(await api.admin.call('audit/list', { queue })).toEqual(before);
+	});
+
+	test('a queue lists whose failures it receives, without the names that a key may not know', async () => {
+		const failedQueue = queue.toUpperCase();
+		const senders: string[] = [];
+		while (senders.length < 3) senders.push(await api.admin.newQueue({ failedQueue }));
+		const seenBy = async (caller: typeof api.admin) =>
+			(await caller.call('queues/list')).queues.find(({ name }) => name === queue)?.failuresFrom;
+		expect(await seenBy(api.admin)).toEqual(senders);
+		const limited = await api.admin.newKey('manager', [queue, senders[0]]);
+		expect(await seenBy(limited)).toEqual([senders[0], null]);
+	});
+
 	test('a search and a bulk action go on step by step', async () => {
 		await numbered(1500);
 		const where = { conditions: [{ field: 'value', path: 'n', operator: 'gte', value: 1400 }] };

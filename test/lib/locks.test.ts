@@ -176,12 +176,12 @@ test("unlock removes only the caller's locks, and giving back costs nothing", as
 });
 
 describe('a person', () => {
-	test('reads and edits through any lock, and the run keeps the resource', async () => {
-		const resource = await given.add();
+	test('reads and edits through any lock, and the run keeps a resource whose value stays', async () => {
+		const resource = await given.add({ value: 'same' });
 		const run = await given.run();
 		await run.getNext(WORK);
-		expect(await given.person().edit(resource.id, { value: 'fixed' })).toMatchObject({
-			value: 'fixed',
+		expect(await given.person().edit(resource.id, { value: 'same', priority: 4 })).toMatchObject({
+			priority: 4,
 			takenBy: run.id,
 		});
 		expect((await run.complete(resource)).resource.status).toBe('completed');
@@ -204,6 +204,7 @@ describe('a person', () => {
 	test.each([
 		['releasing it', (person, id) => person.release(id)],
 		['putting it back', (person, id) => person.requeue(id)],
+		['changing its value', (person, id) => person.edit(id, { value: 'fixed' })],
 		['closing it', (person, id) => person.edit(id, { status: 'completed' })],
 	])("takes a resource from a run by %s, and the run's writes are refused", async (_how, act) => {
 		const resource = await given.add();

@@ -98,7 +98,8 @@ describe('data stored in format 1', () => {
 
 		const person = client.asPerson('Tester').queue('Invoices');
 		const kept = ['failed', 'postponed', 'date-locked', 'locked by a person'];
-		for (const reference of kept) await person.requeue((await find(reference)).id);
+		for (const reference of kept)
+			await person.requeue((await find(reference)).id, { clearNotBefore: true });
 		expect(await take()).toEqual(kept);
 		await run.end();
 	});

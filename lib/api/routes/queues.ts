@@ -20,6 +20,12 @@ const queueRowSchema = queueInfoSchema
 	.meta({ id: 'Queue' });
 type QueueRow = z.output<typeof queueRowSchema>;
 
+const listedQueueSchema = queueRowSchema.extend({
+	failuresFrom: z
+		.array(z.string().nullable())
+		.describe('The queues that copy their failures here. One null stands for any out of reach.'),
+});
+
 const withSettings = inQueue.extend(queueSettingsSchema.shape);
 
 export async function visibleQueues({ client, rights }: Call): Promise<QueueInfo[]> {
@@ -34,13 +40,37 @@ async function toRows(queues: QueueInfo[], call: Call): Promise<QueueRow[]> {
 	}));
 }
 
+/** By the receiver's name key. A limited key learns neither the names nor the number of other queues. */
+function sendersOfFailures(all: QueueInfo[], { rights }: Call): Map<string, Set<string | null>> {
+	const senders = new Map<string, Set<string | null>>();
+	for (const { name, failedQueue } of all) {
+		if (failedQueue === null) continue;
+		const key = queueNameKey(failedQueue);
+		senders.set(key, (senders.get(key) ?? new Set()).add(rights.sees(name) ? name : null));
+	}
+	return senders;
+}
+
 export const queueRoutes = {
 	'queues/list': route({
 		summary: 'List the queues with their settings and counts',
 		needs: 'read',
 		input: nothing,
-		output: z.object({ queues: z.array(queueRowSchema) }),
-		handle: async (_, call) => ({ queues: await toRows(await visibleQueues(call), call) }),
+		output: z.object({ queues: z.array(listedQueueSchema) }),
+		async handle(_, call) {
+			const all = await call.client.listQueues();
+			const senders = sendersOfFailures(all, call);
+			const rows = await toRows(
+				all.filter(({ name }) => call.rights.sees(name)),
+				call,
+			);
+			return {
+				queues: rows.map((row) => ({
+					...row,
+					failuresFrom: [...(senders.get(queueNameKey(row.name)) ?? [])],
+				})),
+			};
+		},
 	}),
 
 	'queues/get': route({

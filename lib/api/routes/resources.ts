@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { resourceNotFound } from '../../model/errors';
 import { wholeNumber } from '../../model/fields';
 import { formatCount, LIMITS } from '../../model/limits';
-import { editSchema, peekSchema } from '../../model/operations';
+import { editSchema, peekSchema, requeueSchema, seenSchema } from '../../model/operations';
 import { explainIssue } from '../../model/parse';
 import {
 	createdSchema,
@@ -118,7 +118,7 @@ export const resourceRoutes = {
 	}),
 
 	'resources/edit': route({
-		summary: 'Change a resource, whoever holds it',
+		summary: 'Change a resource. A new value, status or lock takes it from any run that has it',
 		needs: 'manage',
 		input: oneResource.extend(editSchema.shape),
 		output: resourceSchema,
@@ -126,28 +126,28 @@ export const resourceRoutes = {
 	}),
 
 	'resources/requeue': route({
-		summary: 'Put a resource back in the queue, new and ready',
+		summary: 'Put a resource back in the queue, new and unlocked',
 		needs: 'manage',
-		input: oneResource,
+		input: oneResource.extend(requeueSchema.shape),
 		output: resourceSchema,
-		handle: ({ queue, id }, { person }) => person.queue(queue).requeue(id),
+		handle: ({ queue, id, ...options }, { person }) => person.queue(queue).requeue(id, options),
 	}),
 
 	'resources/release': route({
 		summary: 'Lift both locks, taking the resource from any run that has it',
 		needs: 'manage',
-		input: oneResource,
+		input: oneResource.extend(seenSchema.shape),
 		output: resourceSchema,
-		handle: ({ queue, id }, { person }) => person.queue(queue).release(id),
+		handle: ({ queue, id, ...seen }, { person }) => person.queue(queue).release(id, seen),
 	}),
 
 	'resources/delete': route({
 		summary: 'Delete a resource. One in the hands of a live run must be released first',
 		needs: 'manage',
-		input: oneResource,
+		input: oneResource.extend(seenSchema.shape),
 		output: z.object({ deleted: z.boolean() }),
-		handle: async ({ queue, id }, { person }) => ({
-			deleted: await person.queue(queue).delete(id, { waitMs: 0 }),
+		handle: async ({ queue, id, ...seen }, { person }) => ({
+			deleted: await person.queue(queue).delete(id, { ...seen, waitMs: 0 }),
 		}),
 	}),
 
@@ -160,8 +160,19 @@ export const resourceRoutes = {
 			where: where.unwrap(),
 			after,
 			maxScanned: maxScanned(5000),
+			clearNotBefore: requeueSchema.shape.clearNotBefore
+				.unwrap()
+				.optional()
+				.describe('With requeue: also remove Not Before dates.'),
 		}),
-		output: z.object({ done: z.int(), skipped: z.int(), scanned: z.int(), cursor, notCompared }),
+		output: z.object({
+			done: z.int(),
+			skipped: z.int(),
+			needless: z.int().describe('Were in the queue already, or had no lock to release.'),
+			scanned: z.int(),
+			cursor,
+			notCompared,
+		}),
 		handle: ({ queue, action, where, ...step }, { person, signal }) =>
 			person.queue(queue)[`${action}Where`](where, { ...step, waitMs: 0, signal }),
 	}),

@@ -1,6 +1,6 @@
 -- Deletes, requeues or releases a page of resources that a search has found.
--- In: action, items [{ id, version }]. Refuses: runEnded.
--- Out, for each: 'done', 'nothing' (to do), 'again' (changed, or no time left), 'locked', 'refused'.
+-- In: action, clearNotBefore, items [{ id, version }]. Refuses: runEnded.
+-- Out, for each: 'done', 'needless', 'gone', 'again' (changed, or no time left), 'locked', 'refused'.
 local Audit = require('access/modules/audit')
 local Override = require('resources/modules/override')
 local Queues = require('queues/modules/queues')
@@ -11,6 +11,7 @@ local Reopen = require('resources/modules/reopen')
 local Runs = require('runs/modules/runs')
 
 local function apply(ctx, r, action, request)
+	local changes = { [action] = true, clearNotBefore = request.clearNotBefore }
 	if action == 'delete' or action == 'clear' then
 		if action == 'clear' and Record.isInHands(r) or action == 'delete' and Remove.lockAgainstDelete(r, request, request.person) then
 			return 'locked'
@@ -18,12 +19,12 @@ local function apply(ctx, r, action, request)
 			return 'refused'
 		end
 		Remove.remove(ctx, r)
-	elseif not Override.hasLock(r) and (action == 'release' or (r.status == 'new' and not r.extra.notBefore)) then
-		return 'nothing'
+	elseif Override.isNeedless(r, changes) then
+		return 'needless'
 	elseif Reopen.successorOf(r) then
 		return 'refused'
 	else
-		Override.apply(ctx, r, { [action] = true }, request)
+		Override.apply(ctx, r, changes, request)
 	end
 	return 'done'
 end
@@ -36,7 +37,7 @@ return Queues.script(function(ctx, request, queue)
 	end
 	for position, r in Records.each(ctx, queue, ids) do
 		if not r then
-			outcomes[position] = 'nothing'
+			outcomes[position] = 'gone'
 		elseif tonumber(r.version) == request.items[position].version then
 			outcomes[position] = apply(ctx, r, request.action, request)
 			done[#done + 1] = outcomes[position] == 'done' and r.id or nil

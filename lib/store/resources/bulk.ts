@@ -17,9 +17,10 @@ import { readResources } from './read';
 const DELETE = new Script<OnResource & { version?: number }, { deleted: boolean }>(
 	'resources/delete',
 );
-const BULK = new Script<Caller & { action: BulkAction; items: Versioned[] }, string[]>(
-	'resources/bulk',
-);
+const BULK = new Script<
+	Caller & { action: BulkAction; clearNotBefore?: boolean; items: Versioned[] },
+	string[]
+>('resources/bulk');
 
 export type BulkAction = 'delete' | 'clear' | 'requeue' | 'release';
 
@@ -28,6 +29,7 @@ export interface BulkOptions extends Wait {
 	after?: string;
 	/** Stop after looking at about this many resources. */
 	maxScanned?: number;
+	clearNotBefore?: boolean;
 }
 
 export async function deleteResource(
@@ -87,11 +89,11 @@ export async function applyToMatches(
 	action: BulkAction,
 	options: BulkOptions,
 ): Promise<BulkProgress> {
-	const { where, signal, maxScanned = Infinity } = options;
+	const { where, signal, clearNotBefore, maxScanned = Infinity } = options;
 	// A later step may find that the first has deleted all that had the field.
 	if (options.after === undefined) await assertFieldsExist(store, caller, queue, options);
 	const deadline = performance.now() + options.waitMs;
-	const progress: BulkProgress = { done: 0, skipped: 0, scanned: 0, cursor: null };
+	const progress: BulkProgress = { done: 0, skipped: 0, needless: 0, scanned: 0, cursor: null };
 	const needsValues = where.conditions.some(({ field }) => field === 'value');
 	const matcher = matcherOf(where);
 	const visible = (stored: Stored): boolean => action === 'clear' || !isHiddenFrom(caller, stored);
@@ -122,17 +124,17 @@ export async function applyToMatches(
 			const { result } = await store.callQueue(
 				BULK,
 				queue,
-				{ ...caller, action, items },
+				{ ...caller, action, clearNotBefore, items },
 				{ alone: true },
 			);
 			const again: string[] = [];
 			const waits: Array<Promise<string[]>> = [];
 			listOf(result).forEach((outcome, index) => {
-				if (outcome === 'done') progress.done++;
+				if (outcome === 'done' || outcome === 'needless') progress[outcome]++;
 				else if (outcome === 'again') again.push(items[index].id);
 				else if (outcome === 'locked' && action === 'delete')
 					waits.push(deleteOnceUnlocked(pending[index]));
-				else if (outcome !== 'nothing') progress.skipped++;
+				else if (outcome !== 'gone') progress.skipped++;
 			});
 			pending = await stillMatching([...again, ...(await Promise.all(waits)).flat()]);
 		}

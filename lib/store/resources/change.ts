@@ -21,7 +21,11 @@ const EDIT = new Script<OnResource & Changes & Omit<Edit, 'value'>>('resources/e
 const MAX_CONFLICT_PAUSE_MS = 2000;
 
 type Modification = z.output<typeof modifySchema>;
-export type Edit = z.output<typeof editSchema> & { requeue?: true; release?: true };
+export type Edit = z.output<typeof editSchema> & {
+	requeue?: true;
+	clearNotBefore?: boolean;
+	release?: true;
+};
 
 export async function modifyResource(
 	store: Store,

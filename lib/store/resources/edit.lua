@@ -8,6 +8,9 @@ local onOneResource = require('resources/modules/one-resource')
 
 return onOneResource('results', function(ctx, request, r)
 	Fields.requireVersion(r, request.version)
+	if Override.isNeedless(r, request) then
+		return
+	end
 	local before = r.status
 	Override.apply(ctx, r, request, request)
 	local action = request.requeue and 'requeue' or request.release and 'release' or 'edit'

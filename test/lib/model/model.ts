@@ -257,7 +257,7 @@ export class Model {
 			r.revoked.add(lock.run);
 			r.touched.delete(lock.run);
 		}
-		Object.assign(r, { status: 'new', taker: null, locks: {}, delayed: false });
+		Object.assign(r, { status: 'new', taker: null, locks: {} });
 	}
 
 	setMaxAttempts(queue, max) {

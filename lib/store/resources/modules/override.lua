@@ -67,13 +67,22 @@ local function revokeAll(ctx, r, actor)
 	r.extra.touched = nil
 end
 
-function Override.hasLock(r)
-	return r.taker ~= '' or r.extra.read or r.extra.write
+-- A retry delay is the queue's own, but a Not Before date is someone's decision.
+local function endsWait(r, changes)
+	return changes.requeue and (r.extra.retrying or changes.clearNotBefore)
+end
+
+-- Whether a requeue or a release would leave the resource as it is.
+function Override.isNeedless(r, changes)
+	if r.taker ~= '' or r.extra.read or r.extra.write then
+		return false
+	end
+	return changes.release or (changes.requeue and r.status == 'new' and not r.extra.tried and not (r.extra.notBefore and endsWait(r, changes)))
 end
 
 local NO_LOCKS = { read = false, write = false }
 
--- `changes` is { status, reason, value, priority, tags, locks }, or { requeue } or { release }.
+-- `changes` is { status, reason, value, priority, tags, locks }, or { requeue, clearNotBefore } or { release }.
 function Override.apply(ctx, r, changes, request)
 	local actor = request.actor
 	local status = changes.requeue and 'new' or changes.status
@@ -89,8 +98,10 @@ function Override.apply(ctx, r, changes, request)
 
 	local event = changes.requeue and 'givenBack' or changes.release and 'unlocked' or 'edited'
 	Records.change(ctx, r, event, actor, { fields = Fields.changed(changes) })
+	-- The run would go on to close a value that it has never seen.
+	local outdatesRun = changes.value and Record.isInHands(r) and ctx:blob(changes.value) ~= redis.call('HGET', r.queue.keys.values, r.id)
 	Fields.set(ctx, r, changes)
-	if moving then
+	if moving or outdatesRun then
 		revokeAll(ctx, r, actor)
 		if not Record.isOpen(r) then
 			Reopen.reopen(ctx, r)
@@ -104,7 +115,10 @@ function Override.apply(ctx, r, changes, request)
 		end
 	end
 	if changes.requeue then
-		r.extra.notBefore, r.extra.retrying, r.extra.tried = nil, nil, nil
+		r.extra.tried = nil
+	end
+	if endsWait(r, changes) then
+		r.extra.notBefore, r.extra.retrying = nil, nil
 	end
 
 	local reason = changes.reason ~= '' and changes.reason or nil
