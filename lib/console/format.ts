@@ -27,6 +27,13 @@ export function plural(count: number, one: string, many = `${one}s`): string {
 	return `${formatNumber(count)} ${count === 1 ? one : many}`;
 }
 
+/** Such as "4 new", for each status that has any. */
+export function statusCounts(counts: Partial<Record<Status, number>>): string[] {
+	return STATUS_ORDER.flatMap((status) =>
+		counts[status] ? `${formatNumber(counts[status])} ${STATUS_LABELS[status].toLowerCase()}` : [],
+	);
+}
+
 export function formatDuration(ms: number): string {
 	if (ms < 1000) return `${Math.round(Math.max(ms, 0))} ms`;
 	if (ms < 10_000) return `${formatNumber(Math.round(ms / 100) / 10)} s`;

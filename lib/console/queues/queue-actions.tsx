@@ -1,35 +1,40 @@
 import type { VNode } from 'preact';
 import type { QueueRow } from '../../api/contract';
 import { call } from '../api';
-import { formatNumber, plural, STATUS_LABELS, STATUS_ORDER } from '../format';
+import { plural, statusCounts } from '../format';
 import { currentRoute, goTo } from '../route';
 import { FormDialog } from '../ui/dialog';
-import { Note } from '../ui/states';
+import { Note, ProblemNote } from '../ui/states';
 import { attempt, reportDone } from '../ui/toast';
 import { useLoad } from '../use-load';
 
 export function togglePause({ name, paused }: QueueRow): void {
 	attempt(async () => {
-		await call('queues/update', { queue: name, paused: !paused });
-		return `“${name}” ${paused ? 'hands out resources again' : 'is paused'}.`;
+		const saved = await call('queues/update', { queue: name, paused: !paused });
+		return `“${name}” is ${saved.paused ? 'paused' : 'no longer paused'}.`;
 	});
 }
 
 export function DeleteQueue({ queue, onClose }: { queue: QueueRow; onClose: () => void }): VNode {
 	const { name } = queue;
-	const latest = useLoad((signal) => call('queues/get', { queue: name }, signal));
-	const { counts, launchConditions } = latest.data ?? queue;
+	const { data, problem } = useLoad((signal) => call('queues/list', {}, signal));
+	const latest = data?.queues.find((each) => each.name === name);
+	const { counts, launchConditions } = latest ?? queue;
+	const senders = latest?.failuresFrom.map((each) =>
+		each === null ? 'a queue that your key cannot see' : `“${each}”`,
+	);
 
 	async function remove(): Promise<void> {
-		await call('queues/delete', { queue: name });
+		const { total } = (await call('queues/delete', { queue: name })).counts;
 		if (currentRoute().page === 'queue') goTo('queues');
-		reportDone(`“${name}” was deleted.`);
+		reportDone(`“${name}” was deleted${total > 0 ? `, with ${plural(total, 'resource')}` : ''}.`);
 	}
 	return (
 		<FormDialog
 			danger
 			title={`Delete “${name}”?`}
 			submitLabel="Delete queue"
+			disabled={!data}
 			onSubmit={remove}
 			onClose={onClose}
 		>
@@ -42,10 +47,8 @@ export function DeleteQueue({ queue, onClose }: { queue: QueueRow; onClose: () =
 						their history and files, for good:
 					</p>
 					<ul>
-						{STATUS_ORDER.filter((status) => counts[status] > 0).map((status) => (
-							<li key={status}>
-								{formatNumber(counts[status])} {STATUS_LABELS[status].toLowerCase()}
-							</li>
+						{statusCounts(counts).map((line) => (
+							<li key={line}>{line}</li>
 						))}
 					</ul>
 				</>
@@ -56,6 +59,13 @@ export function DeleteQueue({ queue, onClose }: { queue: QueueRow; onClose: () =
 					`, and ${plural(launchConditions.length, 'launch condition')} will stand idle,`}{' '}
 				until a queue of this name exists again.
 			</Note>
+			{!!senders?.length && (
+				<Note tone="warning">
+					It receives the failed resources of {new Intl.ListFormat('en').format(senders)}. What
+					fails there while it is gone is not copied anywhere.
+				</Note>
+			)}
+			<ProblemNote problem={problem} />
 		</FormDialog>
 	);
 }

@@ -1,158 +1,108 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { call } from '../api';
-import { formatNumber, plural } from '../format';
-import { asProblem } from '../problem';
+import type { Resource } from '../../model/resource';
+import { formatNumber, plural, statusCounts } from '../format';
 import { Button } from '../ui/button';
 import { Dialog } from '../ui/dialog';
-import type { IconName } from '../ui/icon';
-import { Note, ProblemNote } from '../ui/states';
+import { Loading, Note, ProblemNote } from '../ui/states';
 import { notLive, refreshAll, useAction, useLoad } from '../use-load';
-import type { Filter } from './filter';
-
-export type Repair = 'requeue' | 'release' | 'delete';
-
-export interface RepairWords {
-	action: Repair;
-	label: string;
-	icon: IconName;
-	question: (what: string) => string;
-	effect: string;
-	done: string;
-}
-
-export const REPAIRS: RepairWords[] = [
-	{
-		action: 'requeue',
-		label: 'Back to the queue',
-		icon: 'back',
-		question: (what) => `Put ${what} back in the queue?`,
-		effect:
-			'A resource that is put back becomes New and is worked on again, even if it was Completed or a workflow has it now. A finished one gets all its attempts back.',
-		done: 'put back in the queue',
-	},
-	{
-		action: 'release',
-		label: 'Release',
-		icon: 'unlock',
-		question: (what) => `Release ${what}?`,
-		effect:
-			'Both locks are lifted. A workflow that is working on a released resource can no longer change or complete it.',
-		done: 'released',
-	},
-	{
-		action: 'delete',
-		label: 'Delete',
-		icon: 'trash',
-		question: (what) => `Delete ${what}?`,
-		effect:
-			'A deleted resource is gone for good, with its history and files. One that a workflow is working on must be released first.',
-		done: 'deleted',
-	},
-];
-
-const STEP = 1000;
-/** Refusals that concern one resource, and need not stop the rest. */
-const SKIPPABLE = ['locked', 'referenceReused', 'resourceNotFound'];
-
-interface Tally {
-	done: number;
-	skipped: number;
-	scanned: number;
-}
+import { matchingBatch, tickedBatch, type Batch, type Tally } from './bulk-repair';
+import { NotCompared, type Filter } from './filter';
+import { RepairEffect, type Repair } from './repairs';
 
 interface Props {
 	queue: string;
-	action: Repair;
+	repair: Repair;
 	filter: Filter;
-	/** The ticked resources. With none, it is all that match the filter. */
-	ids?: string[];
+	/** With none, it is all that match the filter. */
+	ticked?: Resource[];
 	inTab: number;
 	onDone: () => void;
 	onClose: () => void;
 }
 
-async function* steps({ queue, action, filter, ids }: Props): AsyncGenerator<Tally> {
-	for (const id of ids ?? []) {
-		try {
-			const reply = await call(`resources/${action}`, { queue, id });
-			const done = 'deleted' in reply ? Number(reply.deleted) : 1;
-			yield { done, skipped: 1 - done, scanned: 1 };
-		} catch (error) {
-			if (!SKIPPABLE.includes(asProblem(error).code)) throw error;
-			yield { done: 0, skipped: 1, scanned: 1 };
-		}
-	}
-	if (ids) return;
-	let after: string | undefined;
-	do {
-		const step = await call('resources/bulk', {
-			queue,
-			action,
-			where: filter.where,
-			after,
-			maxScanned: STEP,
-		});
-		yield step;
-		after = step.cursor ?? undefined;
-	} while (after !== undefined);
-}
+const sizeOf = ({ counts }: Batch): number =>
+	Object.values(counts).reduce((sum, count) => sum + count, 0);
 
 export function BulkDialog(props: Props): VNode {
-	const { queue, action, filter, ids, inTab, onDone, onClose } = props;
-	const [words] = REPAIRS.filter((each) => each.action === action);
-	const counted = useLoad(
-		async (signal) =>
-			ids?.length ?? (await call('resources/count', { queue, where: filter.where }, signal)).count,
+	const { queue, repair, filter, ticked, inTab, onDone, onClose } = props;
+	// What the person is asked about must not change under them, so it is loaded only once.
+	const kept = useRef(ticked && tickedBatch(ticked));
+	const { problem } = useLoad(
+		async (signal) => (kept.current ??= await matchingBatch(queue, filter, signal)),
 		[],
 		notLive,
 	);
-	const [count, setCount] = useState<number>();
-	if (count === undefined && counted.data !== undefined) setCount(counted.data);
+	const batch = kept.current;
+	const [clearNotBefore, setClearNotBefore] = useState(false);
 	const [tally, setTally] = useState<Tally>();
+	const [finished, setFinished] = useState(false);
 	const work = useAction();
 	const stopped = useRef(false);
 	const stop = (): void => void (stopped.current = true);
 	useEffect(() => stop, []);
 
-	async function run(): Promise<void> {
-		const sum = { done: 0, skipped: 0, scanned: 0 };
+	async function run({ steps }: Batch): Promise<void> {
+		const sum = { done: 0, needless: 0, skipped: 0, scanned: 0 };
 		setTally({ ...sum });
 		try {
-			for await (const step of steps(props)) {
-				for (const name of ['done', 'skipped', 'scanned'] as const) sum[name] += step[name];
+			for await (const step of steps(repair, clearNotBefore)) {
+				for (const name of Object.keys(sum) as Array<keyof Tally>) sum[name] += step[name] ?? 0;
 				setTally({ ...sum });
 				if (stopped.current) return;
 			}
+			setFinished(true);
 			onDone();
 		} finally {
 			refreshAll();
 		}
 	}
 
-	const what = count === undefined ? 'all resources that match' : plural(count, 'resource');
-	const summary = tally && `${plural(tally.done, 'resource')} ${words.done}.`;
+	if (batch && tally) {
+		return (
+			<Dialog
+				title={repair.label}
+				closeLabel="Close"
+				onClose={onClose}
+				actions={
+					work.busy && (
+						<Button key="stop" onClick={stop}>
+							Stop
+						</Button>
+					)
+				}
+			>
+				{work.busy && (
+					<progress aria-label="Progress" max={ticked?.length ?? inTab} value={tally.scanned} />
+				)}
+				<Outcome
+					repair={repair}
+					tally={tally}
+					size={sizeOf(batch)}
+					state={work.busy ? 'Working…' : finished ? 'Done.' : 'Stopped early.'}
+				/>
+				<ProblemNote problem={work.problem} />
+			</Dialog>
+		);
+	}
 	return (
 		<Dialog
-			title={tally ? words.label : words.question(what)}
-			closeLabel={tally ? 'Close' : 'Cancel'}
+			title={repair.question(batch ? plural(sizeOf(batch), 'resource') : 'all that match')}
 			onClose={onClose}
 			actions={
-				(!tally || work.busy) && (
-					<Button
-						kind={tally ? undefined : action === 'delete' ? 'danger' : 'primary'}
-						onClick={tally ? stop : () => work.run(run)}
-					>
-						{tally ? 'Stop' : words.label}
-					</Button>
-				)
+				<Button
+					kind={repair.action === 'delete' ? 'danger' : 'primary'}
+					disabled={!batch || sizeOf(batch) === 0}
+					onClick={batch && (() => work.run(() => run(batch)))}
+				>
+					{repair.label}
+				</Button>
 			}
 		>
-			{!tally && !ids && (
+			{!ticked && (
 				<div>
 					<p>
-						This applies to every resource in the queue
-						{filter.words.length > 0 ? ' where:' : '.'}
+						This applies to every resource in the queue{filter.words.length > 0 ? ' where:' : '.'}
 					</p>
 					<ul>
 						{filter.words.map((line) => (
@@ -161,32 +111,52 @@ export function BulkDialog(props: Props): VNode {
 					</ul>
 				</div>
 			)}
-			{!tally && <p>{words.effect}</p>}
-			{tally && work.busy && (
-				<progress aria-label="Progress" max={ids?.length ?? inTab} value={tally.scanned} />
+			{batch ? (
+				<p>
+					<strong>{statusCounts(batch.counts).join(', ') || 'Nothing matches'}.</strong> Any that{' '}
+					{ticked ? 'changed after you ticked it' : 'is added or changed from now on'} is left
+					alone.
+				</p>
+			) : (
+				!problem && <Loading />
 			)}
-			{tally && (
-				<div role="status">
-					<Note tone={work.busy ? undefined : stopped.current || work.problem ? 'warning' : 'good'}>
-						{work.busy
-							? 'Working… '
-							: stopped.current || work.problem
-								? 'Stopped early. '
-								: 'Done. '}
-						{summary}
-					</Note>
-				</div>
-			)}
-			{!!tally?.skipped && (
+			<NotCompared count={batch?.notCompared} filter={filter} />
+			<RepairEffect
+				repair={repair}
+				scope={batch}
+				clearNotBefore={{ value: clearNotBefore, onChange: setClearNotBefore }}
+			/>
+			<ProblemNote problem={problem} />
+		</Dialog>
+	);
+}
+
+function Outcome(props: {
+	repair: Repair;
+	tally: Tally;
+	size: number;
+	state: 'Working…' | 'Done.' | 'Stopped early.';
+}): VNode {
+	const { repair, size, state } = props;
+	const { done, needless, skipped } = props.tally;
+	const changed = state === 'Done.' ? size - done - needless - skipped : 0;
+	const good = state === 'Done.' && done > 0;
+	return (
+		<div class="stack" role="status">
+			<Note tone={good ? 'good' : state === 'Stopped early.' ? 'warning' : undefined}>
+				{state} {done > 0 ? plural(done, 'resource') : 'Nothing was'} {repair.done}.
+				{needless > 0 && ` ${formatNumber(needless)} ${repair.needless}.`}
+			</Note>
+			{skipped > 0 && (
 				<Note tone="warning">
-					{formatNumber(tally.skipped)} skipped:{' '}
-					{action === 'requeue'
-						? 'another resource has the same reference now'
-						: 'in the hands of a running workflow'}
-					, or already deleted.
+					{formatNumber(skipped)} skipped: {repair.skipped}.
 				</Note>
 			)}
-			<ProblemNote problem={work.problem} />
-		</Dialog>
+			{changed > 0 && (
+				<Note tone="warning">
+					{formatNumber(changed)} left alone: changed or deleted since you looked.
+				</Note>
+			)}
+		</div>
 	);
 }

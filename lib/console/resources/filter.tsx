@@ -2,10 +2,11 @@ import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { ConditionInput, WhereInput } from '../../model/filter';
 import type { Status } from '../../model/resource';
-import { STATUS_LABELS, STATUS_ORDER } from '../format';
+import { plural, STATUS_LABELS, STATUS_ORDER, viewerZone } from '../format';
 import { setParams, type Params } from '../route';
 import { Button } from '../ui/button';
 import { SelectField, TextField, type Bound } from '../ui/fields';
+import { Note } from '../ui/states';
 
 const OPERATORS = { contains: 'contains', eq: 'is', gt: 'is above', lt: 'is below' };
 type Operator = keyof typeof OPERATORS;
@@ -48,7 +49,7 @@ export function filterOf(params: Params): Filter {
 		]);
 	}
 	if (tag) parts.push([{ field: 'tags', value: [tag] }, `a tag is “${tag}”`]);
-	const subject = field ? `the field “${field}”` : 'the value';
+	const subject = field ? `the field “${field}”` : 'a field of the value';
 	if (text) {
 		parts.push([
 			{ field: 'value', path: field, operator, value: text },
@@ -64,9 +65,32 @@ export function filterOf(params: Params): Filter {
 		status,
 		search: { reference, tag, field, operator, text },
 		searching: parts.length > (status ? 1 : 0),
-		where: { conditions: parts.map(([condition]) => condition) },
+		where: { conditions: parts.map(([condition]) => condition), timeZone: viewerZone },
 		words: parts.map(([, words]) => words),
 	};
+}
+
+/** Says how many resources a search left out because it could not judge them. */
+export function NotCompared(props: {
+	count?: number;
+	filter: Filter;
+	soFar?: boolean;
+}): VNode | null {
+	const { count, filter, soFar } = props;
+	if (!count) return null;
+	const { field, operator } = filter.search;
+	return (
+		<Note tone="warning">
+			<strong>
+				{plural(count, 'resource')} could not be compared{soFar && ' so far'}, and{' '}
+				{count === 1 ? 'is' : 'are'} left out.
+			</strong>{' '}
+			{field ? `The field “${field}”` : 'The value'}{' '}
+			{operator === 'gt' || operator === 'lt' ? 'holds no number or date like yours, or ' : ''}
+			can be read in two ways, as 1.250 and 05/02/2030 can
+			{field && ', or is there twice in different spellings'}.
+		</Note>
+	);
 }
 
 function applySearch({ operator, ...texts }: Search): void {

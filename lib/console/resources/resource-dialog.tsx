@@ -3,6 +3,7 @@ import { useState } from 'preact/hooks';
 import type { Output } from '../../api/contract';
 import type { QueueInfo } from '../../model/queue';
 import { call } from '../api';
+import { asProblem } from '../problem';
 import { useMay } from '../session';
 import { Button } from '../ui/button';
 import { Dialog, FormDialog } from '../ui/dialog';
@@ -11,9 +12,9 @@ import { Note, ProblemNote } from '../ui/states';
 import { Tabs } from '../ui/tabs';
 import { reportDone } from '../ui/toast';
 import { notLive, useAction, useLoad } from '../use-load';
-import { REPAIRS, type RepairWords } from './bulk-dialog';
+import { RepairEffect, repairOne, REPAIRS, scopeOf, type Repair } from './repairs';
 import { Files, History, ResourceFacts } from './resource-details';
-import { changesOf, draftOf, ResourceForm } from './resource-form';
+import { changesOf, draftOf, isInHands, ResourceForm, SaveWarning } from './resource-form';
 
 interface Props {
 	queue: QueueInfo;
@@ -47,19 +48,37 @@ function Editor(props: Props & { opened: Output<'resources/get'>; onReload: () =
 	const mayManage = useMay('manage');
 	const saving = useAction();
 	const [tab, setTab] = useState('details');
-	const [repair, setRepair] = useState<RepairWords>();
-	const target = { queue: queue.name, id };
+	const [repair, setRepair] = useState<Repair>();
+	const [clearNotBefore, setClearNotBefore] = useState(false);
 
 	async function save(): Promise<void> {
 		if (form.dirty) {
-			await call('resources/edit', {
-				...target,
+			const saved = await call('resources/edit', {
+				queue: queue.name,
+				id,
 				...changesOf(form),
 				expectedVersion: resource.version,
 			});
-			reportDone(`Resource ${id} was saved.`);
+			const takenAway = isInHands(resource) && !isInHands(saved);
+			reportDone(
+				`Resource ${id} was saved${takenAway ? ', and taken from the run that had it' : ''}.`,
+			);
 		}
 		onClose();
+	}
+
+	async function carryOut(chosen: Repair): Promise<void> {
+		try {
+			const outcome = await repairOne(chosen, resource, clearNotBefore);
+			onClose();
+			reportDone(
+				`Resource ${id} ${outcome === 'done' ? `was ${chosen.done}` : `${chosen.needless}, so nothing was changed`}.`,
+			);
+		} catch (error) {
+			if (asProblem(error).code !== 'conflict') throw error;
+			// It shows where the resource can be loaded again.
+			saving.run(() => Promise.reject(error));
+		}
 	}
 
 	const locked = resource.locks.read !== null || resource.locks.write !== null;
@@ -108,9 +127,12 @@ function Editor(props: Props & { opened: Output<'resources/get'>; onReload: () =
 					{tab === 'history' && <History entries={history} />}
 					{tab === 'files' && <Files resource={resource} />}
 				</Tabs>
+				<SaveWarning form={form} resource={resource} />
 				<ProblemNote problem={saving.problem}>
 					{saving.problem?.code === 'conflict' && (
-						<Button onClick={onReload}>Discard mine and load theirs</Button>
+						<Button onClick={onReload}>
+							{form.dirty ? 'Discard mine and load theirs' : 'Load it again'}
+						</Button>
 					)}
 				</ProblemNote>
 			</Dialog>
@@ -120,13 +142,13 @@ function Editor(props: Props & { opened: Output<'resources/get'>; onReload: () =
 					submitLabel={repair.label}
 					danger={repair.action === 'delete'}
 					onClose={() => setRepair(undefined)}
-					onSubmit={async () => {
-						await call(`resources/${repair.action}`, target);
-						onClose();
-						reportDone(`Resource ${id} was ${repair.done}.`);
-					}}
+					onSubmit={() => carryOut(repair)}
 				>
-					<p>{repair.effect}</p>
+					<RepairEffect
+						repair={repair}
+						scope={scopeOf([resource])}
+						clearNotBefore={{ value: clearNotBefore, onChange: setClearNotBefore }}
+					/>
 					{form.dirty && (
 						<Note tone="warning">Your unsaved changes will be lost. Save first to keep them.</Note>
 					)}

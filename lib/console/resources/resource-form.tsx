@@ -52,6 +52,10 @@ export function draftOf({ status, reason, priority, tags, value, locks }: Resour
 	};
 }
 
+/** A live run has taken it, or holds a lock on it until it ends. */
+export const isInHands = ({ takenBy, locks }: Resource): boolean =>
+	takenBy !== null || Object.values(locks).some((lock) => lock?.runId && !lock.releaseAt);
+
 const withNewTag = ({ tags, newTag }: Draft): string[] =>
 	[...new Set([...tags, newTag.trim()])].filter(Boolean);
 
@@ -59,8 +63,10 @@ const withNewTag = ({ tags, newTag }: Draft): string[] =>
 export function changesOf({ values, changed }: Form<Draft>): EditInput {
 	const changes: EditInput = {};
 	if (changed('status')) changes.status = values.status;
-	if (values.status === 'failed' && changed('status', 'reason') && values.reason)
-		changes.reason = values.reason;
+	if (values.status === 'failed' && changed('status', 'reason')) {
+		if (values.reason) changes.reason = values.reason;
+		else if (!changed('status')) throw new Problem('The reason is empty', 'Say why it failed.');
+	}
 	// The browser checks the field only while its tab is on show.
 	if (values.priority === '') throw new Problem('The priority is empty', 'Enter 0 or more.');
 	if (changed('priority')) changes.priority = Number(values.priority);
@@ -140,13 +146,36 @@ export function ResourceForm(props: {
 					})}
 				</div>
 			)}
-			{resource.takenBy && changed('status', 'read', 'readUntil', 'write', 'writeUntil') && (
-				<Note tone="warning">
-					A workflow is working on this resource. Saving takes it away from that run.
-				</Note>
-			)}
 		</fieldset>
 	);
+}
+
+/** What saving would do, beyond what the form shows. */
+export function SaveWarning({
+	form,
+	resource,
+}: {
+	form: Form<Draft>;
+	resource: Resource;
+}): VNode | null {
+	const { changed } = form;
+	let text: string | undefined;
+	if (
+		isInHands(resource) &&
+		changed('status', 'value', 'read', 'readUntil', 'write', 'writeUntil')
+	) {
+		text = 'A workflow is working on this resource. Saving takes it away from that run';
+		text +=
+			changed('value') && !isFinished(form.values.status)
+				? ', and it is worked on again with the new value.'
+				: '.';
+	} else if (resource.result !== undefined && changed('status')) {
+		text = 'Saving erases the result of this resource.';
+	} else if (resource.status === 'completed' && !changed('status') && changed('value')) {
+		text =
+			'The work was done with the old value. To have the new one worked on, set the status to New.';
+	}
+	return text ? <Note tone="warning">{text}</Note> : null;
 }
 
 function TagsField({ form, readOnly }: { form: Form<Draft>; readOnly: boolean }): VNode {

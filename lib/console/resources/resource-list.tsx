@@ -22,9 +22,10 @@ import {
 } from '../ui/table';
 import { Tabs } from '../ui/tabs';
 import { refreshAll, useAction } from '../use-load';
-import { BulkDialog, REPAIRS, type Repair } from './bulk-dialog';
+import { BulkDialog } from './bulk-dialog';
 import { openResource, resourceColumns } from './columns';
-import { clearSearch, filterOf, SearchForm, type Filter } from './filter';
+import { clearSearch, filterOf, NotCompared, SearchForm, type Filter } from './filter';
+import { REPAIRS, type Repair } from './repairs';
 import { useResources, type Found } from './use-resources';
 
 interface Props {
@@ -47,26 +48,27 @@ export function ResourceList({ queue, params, queueProblem, onAdd }: Props): VNo
 	);
 	const mayManage = useMay('manage');
 	const exporting = useAction();
-	const [selected, setSelected] = useState<string[]>([]);
+	// Each as it was when it was ticked.
+	const [selected, setSelected] = useState<Resource[]>([]);
 	const [dialog, setDialog] = useState<VNode>();
 	useEffect(() => setSelected([]), [JSON.stringify(filter.where)]);
 	const columns = resourceColumns(queue);
 
-	function repair(action: Repair): void {
-		const ids = selected.length > 0 ? selected : undefined;
+	function ask(repair: Repair): void {
+		const ticked = selected.length > 0 ? selected : undefined;
 		const close = (): void => setDialog(undefined);
 		setDialog(
 			<BulkDialog
-				{...{ action, filter, ids, inTab }}
+				{...{ repair, filter, ticked, inTab }}
 				queue={queue.name}
 				onDone={() => setSelected([])}
 				onClose={close}
 			/>,
 		);
 	}
-	const repairButtons = REPAIRS.map(({ action, label, icon }) => (
-		<Button key={action} icon={icon} onClick={() => repair(action)}>
-			{label}
+	const repairButtons = REPAIRS.map((repair) => (
+		<Button key={repair.action} icon={repair.icon} onClick={() => ask(repair)}>
+			{repair.label}
 		</Button>
 	));
 	const exportAs = (format: 'csv' | 'json') => () =>
@@ -78,7 +80,7 @@ export function ResourceList({ queue, params, queueProblem, onAdd }: Props): VNo
 			),
 		);
 
-	function table({ rows, more, stopped }: Found): VNode {
+	function table({ rows, more, stopped, notCompared }: Found): VNode {
 		const ended = !more && !stopped && !running && rows.length > 0;
 		const total = filter.searching
 			? ended
@@ -87,6 +89,7 @@ export function ResourceList({ queue, params, queueProblem, onAdd }: Props): VNo
 			: inTab;
 		return (
 			<>
+				<NotCompared count={notCompared} filter={filter} soFar={more || stopped || !!running} />
 				{rows.length > 0 ? (
 					<Table
 						label="Resources"
@@ -191,26 +194,24 @@ export function ResourceList({ queue, params, queueProblem, onAdd }: Props): VNo
 
 function selection(
 	rows: Resource[],
-	selected: string[],
-	select: (ids: string[]) => void,
+	selected: Resource[],
+	select: (resources: Resource[]) => void,
 ): Column<Resource> {
-	const box = (label: string, ids: string[]): VNode => (
+	const isIn = (list: Resource[], { id }: Resource): boolean => list.some((each) => each.id === id);
+	const box = (label: string, own: Resource[]): VNode => (
 		<Check
 			bare
 			label={label}
-			value={ids.every((id) => selected.includes(id))}
-			onChange={(on) => select([...selected.filter((id) => !ids.includes(id)), ...(on ? ids : [])])}
+			value={own.every((row) => isIn(selected, row))}
+			onChange={(on) => select([...selected.filter((row) => !isIn(own, row)), ...(on ? own : [])])}
 		/>
 	);
 	return {
 		id: 'select',
 		label: 'Select',
 		kind: 'select',
-		head: box(
-			'Select all on this page',
-			rows.map(({ id }) => id),
-		),
-		cell: ({ id }) => box(`Select resource ${id}`, [id]),
+		head: box('Select all on this page', rows),
+		cell: (row) => box(`Select resource ${row.id}`, [row]),
 	};
 }
 

@@ -12,6 +12,8 @@ export interface Found {
 	rows: Resource[];
 	/** How many resources the search has looked at, up to the end of this page. */
 	scanned: number;
+	/** How many of those it could not judge. */
+	notCompared?: number;
 	/** A next page may exist. */
 	more: boolean;
 	/** It took several requests, which is too much work to repeat unasked. */
@@ -22,6 +24,7 @@ export interface Found {
 interface Bookmark {
 	after?: string;
 	scanned: number;
+	notCompared: number;
 }
 
 export interface Resources extends Loaded<Found> {
@@ -39,7 +42,7 @@ export function useResources(
 ): Resources {
 	const request = { queue, where: filter.where, reverse };
 	const searchId = JSON.stringify([request, size]);
-	const pageStarts = useMemo((): Bookmark[] => [{ scanned: 0 }], [searchId]);
+	const pageStarts = useMemo((): Bookmark[] => [{ scanned: 0, notCompared: 0 }], [searchId]);
 	const [progress, setProgress] = useState<{ found: Found; signal: AbortSignal }>();
 	const stopper = useRef(new AbortController());
 
@@ -56,12 +59,13 @@ export function useResources(
 		stopper.current = new AbortController();
 		const signal = AbortSignal.any([leaving, stopper.current.signal]);
 		let at = Math.min(page, pageStarts.length - 1);
-		let { after, scanned } = pageStarts[at];
+		let { after, scanned, notCompared } = pageStarts[at];
 		let rows: Resource[] = [];
 		let long = false;
 		const found = (more: boolean): Found => ({
 			rows: at === page ? rows : [],
 			scanned,
+			notCompared,
 			more,
 			long,
 		});
@@ -71,11 +75,12 @@ export function useResources(
 				const reply = await call('resources/list', step, signal);
 				rows = [...rows, ...reply.resources];
 				scanned += reply.scanned;
+				notCompared += reply.notCompared ?? 0;
 				if (reply.cursor === null) return found(false);
 				after = reply.cursor;
 				if (rows.length < size) long = true;
 				else {
-					pageStarts.splice(at + 1, Infinity, { after, scanned });
+					pageStarts.splice(at + 1, Infinity, { after, scanned, notCompared });
 					if (at === page) return found(true);
 					[at, rows] = [at + 1, []];
 				}

@@ -104,19 +104,22 @@ export function Dialog(props: DialogProps): VNode {
 interface FormProps extends Pick<DialogProps, 'title' | 'dirty' | 'onClose' | 'children'> {
 	submitLabel: string;
 	danger?: boolean;
+	/** What the person must know first has yet to load. */
+	disabled?: boolean;
 	/** The dialog closes when this succeeds, and shows the problem when it fails. */
 	onSubmit: () => Promise<unknown>;
 }
 
 /** A dialog that does one thing: a form to save, or a step to confirm. */
-export function FormDialog({ submitLabel, danger, onSubmit, children, ...rest }: FormProps): VNode {
+export function FormDialog(props: FormProps): VNode {
+	const { submitLabel, danger, disabled, onSubmit, children, ...rest } = props;
 	const action = useAction();
 	return (
 		<Dialog
 			{...rest}
 			onSubmit={() => action.run(() => onSubmit().then(rest.onClose))}
 			actions={
-				<Button submit kind={danger ? 'danger' : 'primary'} busy={action.busy}>
+				<Button submit kind={danger ? 'danger' : 'primary'} disabled={disabled} busy={action.busy}>
 					{submitLabel}
 				</Button>
 			}

@@ -11,6 +11,7 @@ import {
 	sees,
 	tab,
 	table,
+	visit,
 	workflowRun,
 	world,
 } from '../world';
@@ -111,6 +112,35 @@ export function cardSuite() {
 		await sees(page, 'Nothing matches');
 		await press(page, 'Show everything');
 		await listsReferences(page, ['INV-Alpha', 'inv-beta', 'CRN-Gamma']);
+	});
+
+	test('a search says what it could not compare, and does not offer that for deletion', async () => {
+		const { queue } = await filledQueue('Amounts', []);
+		const amounts = ['4,99', '12,00', '1.250', 'offen'];
+		await queue.create(
+			amounts.map((Betrag, at) => ({
+				reference: Betrag,
+				value: { Betrag, Stadt: at ? 'Lyon' : 'Paris', Am: `2030-01-31T${14 + at}:30Z` },
+			})),
+		);
+		const page = await open(queueView('Amounts', { operator: 'eq', text: 'Paris' }));
+		await listsReferences(page, ['4,99']);
+		// Midnight in Tokyo, where the viewer is.
+		await visit(page, queueView('Amounts', { field: 'am', operator: 'gt', text: '01.02.2030' }));
+		await listsReferences(page, amounts.slice(1));
+
+		await visit(page, queueView('Amounts', { field: 'betrag', operator: 'lt', text: '5,00' }));
+		await listsReferences(page, ['4,99']);
+		await sees(page, '2 resources could not be compared, and are left out');
+		expect(await inspect(page, 'not-compared')).toEqual([]);
+		await press(page, 'All that match');
+		await press(page, 'Delete');
+		await sees(page, 'Delete 1 resource?');
+		await sees(dialog(page), '2 resources could not be compared');
+		expect(await inspect(page, 'bulk-not-compared')).toEqual([]);
+		await press(dialog(page), 'Delete');
+		await sees(page, 'Done. 1 resource deleted');
+		expect((await queue.counts()).total).toBe(3);
 	});
 
 	describe('with many resources', () => {

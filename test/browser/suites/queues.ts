@@ -1,3 +1,4 @@
+import { inspect } from '../inspect';
 import {
 	dialog,
 	eventually,
@@ -83,15 +84,18 @@ export function queuesSuite() {
 
 	test('deleting says what will go, and waits for a yes', async () => {
 		await filledQueue('Doomed', ['a', 'b', 'c']);
+		await world.client.createQueue('Feeder', { failedQueue: 'Doomed' });
 		const page = await open('queues?find=Doomed');
 		await press(page, 'Delete Doomed');
 		await sees(dialog(page), 'the queue and its 3 resources');
+		await sees(dialog(page), 'It receives the failed resources of “Feeder”');
+		expect(await inspect(page, 'delete-receiver')).toEqual([]);
 		await press(page, 'Cancel');
 		expect(await world.client.listQueueNames()).toContain('Doomed');
 
 		await press(page, 'Delete Doomed');
 		await press(page, 'Delete queue');
-		await sees(page, 'was deleted');
+		await sees(page, 'was deleted, with 3 resources');
 		expect(await world.client.listQueueNames()).not.toContain('Doomed');
 		await visit(page, queueView('Doomed'));
 		await sees(page, 'This queue does not exist');

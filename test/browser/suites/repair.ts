@@ -215,4 +215,108 @@ export function repairSuite() {
 		expect(await queue.counts()).toMatchObject({ total: 2, ready: 2 });
 		await run.end();
 	});
+
+	describe('a repair leaves alone what has changed since the person looked', () => {
+		async function threeInProgress(name: string) {
+			const { queue } = await filledQueue(name, ['a', 'b', 'c']);
+			const run = await workflowRun();
+			const taken = await run.getNext(name, { count: 3 });
+			const completeTwo = async () => {
+				for (const each of taken.slice(0, 2)) await run.complete(each, { result: 'booked' });
+			};
+			const outcomes = async () =>
+				(await queue.peek({ includeFinished: true })).resources.map(
+					({ status, result }) => result ?? status,
+				);
+			return { queue, taken, completeTwo, outcomes };
+		}
+
+		test('among ticked rows', async () => {
+			const { completeTwo, outcomes } = await threeInProgress('Overtaken');
+			const page = await open(queueView('Overtaken', { status: 'inProgress' }));
+			await field(page, 'Select all on this page').check();
+			await completeTwo();
+			await press(page, 'Back to the queue');
+			await press(dialog(page), 'Back to the queue');
+			await sees(page, 'Done.');
+			expect(await outcomes()).toEqual(['booked', 'booked', 'new']);
+			await sees(page, '1 resource put back');
+			await sees(page, '2 left alone');
+			expect(await inspect(page, 'bulk-changed')).toEqual([]);
+		});
+
+		test('among all that match', async () => {
+			const { queue, taken, completeTwo, outcomes } = await threeInProgress('Outrun');
+			await world.client.asPerson('Accounts').queue('Outrun').release(taken[2].id);
+			const page = await open(queueView('Outrun'));
+			await press(page, 'All that match');
+			await press(page, 'Delete');
+			await sees(page, 'Delete 3 resources?');
+			await completeTwo();
+			await queue.create([{ value: 'arrived later' }]);
+			await press(dialog(page), 'Delete');
+			await sees(page, 'Done.');
+			expect(await outcomes()).toEqual(['booked', 'booked', 'new']);
+			await sees(page, '2 left alone');
+		});
+
+		test("in the resource's dialog", async () => {
+			const { taken, completeTwo, outcomes } = await threeInProgress('Stale');
+			const page = await open(queueView('Stale', { resource: taken[0].id }));
+			await press(dialog(page), 'Back to the queue');
+			await completeTwo();
+			await press(page.getByRole('dialog', { name: /\?$/ }), 'Back to the queue');
+			await press(page, 'Load it again');
+			expect(await outcomes()).toEqual(['booked', 'booked', 'inProgress']);
+			await sees(dialog(page), 'booked');
+			await field(dialog(page), 'Status').selectOption('new');
+			await sees(page, 'Saving erases the result');
+			await press(dialog(page), 'Back to the queue');
+			await sees(page, 'erases the result of 1 Completed resource');
+		});
+	});
+
+	test('a Not Before date stays unless the person asks, and nothing done is reported as nothing', async () => {
+		const notBefore = '2090-01-01T00:00:00.000Z';
+		const { queue, ids } = await filledQueue('Dated', ['a', 'b'], { notBefore });
+		const page = await open(queueView('Dated'));
+		const repairTicked = async (label: string, outcome: string) => {
+			await field(page, 'Select all on this page').check();
+			await press(page, label);
+			await press(dialog(page), label);
+			await sees(page, outcome);
+			await press(page, 'Close');
+		};
+		await repairTicked('Release', 'Nothing was released. 2 had no lock.');
+		await repairTicked('Back to the queue', 'Nothing was put back in the queue.');
+		await press(page, `Open resource ${ids[0]}`);
+		await press(dialog(page), 'Back to the queue');
+		await press(page.getByRole('dialog', { name: /\?$/ }), 'Back to the queue');
+		await sees(page, 'had not left the queue, so nothing was changed');
+		expect((await queue.counts()).delayed).toBe(2);
+
+		await press(page, 'All that match');
+		await press(page, 'Back to the queue');
+		await page.getByLabel('Also remove any Not Before date').check();
+		expect(await inspect(page, 'not-before')).toEqual([]);
+		await press(dialog(page), 'Back to the queue');
+		await sees(page, 'Done. 2 resources put back');
+		expect((await queue.counts()).ready).toBe(2);
+	});
+
+	test('a new value takes the resource from its run, after a warning, and is worked on', async () => {
+		await filledQueue('Corrected', ['one']);
+		const run = await workflowRun();
+		const [taken] = await run.getNext('Corrected');
+		const page = await open(queueView('Corrected', { resource: taken.id }));
+		await field(page, 'Value').fill('"right"');
+		await sees(page, 'Saving takes it away from that run');
+		expect(await inspect(page, 'held-value')).toEqual([]);
+		await press(page, 'Save');
+		await sees(page, 'was saved, and taken from the run');
+		await expect(run.complete(taken)).rejects.toThrow('Admin');
+		expect(await (await workflowRun()).getNext('Corrected')).toMatchObject([
+			{ value: 'right', attempt: 1 },
+		]);
+	});
 }
