@@ -1,6 +1,7 @@
 import { accessSuite } from './suites/access';
 import { addingSuite } from './suites/adding';
 import { cardSuite } from './suites/card';
+import { formsSuite } from './suites/forms';
 import { hostileTextSuite } from './suites/hostile-text';
 import { launchSuite } from './suites/launch';
 import { looksSuite } from './suites/looks';
@@ -21,6 +22,7 @@ describe('launch conditions', launchSuite);
 describe('charts and the audit log', reportsSuite);
 describe('hostile text', hostileTextSuite);
 describe('accessibility', looksSuite);
+describe('forms', formsSuite);
 describe('access', accessSuite);
 
 test("requests that the page dropped have left nothing in n8n's log", () => {

@@ -112,6 +112,15 @@ export const closed = (page: Page) =>
 export const sees = (within: Page | Locator, text: string | RegExp) =>
 	within.getByText(text).first().waitFor();
 
+export async function tabTo(page: Page, target: Locator) {
+	await target.waitFor();
+	for (let presses = 0; presses < 80; presses++) {
+		if (await target.evaluate((element) => element === document.activeElement)) return;
+		await page.keyboard.press('Tab');
+	}
+	throw new Error(`Tab does not reach ${String(target)}`);
+}
+
 /** The first table, as one object for each row, by column heading. */
 export function table(within: Page | Locator): Promise<Array<Record<string, string>>> {
 	return within

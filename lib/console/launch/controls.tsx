@@ -110,6 +110,7 @@ function FlagEditor({ item, frame }: EditorProps<Flag>): VNode {
 			label="Until"
 			hint={`In ${viewerZone}. With no date, it stays until someone clears it.`}
 			{...bind('until')}
+			name="expiresAt"
 		/>,
 	);
 }

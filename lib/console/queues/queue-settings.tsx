@@ -80,6 +80,7 @@ export function QueueSettings({
 					placeholder="e.g. Invoices"
 					hint="Workflows find the queue by this name, so it cannot be changed later."
 					{...bind('name')}
+					name="queue"
 				/>
 			)}
 			<TextField
@@ -102,6 +103,7 @@ export function QueueSettings({
 							: 'A resource is retried until it succeeds.'
 					}
 					{...bind('attempts')}
+					name="maxAttempts"
 				/>
 				<TextField
 					required
@@ -112,6 +114,8 @@ export function QueueSettings({
 					step="any"
 					hint="Doubles each time, up to an hour."
 					{...bind('delay')}
+					name="retryDelayMs"
+					unit={1000}
 				/>
 			</div>
 			{queue && changed('limited', 'attempts') && (
@@ -130,6 +134,8 @@ export function QueueSettings({
 					step="any"
 					hint="Completed and Failed resources that are already older go too."
 					{...bind('days')}
+					name="retentionMs"
+					unit={DAY_MS}
 				/>
 			)}
 			<SelectField

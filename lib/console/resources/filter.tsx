@@ -30,6 +30,8 @@ export interface Filter {
 	where: WhereInput;
 	/** Each condition in words. */
 	words: string[];
+	/** Where each field of the search is in a request. */
+	paths: Partial<Record<keyof Search, string>>;
 }
 
 export function filterOf(params: Params): Filter {
@@ -61,12 +63,20 @@ export function filterOf(params: Params): Filter {
 			`${subject} is filled in`,
 		]);
 	}
+	const pathOf = (name: string): string =>
+		`where.conditions.${parts.findIndex(([condition]) => condition.field === name)}`;
 	return {
 		status,
 		search: { reference, tag, field, operator, text },
 		searching: parts.length > (status ? 1 : 0),
 		where: { conditions: parts.map(([condition]) => condition), timeZone: viewerZone },
 		words: parts.map(([, words]) => words),
+		paths: {
+			reference: `${pathOf('reference')}.value`,
+			tag: `${pathOf('tags')}.value.0`,
+			field: `${pathOf('value')}.path`,
+			text: `${pathOf('value')}.value`,
+		},
 	};
 }
 
@@ -108,6 +118,7 @@ export function SearchForm({ filter, onRepeat }: { filter: Filter; onRepeat: () 
 	const applied = JSON.stringify(filter.search);
 	useEffect(() => setDraft(filter.search), [applied]);
 	const bind = <Name extends keyof Search>(name: Name): Bound<Search[Name]> => ({
+		name: filter.paths[name],
 		value: draft[name],
 		onChange: (value) => setDraft((old) => ({ ...old, [name]: value })),
 	});

@@ -53,6 +53,8 @@ function Editor(props: Props & { opened: Output<'resources/get'>; onReload: () =
 
 	async function save(): Promise<void> {
 		if (form.dirty) {
+			// A refusal points at its field.
+			setTab('details');
 			const saved = await call('resources/edit', {
 				queue: queue.name,
 				id,

@@ -13,6 +13,7 @@ import {
 } from '../format';
 import { parseTypedJson, Problem } from '../problem';
 import { Button } from '../ui/button';
+import { nameAttributes } from '../ui/field-at-fault';
 import { Check, CodeField, SelectField, TextField, type Form } from '../ui/fields';
 import { Icon } from '../ui/icon';
 import { Note } from '../ui/states';
@@ -140,6 +141,7 @@ export function ResourceForm(props: {
 											: about
 									}
 									{...bind(`${type}Until`)}
+									name={`locks.${type}`}
 								/>
 							</div>
 						);
@@ -192,7 +194,7 @@ function TagsField({ form, readOnly }: { form: Form<Draft>; readOnly: boolean })
 		add();
 	}
 	return (
-		<fieldset>
+		<fieldset {...nameAttributes('Tags', tags)}>
 			<legend>Tags</legend>
 			<div class="row" onKeyDown={addOnEnter}>
 				{tags.value.map((tag) => (

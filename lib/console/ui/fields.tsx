@@ -1,7 +1,8 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useId, useState } from 'preact/hooks';
+import { nameAttributes, type Named } from './field-at-fault';
 
-export interface Bound<Value> {
+export interface Bound<Value> extends Named {
 	value: Value;
 	onChange: (value: Value) => void;
 }
@@ -26,13 +27,14 @@ export function useForm<Values extends object>(start: Values): Form<Values> {
 		changed,
 		dirty: changed(...(Object.keys(values) as Array<keyof Values>)),
 		bind: (name) => ({
+			name: String(name),
 			value: values[name],
 			onChange: (value) => setValues((old) => ({ ...old, [name]: value })),
 		}),
 	};
 }
 
-interface Labelled {
+interface Labelled extends Named {
 	label: string;
 	hint?: ComponentChildren;
 	/** The label is for screen readers only. */
@@ -41,10 +43,11 @@ interface Labelled {
 
 type Control = (ids: { id: string; 'aria-describedby'?: string }) => VNode;
 
-export function Field({ label, hint, bare, children }: Labelled & { children: Control }): VNode {
+export function Field(props: Labelled & { children: Control }): VNode {
+	const { label, hint, bare, children } = props;
 	const id = useId();
 	return (
-		<div class="field">
+		<div class="field" {...nameAttributes(label, props)}>
 			<label for={id} class={bare ? 'unseen' : ''}>
 				{label}
 			</label>
@@ -69,14 +72,16 @@ interface TextProps extends Labelled, Bound<string> {
 	autocomplete?: string;
 }
 
-export function TextField({ label, hint, bare, onChange, type, ...input }: TextProps): VNode {
+export function TextField(props: TextProps): VNode {
+	const { label, hint, bare, name, unit, onChange, type, ...input } = props;
 	return (
-		<Field label={label} hint={hint} bare={bare}>
+		<Field {...{ label, hint, bare, name, unit }}>
 			{(ids) => (
 				<input
 					autocomplete="off"
 					// Preact types each kind of input apart; these attributes suit them all.
 					type={(type ?? 'text') as 'text'}
+					max={type === 'datetime-local' ? '9999-12-31T23:59' : undefined}
 					{...ids}
 					{...input}
 					onInput={(event) => onChange(event.currentTarget.value)}
@@ -92,9 +97,9 @@ interface CodeProps extends Labelled, Bound<string> {
 	readOnly?: boolean;
 }
 
-export function CodeField({ label, hint, bare, onChange, ...area }: CodeProps): VNode {
+export function CodeField({ label, hint, bare, name, onChange, ...area }: CodeProps): VNode {
 	return (
-		<Field label={label} hint={hint} bare={bare}>
+		<Field {...{ label, hint, bare, name }}>
 			{(ids) => (
 				<textarea
 					spellcheck={false}
@@ -112,9 +117,9 @@ export type Choices<Value> = ReadonlyArray<readonly [value: Value, text: string]
 export function SelectField<Value extends string>(
 	props: Labelled & Bound<Value> & { choices: Choices<Value>; disabled?: boolean },
 ): VNode {
-	const { label, hint, bare, choices, onChange, ...select } = props;
+	const { label, hint, bare, name, choices, onChange, ...select } = props;
 	return (
-		<Field label={label} hint={hint} bare={bare}>
+		<Field {...{ label, hint, bare, name }}>
 			{(ids) => (
 				<select
 					{...ids}
@@ -159,7 +164,7 @@ export function CheckList<Value extends string>(
 ): VNode {
 	const { label, choices, value: chosen, onChange } = props;
 	return (
-		<fieldset class="check-list">
+		<fieldset class="check-list" {...nameAttributes(label, props)}>
 			<legend>{label}</legend>
 			{choices.map(([value, text]) => (
 				<Check

@@ -3,6 +3,7 @@ import { useEffect, useRef } from 'preact/hooks';
 import type { Problem } from '../problem';
 import { refreshAll, type Loaded } from '../use-load';
 import { Button } from './button';
+import { fieldAtFault } from './field-at-fault';
 import { Icon, type IconName } from './icon';
 
 interface EmptyProps {
@@ -41,15 +42,22 @@ export function ProblemNote(props: {
 }): VNode | null {
 	const { problem, children } = props;
 	const note = useRef<HTMLDivElement>(null);
+	const field = problem && fieldAtFault(problem);
 	useEffect(() => {
-		if (note.current?.closest('dialog')) note.current.scrollIntoView({ block: 'nearest' });
+		const control = field?.control;
+		if (note.current?.closest('dialog')) {
+			control?.focus();
+			note.current.scrollIntoView({ block: 'nearest' });
+		}
+		control?.setAttribute('aria-invalid', 'true');
+		return () => control?.removeAttribute('aria-invalid');
 	}, [problem]);
 	if (!problem) return null;
 	return (
 		<div ref={note} class="note bad" role="alert">
 			<Icon name="warning" />
 			<div>
-				<strong>{problem.message}.</strong> {problem.fix}
+				<strong>{field ? problem.inWordsOf(field) : problem.message}.</strong> {problem.fix}
 			</div>
 			{children}
 		</div>

@@ -1,4 +1,3 @@
-import type { Page } from 'playwright-core';
 import { fillInvoices } from '../../../scripts/screenshot/invoices';
 import { inspect } from '../inspect';
 import {
@@ -15,6 +14,7 @@ import {
 	sees,
 	signIn,
 	tab,
+	tabTo,
 	visit,
 	world,
 } from '../world';
@@ -106,22 +106,14 @@ export function looksSuite() {
 			ids: [id],
 		} = await filledQueue('Keyed', ['one']);
 		const page = await open('queues?find=Keyed');
-		const tabTo = async (target: ReturnType<Page['locator']>) => {
-			await target.waitFor();
-			for (let presses = 0; presses < 40; presses++) {
-				if (await target.evaluate((element) => element === document.activeElement)) return;
-				await page.keyboard.press('Tab');
-			}
-			throw new Error(`Tab does not reach ${String(target)}`);
-		};
-		await tabTo(page.getByRole('link', { name: 'Keyed' }));
+		await tabTo(page, page.getByRole('link', { name: 'Keyed' }));
 		await page.keyboard.press('Enter');
-		await tabTo(tab(page, 'All'));
+		await tabTo(page, tab(page, 'All'));
 		await page.keyboard.press('ArrowRight');
 		await page.getByRole('tab', { name: 'New 1', selected: true }).waitFor();
-		await tabTo(button(page, `Open resource ${id}`));
+		await tabTo(page, button(page, `Open resource ${id}`));
 		await page.keyboard.press('Enter');
-		await tabTo(field(page, 'Priority'));
+		await tabTo(page, field(page, 'Priority'));
 		await page.keyboard.type('8');
 		await page.keyboard.press('Enter');
 		await closed(page);
