@@ -24,6 +24,8 @@ interface Props {
 const sizeOf = ({ counts }: Batch): number =>
 	Object.values(counts).reduce((sum, count) => sum + count, 0);
 
+const accountedFor = ({ done, needless, skipped }: Tally): number => done + needless + skipped;
+
 export function BulkDialog(props: Props): VNode {
 	const { queue, repair, filter, ticked, inTab, onDone, onClose } = props;
 	// What the person is asked about must not change under them, so it is loaded only once.
@@ -42,14 +44,14 @@ export function BulkDialog(props: Props): VNode {
 	const stop = (): void => void (stopped.current = true);
 	useEffect(() => stop, []);
 
-	async function run({ steps }: Batch): Promise<void> {
+	async function run(chosen: Batch): Promise<void> {
 		const sum = { done: 0, needless: 0, skipped: 0, scanned: 0 };
 		setTally({ ...sum });
 		try {
-			for await (const step of steps(repair, clearNotBefore)) {
+			for await (const step of chosen.steps(repair, clearNotBefore)) {
 				for (const name of Object.keys(sum) as Array<keyof Tally>) sum[name] += step[name] ?? 0;
 				setTally({ ...sum });
-				if (stopped.current) return;
+				if (stopped.current && accountedFor(sum) < sizeOf(chosen)) return;
 			}
 			setFinished(true);
 			onDone();
@@ -139,13 +141,13 @@ function Outcome(props: {
 }): VNode {
 	const { repair, size, state } = props;
 	const { done, needless, skipped } = props.tally;
-	const changed = state === 'Done.' ? size - done - needless - skipped : 0;
+	const changed = state === 'Done.' ? size - accountedFor(props.tally) : 0;
 	const good = state === 'Done.' && done > 0;
 	return (
 		<div class="stack" role="status">
 			<Note tone={good ? 'good' : state === 'Stopped early.' ? 'warning' : undefined}>
-				{state} {done > 0 ? plural(done, 'resource') : 'Nothing was'} {repair.done}.
-				{needless > 0 && ` ${formatNumber(needless)} ${repair.needless}.`}
+				{state} {done > 0 || state === 'Working…' ? plural(done, 'resource') : 'Nothing was'}{' '}
+				{repair.done}.{needless > 0 && ` ${formatNumber(needless)} ${repair.needless}.`}
 			</Note>
 			{skipped > 0 && (
 				<Note tone="warning">

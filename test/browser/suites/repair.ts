@@ -284,7 +284,7 @@ export function repairSuite() {
 			await field(page, 'Select all on this page').check();
 			await press(page, label);
 			await press(dialog(page), label);
-			await sees(page, outcome);
+			await sees(page, `Done. ${outcome}`);
 			await press(page, 'Close');
 		};
 		await repairTicked('Release', 'Nothing was released. 2 had no lock.');
