@@ -1,7 +1,7 @@
 import { formatNumber } from './format';
 
 /** How the server refuses a field of a request: its path, the rule, and what was given. */
-const ABOUT_FIELD = /^"([\w.]+)" (must .*?), but it is (.*)$/s;
+const ABOUT_FIELD = /^"([\w.]+)" (.*?), but it is (.*)$/s;
 const RANGE = /a whole number from ([\d,]+) to ([\d,]+)/;
 
 /** How a form shows a field. */

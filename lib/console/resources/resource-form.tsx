@@ -96,8 +96,8 @@ export function ResourceForm(props: {
 	const { values, bind, changed } = form;
 
 	return (
-		<fieldset class="stack" disabled={readOnly}>
-			<div class="fields">
+		<div class="stack">
+			<fieldset class="fields" disabled={readOnly}>
 				<SelectField
 					label="Status"
 					choices={STATUS_ORDER.map((status) => [status, STATUS_LABELS[status]] as const)}
@@ -112,8 +112,10 @@ export function ResourceForm(props: {
 					hint="Higher goes first."
 					{...bind('priority')}
 				/>
-			</div>
-			{values.status === 'failed' && <TextField label="Reason" {...bind('reason')} />}
+			</fieldset>
+			{values.status === 'failed' && (
+				<TextField label="Reason" readOnly={readOnly} {...bind('reason')} />
+			)}
 			<TagsField form={form} readOnly={readOnly} />
 			{resource.valueHidden ? (
 				<Note>The value is hidden by a read lock.</Note>
@@ -121,7 +123,7 @@ export function ResourceForm(props: {
 				<CodeField label="Value" rows={8} readOnly={readOnly} {...bind('value')} />
 			)}
 			{!isFinished(values.status) && (
-				<div class="fields">
+				<fieldset class="fields" disabled={readOnly}>
 					{LOCKS.map(({ type, label, about }) => {
 						const held = resource.locks[type];
 						const owner = changed(type, `${type}Until`)
@@ -146,9 +148,9 @@ export function ResourceForm(props: {
 							</div>
 						);
 					})}
-				</div>
+				</fieldset>
 			)}
-		</fieldset>
+		</div>
 	);
 }
 
@@ -204,7 +206,10 @@ function TagsField({ form, readOnly }: { form: Form<Draft>; readOnly: boolean })
 							<button
 								type="button"
 								aria-label={`Remove tag ${tag}`}
-								onClick={() => tags.onChange(tags.value.filter((each) => each !== tag))}
+								onClick={({ currentTarget }) => {
+									currentTarget.closest('fieldset')?.querySelector('input')?.focus();
+									tags.onChange(tags.value.filter((each) => each !== tag));
+								}}
 							>
 								<Icon name="close" />
 							</button>

@@ -20,6 +20,12 @@ interface DialogProps {
 	children: ComponentChildren;
 }
 
+/** A menu closes with its items, so its own button stands for them. */
+function focusedOpener(): HTMLElement | null {
+	const focused = document.activeElement as HTMLElement | null;
+	return focused?.closest('.popover-owner')?.querySelector('button') ?? focused;
+}
+
 /** Open for as long as it is rendered. The browser keeps the focus inside it. */
 export function Dialog(props: DialogProps): VNode {
 	const { title, wide, dirty, closeLabel = 'Cancel', onClose, onSubmit } = props;
@@ -29,15 +35,26 @@ export function Dialog(props: DialogProps): VNode {
 	const requestClose = (): void => (dirty ? setAsking(true) : onClose());
 
 	useLayoutEffect(() => {
-		const opener = document.activeElement as HTMLElement | null;
+		const opener = focusedOpener();
 		const dialog = element.current;
 		dialog?.showModal();
 		const first = '.dialog-body :is(input, textarea, select, [aria-selected=true]):enabled';
 		const target = dialog?.querySelector(first) ?? dialog?.querySelector('.dialog-end button');
 		(target as HTMLElement | null)?.focus();
+		// A control that is removed takes the focus with it, and keys would no longer reach the dialog.
+		const removals = new MutationObserver(() => {
+			if (document.activeElement === document.body) dialog?.focus();
+		});
+		removals.observe(dialog!, { childList: true, subtree: true });
 		return () => {
+			removals.disconnect();
 			dialog?.close();
-			(opener?.isConnected ? opener : document.querySelector('main'))?.focus();
+			opener?.focus();
+			// That fails if the opener is gone, or under a second dialog that closes with this one.
+			queueMicrotask(() => {
+				if (document.activeElement !== document.body) return;
+				(opener?.isConnected ? opener : document.querySelector('main'))?.focus();
+			});
 		};
 	}, []);
 
@@ -49,6 +66,7 @@ export function Dialog(props: DialogProps): VNode {
 				ref={element}
 				class={wide ? 'wide' : ''}
 				aria-labelledby={titleId}
+				tabIndex={-1}
 				onKeyDown={(event) => {
 					// Browsers let a page refuse `cancel` only once in a row, but the key every time.
 					if (event.key !== 'Escape' || document.querySelector(':popover-open')) return;

@@ -69,6 +69,7 @@ interface TextProps extends Labelled, Bound<string> {
 	min?: number;
 	max?: number;
 	step?: 'any';
+	readOnly?: boolean;
 	autocomplete?: string;
 }
 

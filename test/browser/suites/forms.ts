@@ -34,6 +34,14 @@ async function enter(page: Page, target: Locator) {
 	await page.keyboard.press('Enter');
 }
 
+/** When a dialog's opener is gone, the keyboard goes on from where that was, not from the top. */
+async function goesOnWithout(page: Page, opener: Locator) {
+	await opener.waitFor({ state: 'detached' });
+	await closed(page);
+	await page.keyboard.press('Shift+Tab');
+	await hasFocus(page, page.locator('main'));
+}
+
 /** Opens a dialog, tabs through all its controls, and leaves it by Escape, back to the opener. */
 async function tour(page: Page, opener: Locator, menuItem?: string) {
 	await enter(page, opener);
@@ -132,8 +140,7 @@ export function formsSuite() {
 				await tour(page, button(page, opener));
 				await page.keyboard.press('Enter');
 				await enter(page, button(page, confirm));
-				await button(page, opener).waitFor({ state: 'detached' });
-				await hasFocus(page, page.locator('main'));
+				await goesOnWithout(page, button(page, opener));
 			};
 			for (const [kind, add, verb] of [
 				['pool', 'Create', 'Delete'],
@@ -185,16 +192,15 @@ export function formsSuite() {
 			await page.keyboard.press('Enter');
 			await enter(page, button(dialog(page), 'Delete'));
 			await enter(page, button(page.getByRole('dialog', { name: /\?$/ }), 'Delete'));
-			await opener.waitFor({ state: 'detached' });
-			await hasFocus(page, page.locator('main'));
+			await goesOnWithout(page, opener);
 
 			await tabTo(page, field(page, 'Select all on this page'));
 			await page.keyboard.press('Space');
 			await enter(page, button(page, 'Delete'));
 			await enter(page, button(dialog(page), 'Delete'));
 			await sees(page, 'Done. 2 resources deleted');
-			await hasFocus(page, button(page, 'Close'));
-			await page.keyboard.press('Enter');
+			await hasFocus(page, dialog(page));
+			await enter(page, button(page, 'Close'));
 			await closed(page);
 			expect((await queue.counts()).total).toBe(0);
 		});
