@@ -121,6 +121,11 @@ export function formsSuite() {
 				await tour(page, button(page, name));
 			await tour(page, button(page, 'All that match'), 'Release');
 			await tour(page, button(page, `Open resource ${ids[0]}`));
+
+			await visit(page, queueView('Toured', { resource: 'Q1-999' }));
+			await hasFocus(page, button(page, 'Close'));
+			await page.keyboard.press('Enter');
+			await closed(page);
 		});
 
 		test('so do those of launch conditions and keys, and they can be sent', async () => {
