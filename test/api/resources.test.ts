@@ -138,18 +138,22 @@ describe('repairs', () => {
 		expect(seen).toEqual([14, 13, 12, 11, undefined]);
 	});
 
-	test('the forecast goes by the pace since work began', () => {
+	test('the forecast goes by the pace since work began', async () => {
+		const info = await api.client.queue(queue).info();
 		const step = (at: string, completed: number) => ({
 			at: `2030-01-01T${at}:00Z`,
 			...{ created: 0, completed, failed: 0, backlog: 60, handled: 0, meanHandlingMs: null },
 		});
 		const now = Date.parse('2030-01-01T10:03:00Z');
-		expect(forecastFinish([step('10:00', 0), step('10:01', 20), step('10:02', 20)], now)).toEqual({
+		expect(
+			forecastFinish(info, [step('10:00', 0), step('10:01', 20), step('10:02', 20)], now),
+		).toEqual({
 			remaining: 60,
 			perMinute: 20,
+			paused: false,
 			finishAt: '2030-01-01T10:06:00.000Z',
 		});
-		expect(forecastFinish([step('10:02', 0)], now).finishAt).toBeNull();
+		expect(forecastFinish(info, [step('10:02', 0)], now).finishAt).toBeNull();
 	});
 });
 
