@@ -49,7 +49,7 @@ async function checkPersistence(store: Store, reading: Reading): Promise<Finding
 	const { facts } = reading;
 	if (facts.aof_last_write_status === 'err' || facts.rdb_last_bgsave_status === 'err')
 		return ['PROBLEM', 'Persistence: Redis could not write to its disk. See its log.'];
-	const refusal = store.admission.findUnsafe(reading, 'work');
+	const refusal = store.admission.findUnsafe(reading);
 	if (refusal) return ['PROBLEM', `Persistence: ${refusal.message}`];
 	if (facts.aof_enabled === '1') {
 		const fsync = await readSetting(store, 'appendfsync');

@@ -32,6 +32,19 @@ describe('a Redis with no append-only file and no replica', () => {
 		await run.complete((await run.getNext('Work'))[0]);
 		expect((await queue.counts()).completed).toBe(1);
 	});
+
+	it('lets work that it already holds be finished with a hand-off', async () => {
+		const redis = await own.redis(...NO_FILE);
+		const client = await own.client(redis);
+		const next = await makeQueue(client, 'Next');
+		const queue = await makeQueue(await own.client(redis, { acceptDataLoss: true }), 'Work');
+		await queue.create([{ value: 1 }]);
+		const run = await client.startRun();
+		const handOff = [{ queue: 'Next', resources: [{ value: 2 }] }];
+		await run.complete((await run.getNext('Work'))[0], { handOff });
+		expect((await queue.counts()).completed).toBe(1);
+		expect((await next.counts()).new).toBe(1);
+	});
 });
 
 describe('a master with a replica', () => {
@@ -157,7 +170,7 @@ it('leaves revoked keys revoked through any number of restores', async () => {
 	await add('Leaked', 'new secret');
 	await backUpNamespace(client, late);
 
-	for (const _ of [1, 2]) {
+	for (let time = 0; time < 2; time++) {
 		await restoreNamespace(client, early, { replace: true });
 		expect(await names()).toEqual(['Kept']);
 		expect(await client.access.identify({ keyHash: 'Leaked' })).toBeNull();

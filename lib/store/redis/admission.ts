@@ -17,8 +17,9 @@ import {
 /**
  * What a call adds, which settles what Redis must offer:
  * - `data`: memory.
- * - `handOff`: also a set-up that keeps what it is given. Lost, it is made again with its close.
- * - `work`: also memory to spare, and a replica's word where there are replicas.
+ * - `handOff`: also no eviction. It is only ever lost with its close, and a refusal would leave both
+ *   waiting in this process, which is less safe than any Redis.
+ * - `work`: also memory to spare, a file or a replica, and a replica's word where there is one.
  */
 export type Addition = 'data' | 'handOff' | 'work';
 
@@ -71,7 +72,7 @@ export class Admission {
 	}
 
 	/** The refusal for a Redis that could lose what it has confirmed. */
-	findUnsafe({ facts, replicas, replicated }: Reading, adds: Addition): QueueError | undefined {
+	findUnsafe({ facts, replicas, replicated }: Reading): QueueError | undefined {
 		if (this.connection.address.acceptDataLoss) return undefined;
 		const redis = `Redis at ${this.connection.where}`;
 		if (!replicated && facts.aof_enabled !== '1') {
@@ -81,7 +82,7 @@ export class Admission {
 				`Run "redis-cli CONFIG SET appendonly yes", and put "appendonly yes" in its configuration. If this work may be lost, ${ACCEPT}.`,
 			);
 		}
-		if (!replicated || adds !== 'work' || replicas > 0) return undefined;
+		if (!replicated || replicas > 0) return undefined;
 		return new QueueError(
 			'redisUnsafe',
 			`${redis} has lost touch with its replica, so a failover would lose new resources`,
@@ -161,9 +162,9 @@ export class Admission {
 	}
 
 	private findRefusal(reading: Reading, adds: Addition, bytes: number): QueueError | undefined {
-		const unfit =
-			adds === 'data' ? undefined : (findEviction(reading.facts) ?? this.findUnsafe(reading, adds));
-		return unfit ?? this.findNoRoom(reading, adds, bytes);
+		const evicts = adds === 'data' ? undefined : findEviction(reading.facts);
+		const unsafe = adds === 'work' ? this.findUnsafe(reading) : undefined;
+		return evicts ?? unsafe ?? this.findNoRoom(reading, adds, bytes);
 	}
 
 	private findNoRoom({ memory }: Reading, adds: Addition, bytes: number): QueueError | undefined {
