@@ -20,7 +20,9 @@ export interface AdditionalData {
 	/** Set when a parked execution has resumed. */
 	restartExecutionId?: string;
 	executionTimeoutTimestamp?: number;
-	httpRequest?: Record<'query' | 'headers', Record<string, string | undefined>>;
+	httpRequest?: Record<'query' | 'headers', Record<string, string | undefined>> & {
+		res?: { destroyed: boolean; writableEnded: boolean };
+	};
 	rootExecutionMode?: WorkflowExecuteMode;
 	getRunExecutionData(executionId: string): Promise<IRunExecutionData | undefined>;
 	executeWorkflow(

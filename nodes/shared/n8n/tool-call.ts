@@ -27,6 +27,13 @@ async function sessionOf(context: IExecuteFunctions): Promise<string | undefined
 	return jobs?.find((job) => job?.data.executionId === executionId)?.data.mcpSessionId;
 }
 
+/** The client has closed the connection on which it awaited the answer. A worker cannot tell. */
+function hasHungUp(context: IExecuteFunctions): boolean {
+	const response = internals(context).additionalData.httpRequest?.res;
+	// The older transport ends this response at once, and answers on a stream of its own.
+	return response !== undefined && response.destroyed && !response.writableEnded;
+}
+
 export class ToolCall {
 	private own: Promise<Run> | undefined;
 	/** The runs of earlier calls that this one has acted as, by ID. */
@@ -97,13 +104,14 @@ export class ToolCall {
 		return undefined;
 	}
 
-	/** What a failed call has got goes back at no cost, since its caller never heard of it. */
+	/** What a call has got goes back at no cost if its caller never hears of it. */
 	async end({ failed }: { failed: boolean }): Promise<void> {
 		const own = await this.own?.catch(() => undefined);
 		own?.stopRenewing();
+		const isUnheard = failed || hasHungUp(this.context);
 		for (const run of [...this.joined.values(), ...(own ? [own] : [])]) {
 			try {
-				if (run === own && failed) await run.end({ outcome: 'abandoned' });
+				if (run === own && isUnheard) await run.end({ outcome: 'abandoned' });
 				else await ((await run.held()).length > 0 ? run.renew() : run.end());
 			} catch (error) {
 				warn(this.context, error);

@@ -20,8 +20,9 @@ async function openSession(url: string) {
 		connection: 'close',
 	};
 	let id = 0;
-	const send = (method: string, params: object) =>
+	const send = (method: string, params: object, signal?: AbortSignal) =>
 		fetch(url, {
+			signal,
 			method: 'POST',
 			headers,
 			body: JSON.stringify({ jsonrpc: '2.0', id: ++id, method, params }),
@@ -33,8 +34,8 @@ async function openSession(url: string) {
 		await reply.text();
 		return reply.headers.get('mcp-session-id');
 	}, patiently);
-	return async (name: string, input = {}) => {
-		const events = await (await send('tools/call', { name, arguments: input })).text();
+	return async (name: string, input = {}, signal?: AbortSignal) => {
+		const events = await (await send('tools/call', { name, arguments: input }, signal)).text();
 		return answerIn(/^data: (\{.*)$/m.exec(events)![1]);
 	};
 }
@@ -81,6 +82,7 @@ export function describeMcp(world: World) {
 				count: ['count', { queue }],
 				take: ['getNext', { queue }],
 				takeBriefly: ['getNext', { queue, options: { keepMinutes: 0.05 } }],
+				awaitWork: ['getNext', { queue, options: { wait: 60 } }],
 				note: ['modify', { changes: { addTags: 'seen' } }],
 				finish: ['complete', { resultFrom: 'json', result: '"done"' }],
 				finishById: ['complete', byId],
@@ -131,7 +133,8 @@ export function describeMcp(world: World) {
 			expect(await eve('take')).toMatchObject({ found: false });
 			expect((await eve('finish')).error).toContain('no current resource');
 			expect((await eve('finishById', { id: a.id })).error).toMatch(/another session.*Taken By/s);
-			expect((await bob('finish')).error).toContain('any of 2 resources');
+			const { error } = await bob('finish');
+			for (const part of ['any of 2 resources', b.id, c.id]) expect(error).toContain(part);
 			expect(await office.statuses()).toBe('inProgress inProgress inProgress');
 
 			expect(await ann('finish')).toMatchObject({ id: a.id, status: 'completed' });
@@ -159,6 +162,22 @@ export function describeMcp(world: World) {
 				leaving.abort();
 			}
 		});
+
+		// A worker cannot see the client's connection.
+		if (mode === 'regular')
+			test('what arrives for a client that has hung up goes back at no cost', async () => {
+				const { office, session, runs } = await serve([]);
+				const [call, leaving] = [await session(), new AbortController()];
+				const waiting = call('awaitWork', {}, leaving.signal).catch(() => undefined);
+				await waitFor(async () => (await runs()).length === 1, patiently);
+				leaving.abort();
+				await waiting;
+				// A round trip through n8n, by which it has seen the connection close.
+				await call('count');
+				await office.queue.create([{ value: 1 }]);
+				await waitFor(async () => (await runs()).length === 0, patiently);
+				expect(await call('take')).toMatchObject({ found: true, attempt: 1 });
+			});
 
 		test('what a client never closes comes back, and is then no longer its own', async () => {
 			const { office, session } = await serve(['a']);

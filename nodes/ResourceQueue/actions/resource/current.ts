@@ -15,6 +15,7 @@ import type { Step } from '../../step';
 
 const CLOSING = ['complete', 'fail', 'postpone'];
 const BY_ID = 'choose the resource by ID';
+const IDS_NAMED = 10;
 
 /** What the execution holds, and then what each of its callers does, nearest first. */
 export type Holdings = () => ResourceRef[][];
@@ -98,6 +99,18 @@ function adviceForNone(step: Step, { blankFrom }: Origin): string {
 		: `Put this node after the Resource Queue Trigger or a Get operation, or ${BY_ID}.`;
 }
 
+function adviceForSeveral(step: Step, found: ResourceRef[], ofOneQueue: boolean): string {
+	// An MCP client can neither change the workflow nor look up what it holds.
+	if (step.toolCall) {
+		const ids = found.slice(0, IDS_NAMED).map(({ id }) => id);
+		const more = found.length > IDS_NAMED ? ' and more' : '';
+		return `This session holds ${ids.join(', ')}${more}. Use a tool that chooses the resource by ID.`;
+	}
+	return ofOneQueue
+		? `Keep the resource's "id" in the item, or ${BY_ID}. A Code node can also run once for each item.`
+		: 'Pick the queue of the one that you mean.';
+}
+
 /** The resource that an item belongs to, or all those that were merged into it. */
 export function currentResources(step: Step, index: number, holdings: Holdings): ResourceRef[] {
 	const queue = chosenQueue(step.parameter('queue', index));
@@ -122,9 +135,7 @@ export function currentResources(step: Step, index: number, holdings: Holdings):
 	if (found.length > 1 && (uncertain || !ofOneQueue)) {
 		throw invalidInput(
 			`This item could belong to any of ${found.length} resources`,
-			ofOneQueue
-				? `Keep the resource's "id" in the item, or ${BY_ID}. A Code node can also run once for each item.`
-				: 'Pick the queue of the one that you mean.',
+			adviceForSeveral(step, found, ofOneQueue),
 		);
 	}
 	for (const sighting of found) assertSamePlace(step, sighting);
