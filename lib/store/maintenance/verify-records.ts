@@ -1,3 +1,4 @@
+import { FORMAT } from '../core/layout';
 import {
 	entriesOf,
 	faultsOf,
@@ -42,11 +43,16 @@ export async function verifyRecords(
 	findings: Findings,
 ): Promise<number> {
 	const recordsKey = `${namespace.keys.prefix}${queueId}:records`;
-	const [before, [seconds, micros]] = await inspect<[string | null, string[]]>(namespace, [
+	const [before, [seconds, micros], [format, migration]] = await inspect<
+		[string | null, string[], Texts]
+	>(namespace, [
 		['STATE', queueId],
 		['TIME'],
+		['HMGET', namespace.keys.catalog, 'format', 'migration'],
 	]);
 	if (!before) return 0;
+	// Older data is checked as it is, without the index that its migration builds.
+	const unbuilt = Number(format) < FORMAT || migration ? `${queueId}:prioritized` : undefined;
 
 	const inHands = new Set<string>();
 	let seen = 0;
@@ -56,7 +62,14 @@ export async function verifyRecords(
 		for (const [id, text] of pending) if (isInHands(id, text)) inHands.add(id);
 
 		for (let reading = 0; reading < MAX_READINGS && pending.size > 0; reading++)
-			({ pending, state } = await verifyPage(namespace, queueId, pending, state, findings));
+			({ pending, state } = await verifyPage(
+				namespace,
+				queueId,
+				pending,
+				state,
+				findings,
+				unbuilt,
+			));
 		if (pending.size > 0) findings.skipped(`${pending.size} resources of ${queueId} kept changing`);
 	}
 
@@ -100,11 +113,12 @@ async function verifyPage(
 	texts: Map<string, string>,
 	assumed: QueueState,
 	findings: Findings,
+	unbuilt: string | undefined,
 ): Promise<{ pending: Map<string, string>; state: QueueState }> {
 	const { prefix } = namespace.keys;
 	const checks = [...texts].map(([id, text]) => {
 		const record = readRecord(id, text);
-		const entries = record ? entriesOf(record, assumed) : [];
+		const entries = record ? entriesOf(record, assumed).filter(({ key }) => key !== unbuilt) : [];
 		return { id, text, record, entries, probes: record ? probesOf(prefix, record, entries) : [] };
 	});
 	const [stateText, current, ...answers] = await inspect<[string | null, Texts, ...unknown[]]>(
