@@ -1,5 +1,6 @@
 import { DateTime } from 'luxon';
 import { join } from 'node:path';
+import { saveIdentity } from '../../lib/store/launch/identities';
 import { pruneRegistry, readRegistry } from '../../lib/store/launch/registry';
 import { restore } from '../../lib/store/maintenance/restore';
 import { startRedis, type TestRedis } from '../support/redis';
@@ -210,6 +211,14 @@ test('a workflow is forgotten with the last of its memory and history', async ()
 	await store.connection.redis.del(launchKey(`memory:${gone.conditionId}`));
 	await pruneRegistry(store);
 	expect((await readRegistry(store)).identities).toMatchObject([{ names: ['stays'] }]);
+});
+
+test('a workflow is not forgotten while it is being activated', async () => {
+	const { store } = world.client;
+	const identity = { id: 'a', key: 'new', names: ['new'], conditions: [{ id: 'unregistered' }] };
+	await saveIdentity(store, identity);
+	await pruneRegistry(store);
+	expect((await readRegistry(store)).identities).toEqual([identity]);
 });
 
 describe('what format 1 stored', () => {

@@ -1,4 +1,5 @@
 -- Forgets the conditions of processes that died long ago, and workflows of which nothing is left.
+local Expiry = require('core/modules/expiry')
 local Registry = require('launch/modules/registry')
 
 local SHOWN_OFFLINE_MS = 3600000
@@ -24,7 +25,8 @@ return function(ctx)
 		end
 	end
 	for _, id in ipairs(redis.call('HRANDFIELD', ctx:launchKey('identities'), 20)) do
-		if not hasAnyCondition(ctx, cjson.decode(redis.call('HGET', ctx:launchKey('identities'), id))) then
+		local identity = cjson.decode(redis.call('HGET', ctx:launchKey('identities'), id))
+		if not hasAnyCondition(ctx, identity) and not Expiry.isLive(ctx, ctx:launchKey('arriving', id)) then
 			redis.call('HDEL', ctx:launchKey('identities'), id)
 			Registry.revise(ctx)
 		end

@@ -18,6 +18,7 @@ return function(ctx, request)
 		if wasOffline or wasLost or redis.call('HGET', ctx:launchKey('conditions'), id) ~= condition.definition then
 			redis.call('HSET', ctx:launchKey('conditions'), id, condition.definition)
 			redis.call('HSET', ctx:launchKey('histories'), id, condition.about)
+			Expiry.remove(ctx, ctx:launchKey('arriving', condition.identityId))
 			Registry.revise(ctx)
 		end
 	end

@@ -35,6 +35,7 @@
 --   history:<condition>                   zset    its ended runs, by `sequence`
 --   histories                             hash    condition -> its workflow and queues
 --   identities                            hash    workflow ID -> see lib/model/launch-identity.ts
+--   arriving:<workflow ID>                (only in `expiries`) identified, but not yet registered
 --   pool:<name>                           set     the runs that hold its slots
 --   group:<name>                          hash    workflow key -> its live runs in the exclusion group
 --   workflow:<key>                        hash    `live`, and whether its runs succeeded
