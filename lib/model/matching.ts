@@ -1,6 +1,6 @@
 import { AMBIGUOUS, valueFieldReader } from './field-path';
 import type { COMPARISONS, Condition, Filter } from './filter';
-import { comparerTo, numberReadings } from './ordering';
+import { compareNumbers, comparerTo, numberReadings } from './ordering';
 import type { Resource } from './resource';
 
 type ValueTest = Extract<Condition, { field: 'value' }>;
@@ -152,7 +152,11 @@ function isSame(found: unknown, wanted: unknown): Match {
 	if (typeof found === 'number' || typeof wanted === 'number') {
 		if (typeof found !== 'object' && String(found) === String(wanted)) return true;
 		const others = numberReadings(wanted);
-		return agreed(numberReadings(found).flatMap((one) => others.map((other) => one === other)));
+		return agreed(
+			numberReadings(found).flatMap((one) =>
+				others.map((other) => compareNumbers(one, other) === 0),
+			),
+		);
 	}
 	if (typeof found === 'boolean' || typeof wanted === 'boolean') {
 		return (

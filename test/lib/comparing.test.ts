@@ -25,6 +25,30 @@ test('thousands may be set apart in any common way', async () => {
 	expect(await search('lt', 0)).toEqual([['-1.234,5'], 4]);
 });
 
+test('a mark for thousands settles which mark is the decimal one', async () => {
+	const same = ['1 234,567', "1'234.567", '1.234,567'];
+	await addAll([...same, '1,234 567', '−1 234,567']);
+	expect(await search('gte', '1 234,567')).toEqual([same, 1]);
+	expect(await search('lt', 0)).toEqual([['−1 234,567'], 1]);
+});
+
+test('every digit of a long number counts', async () => {
+	const [below, at, above] = ['8999', '9000', '9001'].map((end) => `1234567890123456${end}`);
+	const [huge, safe, next] = ['9'.repeat(400), 2 ** 53, '9007199254740993'];
+	await addAll([below, at, above, `-${above}`, huge, safe, next, 1e21]);
+	expect(await search('gt', at)).toEqual([[above, huge, 1e21], 0]);
+	expect(await search('lt', `-${at}`)).toEqual([[`-${above}`], 0]);
+	expect(await search('gt', '8'.repeat(400))).toEqual([[huge], 0]);
+	expect(await search('gt', `${'9'.repeat(21)},5`)).toEqual([[huge, 1e21], 0]);
+	expect(await search('eq', safe)).toEqual([[safe], 0]);
+	expect(await search('eq', next)).toEqual([[next], 0]);
+});
+
+test('an hour needs no leading zero', async () => {
+	await addAll(['31.01.2030 8:00', '1/31/2030 9:30', '2030-01-31 10:00']);
+	expect(await search('lt', '31.01.2030 9:00')).toEqual([['31.01.2030 8:00'], 0]);
+});
+
 test('a number with two readings counts only where both agree, and is otherwise never deleted', async () => {
 	await addAll(['1.250', '1,250', '0.250', '1.2500']);
 	expect(await search('gt', 1)).toEqual([['1.250', '1,250', '1.2500'], 0]);
