@@ -30,12 +30,11 @@ export const flagInfoSchema = z.object({
 });
 export type Flag = z.output<typeof flagInfoSchema>;
 
-const DATE_RULE = 'must be a date such as 2030-12-24, or a range such as 2030-12-24..2030-12-26';
+const DATE_RULE = 'must be a date such as 2030-12-24, or a range such as 2030-12-24 to 2030-12-26';
 
 function isDateOrRange(text: string): boolean {
 	const dates = text.split('..');
-	const real = dates.length <= 2 && dates.every((date) => z.iso.date().safeParse(date).success);
-	return real && dates[0] <= dates.at(-1)!;
+	return dates.length <= 2 && dates.every((date) => z.iso.date().safeParse(date).success);
 }
 
 export const blackoutSchema = z
@@ -48,7 +47,8 @@ export const blackoutSchema = z
 			.array(
 				boundedText(40)
 					.overwrite((text) => text.replace(/\s*(\.\.|\bto\b)\s*/, '..').replaceAll('/', '-'))
-					.refine(isDateOrRange, DATE_RULE),
+					.refine(isDateOrRange, { error: DATE_RULE, abort: true })
+					.refine((text) => text.slice(0, 10) <= text.slice(-10), 'must not end before it begins'),
 				'must be a list of dates',
 			)
 			.max(1000, 'must hold at most 1,000 dates')

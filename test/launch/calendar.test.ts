@@ -153,12 +153,13 @@ test.each<[Omit<BlackoutInput, 'name'>, string, boolean]>([
 	expect(state).toBe(blocks ? 'blackout' : 'starting');
 });
 
-test.each([['2030-02-30'], ['24.12.2030'], ['2030-12-26..2030-12-24']])(
-	'%s is no blackout date',
-	(date) => {
-		expect(() => blackouts({ dates: [date] })).toThrow(/must be a date such as/);
-	},
-);
+test.each([
+	['2030-02-30', 'must be a date such as'],
+	['24.12.2030', 'must be a date such as'],
+	['2030-12-26 to 2030-12-24', 'must not end before it begins'],
+])('%s is no blackout date', (date, rule) => {
+	expect(() => blackouts({ dates: [date] })).toThrow(rule);
+});
 
 test.each([
 	['*', 'Anything', true],
