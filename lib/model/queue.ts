@@ -87,5 +87,6 @@ export const queueStatisticsSchema = z.object({
 		.array(z.object({ reason: z.string(), count }))
 		.describe('Of the failed attempts in the period, commonest first.'),
 	otherFailures: count.describe('Failed attempts whose reasons were too rare to be kept.'),
+	lastDueAt: time.nullable().describe('When the last of the delayed resources comes due.'),
 });
 export type QueueStatistics = z.output<typeof queueStatisticsSchema>;

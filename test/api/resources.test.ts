@@ -145,15 +145,32 @@ describe('repairs', () => {
 			...{ created: 0, completed, failed: 0, backlog: 60, handled: 0, meanHandlingMs: null },
 		});
 		const now = Date.parse('2030-01-01T10:03:00Z');
-		expect(
-			forecastFinish(info, [step('10:00', 0), step('10:01', 20), step('10:02', 20)], now),
-		).toEqual({
+		const steps = [step('10:00', 0), step('10:01', 20), step('10:02', 20)];
+		expect(forecastFinish(info, { steps, lastDueAt: '2030-01-01T10:04:00Z' }, now)).toEqual({
 			remaining: 60,
 			perMinute: 20,
 			paused: false,
+			delayed: false,
 			finishAt: '2030-01-01T10:06:00.000Z',
 		});
-		expect(forecastFinish(info, [step('10:02', 0)], now).finishAt).toBeNull();
+		expect(forecastFinish(info, { steps: [steps[0]], lastDueAt: null }, now).finishAt).toBeNull();
+	});
+
+	test('the expected finish is not before the last delayed resource is due', async () => {
+		const [soon, last] = [1, 9].map((days) =>
+			new Date(Date.now() + days * 86_400_000).toISOString(),
+		);
+		await api.admin.add(
+			queue,
+			{ value: 1 },
+			{ value: 2, notBefore: last },
+			{ value: 3, notBefore: soon },
+		);
+		const run = await api.client.startRun();
+		await run.complete((await run.getNext(queue))[0]);
+		await run.end();
+		const { forecast } = await api.admin.call('queues/statistics', { queue });
+		expect(forecast).toMatchObject({ remaining: 2, delayed: true, finishAt: last });
 	});
 });
 

@@ -140,7 +140,7 @@ export const queueRoutes = {
 				queue.statistics(period),
 				queue.statistics({ stepMinutes: 1, steps: 15 }),
 			]);
-			return { ...statistics, forecast: forecastFinish(info, recent.steps, Date.now()) };
+			return { ...statistics, forecast: forecastFinish(info, recent, Date.now()) };
 		},
 	}),
 };

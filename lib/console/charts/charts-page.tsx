@@ -166,13 +166,15 @@ function Figures({
 	);
 }
 
-function forecastWords({ remaining, perMinute, paused, finishAt }: Forecast): {
+function forecastWords({ remaining, perMinute, paused, delayed, finishAt }: Forecast): {
 	value: string;
 	about: string;
 } {
 	if (remaining === 0) return { value: 'All done', about: 'Nothing is left to do' };
 	if (paused) return { value: 'Not known', about: 'The queue is paused' };
 	if (!finishAt) return { value: 'Not known', about: 'Nothing has finished lately' };
+	if (delayed)
+		return { value: formatMoment(finishAt), about: 'When the last delayed resource is due' };
 	const pace =
 		perMinute < 1
 			? `${formatNumber(Math.round(perMinute * 60))} an hour`

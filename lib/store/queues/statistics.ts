@@ -1,10 +1,13 @@
 import type { QueueStatistics, StatisticsInput, StatisticsStep } from '../../model/queue';
-import { isoTime } from '../core/records';
+import { isoTime, optionalTime } from '../core/records';
 import { IDEMPOTENT, Script } from '../redis/scripts';
 import type { Store } from '../store';
 import { readReasons } from './reasons';
 
-const STATISTICS = new Script<object, Totals>('queues/statistics', IDEMPOTENT);
+const STATISTICS = new Script<object, { totals: Totals; lastDueAt?: number }>(
+	'queues/statistics',
+	IDEMPOTENT,
+);
 const MINUTE_MS = 60_000;
 /** A month can have 43,200 busy minutes, which are read in pages so that Redis serves others too. */
 const PAGE_MINUTES = 3000;
@@ -96,10 +99,11 @@ export async function readStatistics(
 	queueName: string,
 	period: Period,
 ): Promise<QueueStatistics> {
-	const { result: current, queue, now } = await store.callQueue(STATISTICS, queueName, {});
+	const { result, queue, now } = await store.callQueue(STATISTICS, queueName, {});
 	const starts = await stepStarts(period, now);
 	return {
-		steps: toSteps(starts, await readTotals(store, queue.id, starts[0], current)),
+		steps: toSteps(starts, await readTotals(store, queue.id, starts[0], result.totals)),
+		lastDueAt: optionalTime(result.lastDueAt),
 		...(await readReasons(store, queue.id, starts[0], Math.floor(now / MINUTE_MS))),
 	};
 }

@@ -51,6 +51,9 @@ export function reportsSuite() {
 		await field(page, 'Period').selectOption('Last 7 days');
 		await sees(part('Completed and failed'), 'per two hours');
 		await sees(part('Backlog'), 'The peak was 10.');
+		await queue.create([{ value: 0, notBefore: new Date('2099-06-15T12:00:00Z') }]);
+		await sees(part('Expected finish'), 'When the last delayed resource is due');
+		expect(await figure('Expected finish')).toContain('2099');
 		await queue.pause();
 		await sees(part('Expected finish'), 'The queue is paused');
 		expect(await figure('Expected finish')).toBe('Not known');
