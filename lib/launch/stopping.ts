@@ -9,8 +9,9 @@ import { identityIdOf } from '../model/launch-identity';
 import { nameKey, type LaunchedRun } from '../model/launch-snapshot';
 import { parse } from '../model/parse';
 import type { RunInfo } from '../model/run';
+import { readAbouts } from '../store/launch/history';
 import { onlineConditions, readRegistry } from '../store/launch/registry';
-import { auditCondition } from './audit';
+import { auditQueues } from './audit';
 import type { Stop } from './decision/verdict';
 import { requireLaunchCondition } from './status';
 
@@ -35,13 +36,11 @@ export async function applyStop(
 
 /** One entry for each condition that the runs belong to, and one for the rest. */
 async function auditStops(client: Client, runs: AnyRun[], hard: boolean): Promise<void> {
-	const { conditions } = await readRegistry(storeOf(client));
+	const abouts = await readAbouts(storeOf(client));
 	for (const id of new Set(runs.map(({ launch }) => launch?.condition))) {
 		const own = runs.filter(({ launch }) => launch?.condition === id);
 		const details = { workflow: own[0].actor.name, count: own.length, hard };
-		const condition = conditions.find((each) => each.id === id);
-		if (condition) await auditCondition(client, 'runs.stop', condition, details);
-		else await client.recordAudit('runs.stop', details);
+		await auditQueues(client, 'runs.stop', abouts.get(id ?? '')?.namedQueues ?? [], details);
 	}
 }
 

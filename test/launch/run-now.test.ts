@@ -108,6 +108,17 @@ test('the log has publishing and unpublishing, and no restart or second host', a
 	]);
 });
 
+test('a Stop is logged under its queue after the workflow is unpublished', async () => {
+	await world.queue('Work', 1);
+	const trigger = await world.trigger('A', { queues: ['Work'] });
+	await trigger.nth(1);
+	await trigger.unpublish();
+	expect(await world.launches.stopWorkflow('A')).toBe(1);
+	expect(await world.client.readAudit({ limit: 1 })).toMatchObject([
+		{ action: 'runs.stop', queue: 'Work', details: { workflow: 'A', count: 1 } },
+	]);
+});
+
 test('a paused queue has no expected finish, even while a run is live', async () => {
 	const queue = await world.queue('Work', 3);
 	const trigger = await world.trigger('A', { queues: ['Work'] });

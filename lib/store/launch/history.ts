@@ -79,6 +79,11 @@ async function readPairs(store: Store, request: Page): Promise<Array<[string, st
 	return flat.flatMap((first, index) => (index % 2 === 0 ? [[first, flat[index + 1]]] : []));
 }
 
+/** By condition. It is kept for as long as the history, so past unpublishing. */
+export async function readAbouts(store: Store): Promise<Map<string, About>> {
+	return new Map((await readPairs(store, {})).map(([id, text]) => [id, JSON.parse(text) as About]));
+}
+
 /** With those that they had under former names. */
 async function conditionsOfWorkflows(store: Store, name: string): Promise<string[]> {
 	return (await readRegistry(store)).identities
@@ -94,15 +99,13 @@ export async function readRunHistory(
 ): Promise<RunRecord[]> {
 	const { conditionId, workflow, queue, limit, before } = query;
 	const named = workflow ? await conditionsOfWorkflows(store, nameKey(workflow)) : [];
-	const wanted = (await readPairs(store, {})).filter(([id, text]) => {
-		const about = JSON.parse(text) as About;
-		return (
+	const wanted = [...(await readAbouts(store))].filter(
+		([id, about]) =>
 			sees(about.namedQueues ?? []) &&
 			(!conditionId || id === conditionId) &&
 			(!workflow || about.workflow === nameKey(workflow) || named.includes(id)) &&
-			(!queue || about.queues.includes(nameKey(queue)))
-		);
-	});
+			(!queue || about.queues.includes(nameKey(queue))),
+	);
 	const lists = await Promise.all(
 		wanted.map(async ([id]) =>
 			(await readPairs(store, { id, before, limit })).map(([entry, position]) => ({
