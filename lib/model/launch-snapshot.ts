@@ -72,6 +72,8 @@ export interface RunLaunch {
 	condition: string;
 	/** The condition's `workflowKey`. */
 	workflow: string;
+	/** Those that the condition named at the start. */
+	queues?: string[];
 	/** Name keys. */
 	pool?: string;
 	group?: string;

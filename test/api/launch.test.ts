@@ -32,6 +32,23 @@ test("a queue's manager sees Run Now and Stop in the log, and the history after 
 	expect(JSON.stringify(await outsider.call('audit/list'))).not.toMatch(/runs\.stop|runNow/);
 });
 
+test("a limited key does not see the runs from a condition's time on another queue", async () => {
+	const [own, secret] = [await api.admin.newQueue(), await api.admin.newQueue()];
+	const name = unique('Workflow');
+	for (const tested of [own, secret, secret, own]) {
+		await api.admin.add(own, { value: 1 });
+		const stopWhen = tested === own ? undefined : { test: 'anyHasWork' as const, queues: [secret] };
+		const { runs, close } = await startTrigger(api.client, { queues: [own], stopWhen }, name);
+		const run = await waitFor(() => runs[0]);
+		await close();
+		await run.end({ outcome: 'succeeded', reason: tested });
+	}
+	const viewer = await api.admin.newKey('viewer', [own]);
+	const { runs } = await viewer.call('conditions/history', { limit: 2 });
+	expect(runs.map(({ reason }) => reason)).toEqual([own, own]);
+	expect((await api.admin.call('conditions/history', { queue: own })).runs).toHaveLength(4);
+});
+
 test('a flag whose end has passed is refused, and the one that is set stays', async () => {
 	const name = unique('Flag');
 	const flag = await api.admin.call('flags/set', { name });

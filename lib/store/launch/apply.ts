@@ -12,6 +12,7 @@ import { listOf, sizeOf, type Reply } from '../redis/transport';
 import { encodeFilter, readTaken, type StoredFilter } from '../resources/take';
 import { endRun, newRunId, type NewRun } from '../runs/runs';
 import type { Store } from '../store';
+import { namedQueues } from './registry';
 import { encodeRate } from './snapshot';
 
 interface StartBody {
@@ -69,6 +70,7 @@ export async function startLaunchedRun(
 	const launch: RunLaunch = {
 		condition: facts.id,
 		workflow: facts.workflowKey,
+		queues: namedQueues(settings),
 		pool: optionalKey(settings.pool),
 		group: optionalKey(settings.exclusionGroup),
 		forced: forced || undefined,

@@ -5,5 +5,5 @@ return function(ctx, request)
 		return redis.call('HGETALL', ctx:launchKey('histories'))
 	end
 	local newest = request.before and '(' .. request.before or '+inf'
-	return redis.call('ZREVRANGEBYSCORE', ctx:launchKey('history', request.id), newest, '-inf', 'WITHSCORES', 'LIMIT', 0, request.limit)
+	return redis.call('ZREVRANGEBYSCORE', ctx:launchKey('history', request.id), newest, '-inf', 'WITHSCORES', 'LIMIT', 0, request.limit or -1)
 end

@@ -27,6 +27,8 @@ interface EndedRun {
 	reason?: string;
 	stopReason?: string;
 	forced?: boolean;
+	/** Those that its condition named when it started. Format 1 did not store them. */
+	queues?: string[];
 	taken: number;
 	completed: number;
 	failed: number;
@@ -79,6 +81,14 @@ async function readPairs(store: Store, request: Page): Promise<Array<[string, st
 	return flat.flatMap((first, index) => (index % 2 === 0 ? [[first, flat[index + 1]]] : []));
 }
 
+async function readRuns(store: Store, conditionId: string, page: Page): Promise<EndedRun[]> {
+	return (await readPairs(store, { ...page, id: conditionId })).map(([entry, position]) => ({
+		...(JSON.parse(entry) as EndedRun),
+		conditionId,
+		position: Number(position),
+	}));
+}
+
 /** By condition. It is kept for as long as the history, so past unpublishing. */
 export async function readAbouts(store: Store): Promise<Map<string, About>> {
 	return new Map((await readPairs(store, {})).map(([id, text]) => [id, JSON.parse(text) as About]));
@@ -106,20 +116,17 @@ export async function readRunHistory(
 			(!workflow || about.workflow === nameKey(workflow) || named.includes(id)) &&
 			(!queue || about.queues.includes(nameKey(queue))),
 	);
+	// A condition keeps its history when it is given other queues, so each run is judged by its own.
+	const isSeen = ({ queues }: EndedRun): boolean => !queues || sees(listOf(queues));
 	const lists = await Promise.all(
-		wanted.map(async ([id]) =>
-			(await readPairs(store, { id, before, limit })).map(([entry, position]) => ({
-				id,
-				entry,
-				position: Number(position),
-			})),
-		),
+		wanted.map(async ([id]) => {
+			const page = await readRuns(store, id, { before, limit });
+			return page.every(isSeen) ? page : (await readRuns(store, id, { before })).filter(isSeen);
+		}),
 	);
 	return lists
 		.flat()
 		.sort((a, b) => b.position - a.position)
 		.slice(0, limit)
-		.map(({ id, entry, position }) =>
-			toRecord({ ...JSON.parse(entry), conditionId: id, position }),
-		);
+		.map(toRecord);
 }

@@ -4,8 +4,12 @@ import type { LaunchSettingsInput } from '../../../lib/model/launch';
 import { unique } from './api';
 
 /** A launch condition whose runs stay live until the test ends them. */
-export async function startTrigger(client: Client, settings: LaunchSettingsInput) {
-	const workflow = { type: 'workflow', name: unique('Workflow') } as const;
+export async function startTrigger(
+	client: Client,
+	settings: LaunchSettingsInput,
+	name = unique('Workflow'),
+) {
+	const workflow = { type: 'workflow', name } as const;
 	const runs: Run[] = [];
 	const { conditionId, close } = await activate(client, {
 		workflow,

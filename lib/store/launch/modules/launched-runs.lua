@@ -132,7 +132,7 @@ local function recordRun(ctx, run)
 	redis.call('ZADD', historyKey, position, cjson.encode({
 		runId = run.id, actor = run.actor, startedAt = launch.begunAt or run.startedAt, endedAt = ctx.now,
 		outcome = ending.outcome, reason = ending.reason, stopReason = run.stop and run.stop.reason, forced = launch.forced,
-		taken = run.taken, completed = run.completed, failed = run.failed,
+		taken = run.taken, completed = run.completed, failed = run.failed, queues = launch.queues,
 	}))
 	redis.call('ZREMRANGEBYRANK', historyKey, 0, -MAX_RUN_HISTORY - 1)
 	Expiry.set(ctx, historyKey, Registry.KEEP_UNUSED_MS)
