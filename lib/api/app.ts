@@ -2,7 +2,7 @@ import { Hono, type Context } from 'hono';
 import { z } from 'zod';
 import { hasCode, messageOf, QueueError } from '../model/errors';
 import { parse } from '../model/parse';
-import { readBody, readJsonBody } from './body';
+import { readJsonBody } from './body';
 import { guardDownload } from './download';
 import { ApiError, isExpected, statusOf } from './errors';
 import { servePage } from './page';
@@ -92,8 +92,6 @@ async function answer(context: Context<Env>, route: Route): Promise<Response> {
 	const input = parse(route.input, given);
 	if (typeof input.queue === 'string') rights.assertSees(input.queue);
 
-	const upload = route.upload ? await readBody(req.raw) : Buffer.alloc(0);
-
 	const pass = new Pass(client, identify, req.raw.signal);
 	try {
 		// The sender decides how long the body takes to arrive.
@@ -104,7 +102,7 @@ async function answer(context: Context<Env>, route: Route): Promise<Response> {
 			token,
 			client: client.as(rights.actor),
 			person: client.asPerson(rights.actor),
-			upload,
+			upload: req.raw,
 			signal: pass.signal,
 			confirmAccess: pass.confirm,
 		});

@@ -8,8 +8,17 @@ import { downloadHeaders, streamOf } from './download';
 const PAGE_SIZE = 200;
 const MAX_VALUE_COLUMNS = 200;
 
+type Separator = ',' | ';';
+
 /** What a spreadsheet would run. A plain negative number is no formula, and stays a number. */
 const FORMULA = /^(?!-\d[\d.,]*$)(?:[\t\r\n]|\s*[=+\-@＝＋－＠])/;
+/** Opened with another separator, quotes count for nothing, and a cell can begin inside ours. */
+const formulaAfter = (marks: string): RegExp =>
+	new RegExp(
+		`[${marks}\\t\\r\\n](?=[ "]*[=+\\-@＝＋－＠])(?! *-\\d[\\d.]*(?:[${marks}\\]}]|$))`,
+		'g',
+	);
+const INNER_FORMULA = { ',': formulaAfter(';'), ';': formulaAfter(',') };
 
 const COLUMNS: Record<string, (resource: Resource) => unknown> = {
 	id: ({ id }) => id,
@@ -37,6 +46,7 @@ export async function exportResources(
 	queue: Queue,
 	where: Filter,
 	format: 'csv' | 'json',
+	separator: Separator = ',',
 ): Promise<Response> {
 	const read = (after?: string): ReturnType<Queue['peek']> =>
 		queue.peek({ where, after, limit: PAGE_SIZE, includeFinished: true });
@@ -49,7 +59,8 @@ export async function exportResources(
 		}
 	}
 
-	const parts = format === 'csv' ? csvParts(pages(), first.resources) : jsonParts(pages());
+	const parts =
+		format === 'csv' ? csvParts(pages(), first.resources, separator) : jsonParts(pages());
 	const type = format === 'csv' ? 'text/csv; charset=utf-8' : 'application/json';
 	const headers = downloadHeaders(`${queue.name}.${format}`, type);
 	return new Response(streamOf(parts), { headers });
@@ -69,6 +80,7 @@ async function* jsonParts(pages: AsyncIterable<Resource[]>): AsyncGenerator<stri
 async function* csvParts(
 	pages: AsyncIterable<Resource[]>,
 	sample: Resource[],
+	separator: Separator,
 ): AsyncGenerator<string> {
 	const seen = new Set(sample.flatMap(({ value }) => (isRecord(value) ? Object.keys(value) : [])));
 	const fields = [...seen].slice(0, MAX_VALUE_COLUMNS);
@@ -84,7 +96,7 @@ async function* csvParts(
 
 	const header = [...Object.keys(COLUMNS), ...fields.map((field) => `value.${field}`), 'value'];
 	// The byte-order mark tells Excel that this is UTF-8.
-	yield `\uFEFF${csvLines([header])}`;
+	yield `\uFEFF${csvLines([header], separator)}`;
 	const readers = Object.values(COLUMNS);
 	for await (const page of pages) {
 		yield csvLines(
@@ -92,13 +104,20 @@ async function* csvParts(
 				...readers.map((read) => read(resource)),
 				...valueCells(resource.value),
 			]),
+			separator,
 		);
 	}
 }
 
-function csvLines(rows: unknown[][]): string {
+function csvLines(rows: unknown[][], delimiter: Separator): string {
+	const textOf = (cell: unknown): string => {
+		// Where spreadsheets separate with semicolons, they read 1.5 as a date and 1.234 as 1234.
+		if (typeof cell === 'number') return String(cell).replace('.', delimiter === ';' ? ',' : '.');
+		const text = typeof cell === 'string' ? cell : JSON.stringify(cell);
+		return text.replace(INNER_FORMULA[delimiter], "$&'");
+	};
 	const cells = rows.map((row) =>
-		row.map((cell) => (typeof cell === 'object' && cell !== null ? JSON.stringify(cell) : cell)),
+		row.map((cell) => (cell === null || cell === undefined ? null : textOf(cell))),
 	);
-	return `${Papa.unparse(cells, { quotes: true, escapeFormulae: FORMULA })}\r\n`;
+	return `${Papa.unparse(cells, { delimiter, quotes: true, escapeFormulae: FORMULA })}\r\n`;
 }

@@ -77,10 +77,10 @@ export class Rights {
 		return this.is(author) && createdAt >= (this.key?.createdAt ?? '');
 	}
 
-	assertHas(permission: Permission): void {
+	assertHas(permission: Permission, deed = 'do this'): void {
 		if (this.has(permission)) return;
 		throw this.refusal(
-			`has the role ${this.identity.role}, which may not do this`,
+			`has the role ${this.identity.role}, which may not ${deed}`,
 			`Sign in or use a key as ${rolesWith(permission).join(' or ')}.`,
 		);
 	}

@@ -25,8 +25,8 @@ export interface Call {
 	client: Client;
 	/** Acts as a person does: no lock restricts it, and its changes are audited. */
 	person: Client;
-	/** The body of a route that takes a file. */
-	upload: Buffer;
+	/** For a route that takes a file, the body is still unread. */
+	upload: Request;
 	/** Aborts when the sender hangs up, or its key or session ends. */
 	signal: AbortSignal;
 	/** Throws if the key or session has ended. Call it after anything slow, before acting or answering. */

@@ -1,9 +1,11 @@
-import { format, getFormatDateInfo, isDateFormat } from 'numfmt';
+import { format, isDateFormat } from 'numfmt';
 
 /** Gives a stored number as the text that was typed. */
 export type ShowNumber = (number: number) => string;
 
 const DAYS_FROM_1900_TO_1904 = 1462;
+/** A number below this that is shown as a time is a length of time. Above, it has a date too. */
+const LONGEST_DURATION_DAYS = 366;
 
 /** The built-in formats that change what a number means, by ID. 27 to 58 are East Asian dates. */
 export function builtInFormat(id: number): string {
@@ -23,14 +25,18 @@ export const showPlain: ShowNumber = (number) =>
 export function showerFor(pattern: string, from1904: boolean): ShowNumber {
 	const bare = pattern.replace(/"[^"]*"|\[[^\]]*\]|\\./g, '');
 	if (isDateFormat(pattern)) {
-		const { year, month, day, hours } = getFormatDateInfo(pattern);
-		if (!year && !month && !day) return (days) => format('[hh]:mm:ss', days);
+		const isElapsed = /\[(h+|m+|s+)\]/i.test(pattern);
+		const showsTime = isElapsed || /[hs]/i.test(bare);
+		const showsDate = !showsTime || /[yd]/i.test(bare);
+		const clock = /s\.0/i.test(bare) ? ':mm:ss.000' : ':mm:ss';
 		return (days) =>
-			format(
-				hours || !Number.isInteger(days) ? 'yyyy-mm-dd hh:mm:ss' : 'yyyy-mm-dd',
-				days + (from1904 ? DAYS_FROM_1900_TO_1904 : 0),
-				{ nbsp: false },
-			);
+			isElapsed || (!showsDate && days < LONGEST_DURATION_DAYS)
+				? format(`[hh]${clock}`, days)
+				: format(
+						showsTime || !Number.isInteger(days) ? `yyyy-mm-dd hh${clock}` : 'yyyy-mm-dd',
+						days + (from1904 ? DAYS_FROM_1900_TO_1904 : 0),
+						{ nbsp: false },
+					);
 	}
 	if (bare.includes('%')) return (number) => `${showPlain(number * 100)}%`;
 	if (/^0[0 -]*0$/.test(bare)) {

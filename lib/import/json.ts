@@ -1,12 +1,25 @@
+import { isExported, type Exported } from '../model/exported';
 import { isRecord } from '../model/json';
 import { LIMITS } from '../model/limits';
 import { newResourceSchema } from '../model/resource';
 import { MAX_COLUMNS, tooManyEntries, type Entry, type Source } from './source';
 import { readJson } from './text';
+import { MAPPED_FIELDS } from './words';
 
 const { value: _value, files: _files, ...described } = newResourceSchema.shape;
 const FIELDS = new Set(Object.keys(described));
-const EXPORTED = ['id', 'queue', 'value', 'status', 'attempt', 'author'];
+
+const EXPORT_NOTES: Array<[applies: (item: Exported) => boolean, note: string]> = [
+	[
+		({ files }) => Array.isArray(files) && files.length > 0,
+		'An export holds only the names of files, so the resources come without their files.',
+	],
+	[({ takenBy }) => Boolean(takenBy), 'What a run was working on comes as New.'],
+	[
+		({ status }) => status === 'failed',
+		'A Failed resource is never a duplicate, so another import would add it again.',
+	],
+];
 
 /** One entry or a list of them. */
 export function readJsonList(text: string): Source {
@@ -34,29 +47,33 @@ export function readJsonLines(text: string): Source {
 	return sourceOf(items, 'Line');
 }
 
-function sourceOf(items: Array<{ item: unknown; row: number }>, unit: Source['unit']): Source {
+export function sourceOf(
+	items: Array<{ item: unknown; row: number }>,
+	unit: Source['unit'],
+): Source {
+	const exported = items.map(({ item }) => item).filter(isExported);
+	if (exported.length === items.length) {
+		const arrival = ({ item }: { item: unknown }): number => arrivalOf((item as Exported).id);
+		items.sort((first, second) => arrival(first) - arrival(second));
+	}
 	const entries = items.map(({ item, row }): Entry => ({ row, ...unwrap(item) }));
 	const columns = new Set<string>();
 	for (const { value } of entries) {
 		if (!isRecord(value)) continue;
 		for (const field in value) if (columns.size < MAX_COLUMNS) columns.add(field);
 	}
-	const hadFiles = items.some(
-		({ item }) => isExported(item) && Array.isArray(item.files) && item.files.length > 0,
-	);
-	const notes = hadFiles ? ['An export holds no files, so these resources are added without.'] : [];
-	return { entries, columns: [...columns], unit, notes };
+	const notes = EXPORT_NOTES.flatMap(([applies, note]) => (exported.some(applies) ? note : []));
+	return { entries, leftOut: [], columns: [...columns], unit, notes, questions: [] };
 }
 
-function isExported(item: unknown): item is Record<string, unknown> {
-	return isRecord(item) && EXPORTED.every((field) => Object.hasOwn(item, field));
-}
+/** An export lists by priority, but a group is worked in the order of arrival, which an ID holds. */
+export const arrivalOf = (id: unknown): number => Number(String(id).split('-')[1]) || 0;
 
 /** An object with `value` or `data`, and only known fields beside it, describes a resource. */
 function unwrap(item: unknown): Omit<Entry, 'row'> {
 	if (isExported(item)) {
-		const { value, reference, priority, tags, group, dueBy, expiresAt } = item;
-		return { value, fields: { reference, priority, tags, group, dueBy, expiresAt } };
+		const fields = Object.fromEntries(MAPPED_FIELDS.map((name) => [name, item[name]]));
+		return { value: item.value, fields: { ...fields, exported: item } };
 	}
 	if (!isRecord(item)) return { value: item };
 	const key = ['value', 'data'].find((name) => Object.hasOwn(item, name));

@@ -2,48 +2,129 @@ import { invalidInput, QueueError, quote } from '../model/errors';
 import { isRecord } from '../model/json';
 import { queueNameKey } from '../model/queue';
 import type { NewResource } from '../model/resource';
-import { dateReader } from './dates';
-import { mappingSchema, type ImportOptions } from './options';
-import type { Entry, Source } from './source';
+import { checkField, readDateCell, readFieldText, readNumberCell } from './cells';
+import { cachingReader, findOrder } from './dates';
+import type { ImportOptions } from './options';
+import type { Source } from './source';
+import {
+	FIELD_LABELS,
+	MAPPED_FIELDS,
+	NUMBER_FORMS,
+	type DateOrder,
+	type MappedField,
+	type NumberForm,
+} from './words';
 
-const FIELDS = mappingSchema.keyof().options;
-const DATE_FIELDS: string[] = ['notBefore', 'dueBy', 'expiresAt'];
+/** What a day with no time means: work may begin as it starts, and is in time until it ends. */
+const TIME_OF_DAY: Partial<Record<MappedField, string>> = {
+	notBefore: '00:00',
+	dueBy: '23:59:59.999',
+	expiresAt: '23:59:59.999',
+};
 
-/** Turns entries into resources. The library checks them when they are added. */
+/** Turns entries into resources, in step. It may add to the source's questions. */
 export async function toResources(source: Source, options: ImportOptions): Promise<NewResource[]> {
 	const { entries } = source;
+	const values = await typedValues(source, options);
 	const omitted = new Set(options.omit.map((name) => findColumn(source, name)));
-	const resources = entries.map(({ value, fields }): Record<string, unknown> => ({
-		...fields,
+	const resources = values.map((value, index): Record<string, unknown> => ({
+		...entries[index].fields,
 		value: omitted.size > 0 && isRecord(value) ? without(value, omitted) : value,
 	}));
 
-	for (const field of FIELDS) {
+	for (const field of MAPPED_FIELDS) {
 		const column = options[field] ? findColumn(source, options[field]) : undefined;
-		const cells = entries.map((entry) => cellOf(entry, column) ?? entry.fields?.[field]);
-		const readDate = DATE_FIELDS.includes(field) ? dateReader(cells, options.zone) : undefined;
-		for (const [index, cell] of cells.entries()) {
-			if (cell === undefined) continue;
-			try {
-				const isBlank = typeof cell === 'string' && cell.trim() === '';
-				resources[index][field] = isBlank
-					? null
-					: readDate
-						? await readDate(cell)
-						: read(field, cell);
-			} catch (error) {
-				throw nameRow(error instanceof QueueError ? error.at(index) : error, source);
-			}
-		}
+		const cells = values.map((value, at) => cellOf(value, column) ?? entries[at].fields?.[field]);
+		const read =
+			field in TIME_OF_DAY
+				? dateReader(field, options.dateOrder ?? askOrder(cells, source), options.zone)
+				: (text: string): unknown => checkField(field, readFieldText(field, text));
+		await eachCell(source, cells, async (cell, index) => {
+			const text = typeof cell === 'string' ? cell.trim() : undefined;
+			if (text === undefined) resources[index][field] = checkField(field, cell);
+			else resources[index][field] = text === '' ? null : await read(text);
+		});
 	}
 	return resources;
+}
+
+/** A long column has few different dates, so each is read once. */
+function dateReader(
+	field: MappedField,
+	order: DateOrder | undefined,
+	zone: string,
+): (text: string) => Promise<unknown> {
+	const readMoment = cachingReader(zone);
+	const known = new Map<string, unknown>();
+	return async (text) => {
+		if (!known.has(text)) {
+			const date = readDateCell(text, FIELD_LABELS[field], order);
+			const moment = await readMoment(date.includes(':') ? date : `${date} ${TIME_OF_DAY[field]}`);
+			known.set(text, checkField(field, moment));
+		}
+		return known.get(text);
+	};
+}
+
+/** The values, with the columns that were given a type converted. */
+async function typedValues(source: Source, options: ImportOptions): Promise<unknown[]> {
+	const values = source.entries.map(({ value }) => value);
+	const checkTime = cachingReader('UTC');
+	for (const declared of options.type) {
+		const colon = declared.lastIndexOf(':');
+		const [column, type] = [
+			findColumn(source, declared.slice(0, colon)),
+			declared.slice(colon + 1),
+		];
+		const subject = `The column ${quote(column)}`;
+		const read = async (text: string, index: number): Promise<unknown> => {
+			if (text === '') return null;
+			if (type in NUMBER_FORMS) {
+				const isStored = source.entries[index].numeric?.includes(column);
+				return readNumberCell(text, subject, isStored ? 'decimalPoint' : (type as NumberForm));
+			}
+			const date = readDateCell(text, subject, type as DateOrder);
+			await checkTime(date);
+			return date;
+		};
+		const cells = values.map((value) => cellOf(value, column));
+		await eachCell(source, cells, async (cell, index) => {
+			if (typeof cell !== 'string') return;
+			values[index] = { ...(values[index] as object), [column]: await read(cell.trim(), index) };
+		});
+	}
+	return values;
+}
+
+async function eachCell(
+	source: Source,
+	cells: unknown[],
+	visit: (cell: unknown, index: number) => Promise<void>,
+): Promise<void> {
+	for (let index = 0; index < cells.length; index++) {
+		if (cells[index] === undefined || cells[index] === null) continue;
+		try {
+			await visit(cells[index], index);
+		} catch (error) {
+			throw nameRow(error instanceof QueueError ? error.at(index) : error, source);
+		}
+	}
+}
+
+function askOrder(cells: unknown[], { entries, unit, questions }: Source): DateOrder | undefined {
+	const texts = cells.flatMap((cell, index) =>
+		typeof cell === 'string' ? { row: entries[index].row, text: cell.trim() } : [],
+	);
+	const { order, question } = findOrder(texts, unit);
+	if (question) questions.push(question);
+	return order;
 }
 
 /** Makes an error about the nth resource name its row in the file. */
 export function nameRow(error: unknown, { entries, unit }: Source): unknown {
 	if (!(error instanceof QueueError) || error.index === undefined) return error;
 	const problem = `${unit} ${entries[error.index].row}: ${error.problem}`;
-	return new QueueError(error.code, problem, `${error.fix} Nothing was added.`);
+	return new QueueError(error.code, problem, error.fix);
 }
 
 /** Forgives letter case, spaces and underscores, unless that leaves a choice. */
@@ -58,18 +139,10 @@ function findColumn({ columns }: Source, wanted: string): string {
 	);
 }
 
-function cellOf({ value }: Entry, column: string | undefined): unknown {
+export function cellOf(value: unknown, column: string | undefined): unknown {
 	return column && isRecord(value) && Object.hasOwn(value, column) ? value[column] : undefined;
 }
 
 function without(value: Record<string, unknown>, omitted: Set<string>): Record<string, unknown> {
 	return Object.fromEntries(Object.entries(value).filter(([name]) => !omitted.has(name)));
-}
-
-function read(field: string, cell: unknown): unknown {
-	if (typeof cell !== 'string') return cell;
-	if (field === 'tags') return cell.split(/[,;]/);
-	// 12.0 is twelve, but 1.000 may be one or a thousand, so it stays text and is refused.
-	const whole = field === 'priority' && /^(\d+)(?:[.,]00?)?$/.exec(cell.trim());
-	return whole ? Number(whole[1]) : cell;
 }

@@ -1,12 +1,15 @@
 import { z } from 'zod';
 import { boundedText, timeZoneSchema, wholeNumber } from '../model/fields';
+import { DATE_ORDERS, NUMBER_FORMS, type DateOrder, type MappedField } from './words';
 
 export const FORMATS = ['csv', 'xlsx', 'json', 'jsonl'] as const;
 export type Format = (typeof FORMATS)[number];
 
-const column = boundedText(1024).optional().describe('The column that fills this field.');
+const ORDERS = Object.keys(DATE_ORDERS) as DateOrder[];
+const TYPES = [...Object.keys(NUMBER_FORMS), ...ORDERS];
 
-export const mappingSchema = z.strictObject({
+const column = boundedText(1024).optional().describe('The column that fills this field.');
+const mapping = {
 	reference: column,
 	priority: column,
 	tags: column,
@@ -14,7 +17,15 @@ export const mappingSchema = z.strictObject({
 	notBefore: column,
 	dueBy: column,
 	expiresAt: column,
-});
+} satisfies Record<MappedField, unknown>;
+
+const rowNumber = z
+	.preprocess(
+		(row: number | string) => (row === '' ? undefined : Number(row)),
+		wholeNumber(0, 99_999_999).optional(),
+	)
+	.optional();
+const inclusion = z.enum(['include', 'omit'], 'must be include or omit').optional();
 
 export const importOptionsSchema = z.strictObject({
 	format: z
@@ -22,21 +33,42 @@ export const importOptionsSchema = z.strictObject({
 		.optional()
 		.describe('Left out, it is told from fileName.'),
 	fileName: boundedText(1024).optional(),
-	sheet: z.string().optional().describe('Left out, the first sheet with data.'),
-	headerRow: z
-		.preprocess(
-			(row: number | string) => (row === '' ? undefined : Number(row)),
-			wholeNumber(0, 1_048_576).optional(),
-		)
-		.optional()
-		.describe('From 1; 0 says that there is no header. Left out, title rows are passed over.'),
-	separator: z.string().length(1, 'must be one character').optional(),
-	encoding: z
-		.enum(['utf-8', 'windows-1252', 'windows-1251', 'utf-16le'])
+	sheet: z.string().optional().describe('Left out, the first sheet with a table.'),
+	encoding: boundedText(64)
 		.default('utf-8')
-		.describe('Of a text file.'),
+		.describe('Of a text file that has no byte-order mark, such as windows-1252.'),
+	separator: z
+		.string()
+		.regex(/^([^"\r\n\uFEFF] ?|none)$/, 'must be one character other than a quote, or none')
+		.optional()
+		.describe('One character, perhaps with a space after it, or none for one column.'),
+	headerRow: rowNumber.describe('From 1; 0 says that there is no header.'),
+	firstRow: rowNumber.describe('The first row to add.'),
+	lastRow: rowNumber.describe('The last row to add.'),
+	hiddenRows: inclusion.describe('Rows that a workbook hides or filters out.'),
+	subtotals: inclusion.describe('Rows inside the table that add up the rows above them.'),
+	repeatedHeaders: inclusion.describe('Rows that are the same as the header. Default: omit.'),
+	extraCells: z
+		.literal('include', 'must be include')
+		.optional()
+		.describe('Accepts CSV rows that are longer than the header.'),
+	type: z
+		.array(
+			z
+				.string()
+				.regex(
+					new RegExp(`:(${TYPES.join('|')})$`),
+					`must be a column, a colon and one of ${TYPES.join(', ')}`,
+				),
+		)
+		.default([])
+		.describe(`Such as Amount:decimalComma. The types are ${TYPES.join(', ')}.`),
+	dateOrder: z
+		.enum(ORDERS, `must be one of ${ORDERS.join(', ')}`)
+		.optional()
+		.describe('For columns that fill a date field and have no type.'),
 	zone: timeZoneSchema.default('UTC').describe('For dates that have none.'),
-	...mappingSchema.shape,
+	...mapping,
 	omit: z.array(z.string()).default([]).describe('Columns to leave out of the value.'),
 });
 export type ImportOptions = z.output<typeof importOptionsSchema>;

@@ -42,14 +42,3 @@ function assertKeepsDigits(text: string, subject: string): void {
 		}
 	}
 }
-
-export function decodeText(bytes: Uint8Array, encoding: string): string {
-	try {
-		return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-	} catch {
-		throw invalidInput(
-			`The text is not encoded as ${encoding.toUpperCase()}`,
-			'Save it as UTF-8 (in Excel: "CSV UTF-8" or an .xlsx workbook) or, for an import, choose its encoding.',
-		);
-	}
-}

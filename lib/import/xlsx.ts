@@ -1,14 +1,18 @@
+// Reads a workbook's XML itself, because SheetJS (@e965/xlsx 0.20.3) fails our tests without a word:
+// it rounds whole numbers of over 15 digits, unescapes a formula's text twice, and gives a formula
+// that was never calculated as an empty cell. It also unpacks a file whole and outside the heap,
+// where a thread's limit on memory does not reach.
 import { posix } from 'node:path';
 import { invalidInput, QueueError, quote } from '../model/errors';
 import { builtInFormat, showerFor, showPlain, type ShowNumber } from './cell-formats';
-import { addRow, isFilled, MAX_COLUMNS, tooManyColumns, type Row } from './source';
+import { toGrid, type Range, type SparseRow } from './sheet-grid';
+import { addRow, isFilled, type Grid } from './source';
 import { WorkbookParts, type XmlListener } from './workbook-parts';
 
-export interface Sheet {
+export interface Sheet extends Grid {
 	name: string;
 	/** Of all the sheets. */
 	names: string[];
-	rows: Row[];
 }
 
 interface Workbook {
@@ -20,6 +24,9 @@ interface Workbook {
 
 /** Excel's own limit is 255 characters, and about 250 formats. */
 const MAX_FORMAT_LENGTH = 255;
+const COLUMN_STRETCH = /(?<![!\w$])\$?([A-Z]{1,3})\$?\d+:\$?\1\$?\d/;
+
+const isTrue = (text?: string): boolean => text === '1' || text === 'true';
 
 /** Reads the sheet of that name, or else the first visible table, or else the longest list. */
 export async function readSheet(file: Buffer, wanted?: string): Promise<Sheet> {
@@ -31,11 +38,12 @@ export async function readSheet(file: Buffer, wanted?: string): Promise<Sheet> {
 		);
 		let sheet: Sheet | undefined;
 		for (const { name, path } of choices) {
-			const rows = await readRows(workbook, path);
+			const grid = await readGrid(workbook, path);
+			const { rows } = grid;
 			// A cover sheet has lines of text, and not columns.
 			const isTable = rows.filter(({ cells }) => cells.filter(isFilled).length > 1).length > 1;
-			if (isTable) return { name, names, rows };
-			if (!sheet || rows.length > sheet.rows.length) sheet = { name, names, rows };
+			if (isTable) return { name, names, ...grid };
+			if (!sheet || rows.length > sheet.rows.length) sheet = { name, names, ...grid };
 		}
 		if (sheet) return sheet;
 		throw invalidInput(
@@ -64,7 +72,7 @@ async function openWorkbook(file: Buffer): Promise<Workbook> {
 	await parts.read(path, {
 		open(tag, attributes) {
 			const { name = '', state = 'visible', date1904 } = attributes;
-			if (tag === 'workbookPr' && date1904) from1904 = date1904 === '1' || date1904 === 'true';
+			if (tag === 'workbookPr' && date1904) from1904 = isTrue(date1904);
 			if (tag !== 'sheet') return;
 			const id = Object.entries(attributes).find(([key]) => key.endsWith(':id'))?.[1];
 			const sheetPath = sheetPaths.get(id);
@@ -156,24 +164,26 @@ function unescapeCharacters(text: string): string {
 	);
 }
 
-async function readRows({ parts, strings, styles }: Workbook, path: string): Promise<Row[]> {
-	const rows: Row[] = [];
-	let row: Row = { number: 0, cells: [] };
+async function readGrid({ parts, strings, styles }: Workbook, path: string): Promise<Grid> {
+	const rows: SparseRow[] = [];
+	const merged: Range[] = [];
+	let row: SparseRow = { number: 0, cells: [], columns: [] };
 	let cell: Record<string, string | undefined> = {};
-	let [column, hasFormula] = [-1, false];
+	let [column, hasFormula, inFormula] = [-1, false, false];
 
 	const show = (stored: string): string => {
 		if (cell.t === 's') return strings[Number(stored)] ?? '';
-		if (cell.t === 'b') return stored === '1' ? 'TRUE' : 'FALSE';
+		if (cell.t === 'b') return isTrue(stored) ? 'TRUE' : 'FALSE';
 		const number = (cell.t ?? 'n') === 'n' ? Number(stored) : NaN;
 		// Other programs store whole numbers that are longer than a spreadsheet can keep.
 		if (!Number.isFinite(number) || /^-?\d{16,}$/.test(stored)) return stored;
+		if (!Number.isInteger(number)) (row.numeric ??= []).push(column);
 		return (styles[Number(cell.s ?? 0)] ?? showPlain)(number);
 	};
 	const texts = textsOf('c', (stored) => {
 		if (stored !== '') {
-			if (column >= MAX_COLUMNS) throw tooManyColumns(row.number);
-			row.cells[column] = show(stored);
+			row.cells.push(show(stored));
+			row.columns.push(column);
 		} else if (hasFormula && cell.t !== 'str') {
 			throw invalidInput(
 				`Row ${row.number} has a formula that was never calculated`,
@@ -183,22 +193,38 @@ async function readRows({ parts, strings, styles }: Workbook, path: string): Pro
 	});
 
 	await parts.read(path, {
-		text: texts.text,
+		text(text) {
+			const stretch = inFormula && COLUMN_STRETCH.exec(text);
+			if (stretch && columnOf(stretch[1]) === column) row.summarizes = true;
+			texts.text(text);
+		},
 		open(tag, attributes) {
 			if (tag === 'c') {
 				[cell, hasFormula] = [attributes, false];
 				column = attributes.r ? columnOf(attributes.r) : column + 1;
 			} else if (tag === 'row') {
-				[row, column] = [{ number: Number(attributes.r) || row.number + 1, cells: [] }, -1];
-			} else if (tag === 'f') hasFormula = true;
+				row = { number: Number(attributes.r) || row.number + 1, cells: [], columns: [] };
+				if (isTrue(attributes.hidden)) row.hidden = true;
+				column = -1;
+			} else if (tag === 'f') {
+				// A shared formula is one that was filled down, so it is part of the table.
+				[hasFormula, inFormula] = [true, attributes.t !== 'shared'];
+			} else if (tag === 'mergeCell') merged.push(rangeOf(attributes.ref ?? ''));
 			else texts.open(tag, attributes);
 		},
 		close(tag) {
+			inFormula = false;
 			if (tag === 'row') addRow(rows, row);
 			else texts.close(tag);
 		},
 	});
-	return rows;
+	return toGrid(rows, merged);
+}
+
+function rangeOf(address: string): Range {
+	const [from, to = from] = address.split(':');
+	const [top, bottom] = [from, to].map((corner) => Number(corner.replace(/\D/g, '')));
+	return { top, bottom, left: columnOf(from), right: columnOf(to) };
 }
 
 /** From 0: the cell AB7 is in column 27. */

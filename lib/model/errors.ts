@@ -49,6 +49,9 @@ export class QueueError extends Error {
 	}
 }
 
+/** A long list of resources was stopped after some of them had been added. */
+export class PartlyAdded extends QueueError {}
+
 /** Throw this from a worker's handler to fail the resource for good, with no retry. */
 export class FinalFailure extends Error {
 	override readonly name = 'FinalFailure';

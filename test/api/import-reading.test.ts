@@ -1,17 +1,11 @@
 import fc from 'fast-check';
 import Papa from 'papaparse';
-import { toResources } from '../../lib/import/mapping';
 import { importOptionsSchema } from '../../lib/import/options';
 import { readImport } from '../../lib/import/read';
+import { readWorkbook } from '../../lib/import/workbook';
 import { QueueError } from '../../lib/model/errors';
+import { read, readXlsx } from './support/reading';
 import { styled, writeWorkbook, type Cell } from './support/xlsx';
-
-async function read(file: string | Uint8Array, given: object = {}) {
-	const options = importOptionsSchema.parse({ format: 'csv', ...given });
-	const source = await readImport(Buffer.from(file), options);
-	return { ...source, values: (await toResources(source, options)).map(({ value }) => value) };
-}
-const readXlsx = (file: Buffer, options = {}) => read(file, { format: 'xlsx', ...options });
 
 describe('CSV', () => {
 	const header = 'code,name,amount\n';
@@ -34,15 +28,12 @@ describe('CSV', () => {
 		['an empty last column', clean.replaceAll('\n', ',\n'), 0],
 		['spaces around the names', ` code ,name ,amount \n${body}`, 0],
 		['a title', `Orders,,\n,,\n${clean}`, 1],
-		['details of the export', `Exported by,Ann\nSource,Shop\n${clean}`, 1],
-		['a row of group names', `Item,,Money\n${clean}`, 1],
-		['a row of units', `${header},,[EUR]\n${body}`, 1],
 		['the header again', clean.replace('7,', `${header}7,`), 1],
-		['totals', `${clean}Total,,12.5\n`, 1],
-	])('with %s gives the same values', async (_, file, noteCount) => {
+	])('with %s gives the same values', async (_, file, leftOut) => {
 		const source = await read(file);
 		expect(source.values).toEqual(values);
-		expect(source.notes).toHaveLength(noteCount);
+		expect(source.questions).toEqual([]);
+		expect(source.leftOut.filter(({ fate }) => fate !== 'header')).toHaveLength(leftOut);
 	});
 
 	test.each([
@@ -56,7 +47,6 @@ describe('CSV', () => {
 		],
 		['commas in a lone column', 'name\nAnn\nDoe, Jo', [{ name: 'Ann' }, { name: 'Doe, Jo' }]],
 		['a title over a lone column', 'Orders\n\nid\n1\n2', [{ id: '1' }, { id: '2' }]],
-		['captions over two columns', 'By:,Ann\nid,name\nA,B', [{ id: 'A', name: 'B' }]],
 		[
 			'an unnamed column',
 			',a,b\n0,x,y\n1,z,w',
@@ -97,6 +87,23 @@ describe('CSV', () => {
 		expect((await read(file)).values).toEqual(expected);
 	});
 
+	test('a line break inside a cell stays as it is', async () => {
+		const { values } = await read('No,Note\r\nA-1,"one\r\ntwo\rthree"\r\n');
+		expect(values).toEqual([{ No: 'A-1', Note: 'one\r\ntwo\rthree' }]);
+	});
+
+	test.each([
+		['windows-1252', '6e0a80208c9293', '€ Œ’“'],
+		['windows-1250', '6e0ac8f8ec', 'Čřě'],
+		['shift_jis', '6e0a938c8b9e', '東京'],
+		// A byte-order mark decides, whatever is named.
+		['utf-8', 'fffe6e000a00ac20', '€'],
+		['windows-1252', 'feff006e000a20ac', '€'],
+		['windows-1252', 'efbbbf6e0ae282ac', '€'],
+	])('named %s, the bytes %s are %s', async (encoding, bytes, n) => {
+		expect((await read(Buffer.from(bytes, 'hex'), { encoding })).values).toEqual([{ n }]);
+	});
+
 	test('the header can be named, or declared absent', async () => {
 		expect((await read('a\nb\nc', { headerRow: 2 })).values).toEqual([{ b: 'c' }]);
 		expect((await read('a\nb', { headerRow: 0 })).values).toHaveLength(2);
@@ -126,6 +133,13 @@ describe('xlsx', () => {
 		['a date and time', styled(40513.35138888889, 1), 'dd/mm/yyyy hh:mm', '2010-12-01 08:26:00'],
 		['a time', styled(0.75, 1), 20, '18:00:00'],
 		['a truth value', { xml: 't="b"><v>1</v>' }, 0, 'TRUE'],
+		['a truth value in words', { xml: 't="b"><v>true</v>' }, 0, 'TRUE'],
+		['a date shown as a time', styled(47514.5, 1), 'h:mm', '2030-01-31 12:00:00'],
+		['minutes and seconds', styled(90 / 86_400, 1), 'mm:ss', '00:01:30'],
+		['a length of time', styled(1.5, 1), '[h]:mm', '36:00:00'],
+		['a date in an East Asian format', styled(47514, 1), 31, '2030-01-31'],
+		['a number of 20 digits', { xml: '><v>12345678901234567891</v>' }, 0, '12345678901234567891'],
+		["a formula's text", { xml: 't="str"><f>A1</f><v>a &amp;lt; b</v>' }, 0, 'a &lt; b'],
 		['a formula', { xml: '><f>1+1</f><v>2</v>' }, 0, '2'],
 		['an error', { xml: 't="e"><v>#N/A</v>' }, 0, '#N/A'],
 		['an escaped character', 'a_x000D_b _x005F_x0041_', 0, 'a\rb _x0041_'],
@@ -166,13 +180,41 @@ describe('xlsx', () => {
 			],
 		};
 		const file = writeWorkbook(sheets, { hidden: ['Old'] });
-		expect(await readXlsx(file)).toMatchObject({
-			values: [{ a: 'new', b: 'x' }],
+		expect(await readImport(file, importOptionsSchema.parse({ format: 'xlsx' }))).toMatchObject({
+			entries: [{ value: { a: 'new', b: 'x' } }],
 			sheets: ['Old', 'Cover', 'Data'],
 			notes: [expect.stringContaining('only "Data"')],
 		});
 		expect((await readXlsx(file, { sheet: 'old' })).values).toEqual([{ a: 'old' }]);
 		await expect(readXlsx(file, { sheet: 'None' })).rejects.toThrow('no sheet "None"');
+	});
+
+	test('merged cells all have the text, and a merged title stays a title', async () => {
+		const rows = [['Sales'], ['Area', 'Town', 'Depot'], ['North', 'Leeds', 'L'], [null, 'York']];
+		const file = writeWorkbook({ Sheet: rows }, { merged: ['A1:C1', 'A3:A4', 'B4:C4'] });
+		expect((await readXlsx(file)).values).toEqual([
+			{ Area: 'North', Town: 'Leeds', Depot: 'L' },
+			{ Area: 'North', Town: 'York', Depot: 'York' },
+		]);
+	});
+
+	describe('in its thread', () => {
+		const farApart = (first: Cell, last: Cell) => Object.assign([first], { 999: last });
+		const rows = Array.from({ length: 40_000 }, (_, at) => farApart(`R${at}`, 'x'));
+		const file = writeWorkbook({ Sheet: [farApart('a', 'b'), ...rows] });
+
+		test('cells in the columns A and ALL need little memory', async () => {
+			const sheet = await readWorkbook({ file }, undefined, { memoryMiB: 96, seconds: 100 });
+			expect(sheet.columnNumbers).toEqual([1, 1000]);
+			expect(sheet.rows.at(-1)!.cells).toEqual(['R39999', 'x']);
+		});
+
+		test('a workbook that needs too much memory or time is refused, and the process lives', async () => {
+			const reading = (memoryMiB: number, seconds: number) =>
+				readWorkbook({ file }, undefined, { memoryMiB, seconds });
+			await expect(reading(16, 100)).rejects.toThrow('limit of 16 MiB of memory');
+			await expect(reading(256, 0.001)).rejects.toThrow('limit of 0.001 seconds');
+		});
 	});
 
 	test('a formula with no result is refused, not read as empty', async () => {
@@ -199,8 +241,11 @@ describe('any input', () => {
 
 	async function expectAnswer(file: string | Uint8Array, options: object) {
 		const outcome = await read(file, options).catch((error: unknown) => error as Error);
-		if ('values' in outcome) expect(outcome.values.length).toBeGreaterThan(0);
-		else expect(outcome).toBeInstanceOf(QueueError);
+		if (!('values' in outcome)) expect(outcome).toBeInstanceOf(QueueError);
+		else
+			expect(
+				outcome.values.length + outcome.questions.length + outcome.leftOut.length,
+			).toBeGreaterThan(0);
 	}
 
 	test('is read or refused with a reason', () => {
@@ -209,7 +254,7 @@ describe('any input', () => {
 			{
 				format: fc.constantFrom('csv', 'json', 'jsonl', 'xlsx'),
 				headerRow: fc.nat(3),
-				separator: fc.constantFrom(...',"\n\\a'),
+				separator: fc.constantFrom(...',\\a]', ', ', 'none'),
 				dueBy: fc.constant('a'),
 			},
 			{ requiredKeys: [] },

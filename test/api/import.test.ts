@@ -43,12 +43,16 @@ test('columns fill the fields that they are mapped to, and duplicates are counte
 	const file = [
 		'Order No,Rank,Labels,Due,Note',
 		'00123,5,"eu, rush",2030-01-31 17:00, as typed ',
-		'00123,,,,again',
 		',,,,no reference',
+		'00123,,,,again',
 	].join('\n');
 	const mapping = { reference: 'order_no', priority: 'RANK', tags: 'Labels', dueBy: 'Due' };
 	const options = { ...mapping, omit: ['Rank', 'Labels', 'Due'], zone: 'Europe/Berlin' };
-	expect(await add(file, options)).toEqual({ added: 2, duplicates: 1, notes: [] });
+	expect(await add(file, { ...options, lastRow: 4 })).toMatchObject({
+		added: 2,
+		duplicates: 1,
+		notes: [expect.stringMatching(/no reference in row 3, so another import .* again/)],
+	});
 	const [first, second] = await api.admin.list(queue);
 	expect(first.value).toEqual({ 'Order No': '00123', Note: ' as typed ' });
 	expect(first).toMatchObject({ reference: '00123', priority: 5, tags: ['eu', 'rush'] });
@@ -71,17 +75,43 @@ test.each([
 test.each([
 	[
 		'a bad priority',
-		'Title\n\na,b\nx,1\n\ny,high',
+		'Title\n\na,b\nx,1\n\ny,high\nz,2',
 		{ priority: 'b' },
-		/^Row 6: "priority".*"high"/,
+		/^Row 6: Priority.*"high"/,
 	],
-	['a priority of 1.000', 'a,b\nx,1.000', { priority: 'b' }, /^Row 2: "priority"/],
+	['a priority of 1.000', 'a,b\nx,1.000', { priority: 'b' }, /^Row 2: Priority/],
 	[
 		'a date that could be two days',
 		'a,b\nx,01/02/2030',
 		{ dueBy: 'b' },
 		/^Row 2: .*"01\/02\/2030" has the day or the month first/,
 	],
+	[
+		'one stray date that would turn a column month first',
+		'a,b\nw,01/02/2027\nx,03/02/2027\ny,02/15/2027\nz,05/02/2027',
+		{ dueBy: 'b' },
+		/^Row 2: .*dateOrder=dayFirst .*dateOrder=monthFirst/,
+	],
+	[
+		'a date in the other order',
+		'a,b\nx,02/15/2027',
+		{ dueBy: 'b', dateOrder: 'dayFirst' },
+		/^Row 2: Due by must be a date with the day first/,
+	],
+	[
+		'a number in the other form',
+		'a;b\nx;1.5',
+		{ type: 'b:decimalComma' },
+		/^Row 2: The column "b" must be a number like 1.234,5/,
+	],
+	[
+		"a formula's error as a reference",
+		'a,b\n#N/A,1\n#N/A,2',
+		{ reference: 'a', headerRow: 1 },
+		/^Row 2: Reference is "#N\/A"/,
+	],
+	['a last row in doubt', 'a,b,c\nx,y,1\nz,w,4\nSum,,5', {}, /^Row 4 .* lastRow=4 .* lastRow=3 /],
+	['an unknown encoding', 'a\nx', { encoding: 'klingon' }, /not a known encoding/],
 	['a missing column', 'a,b\nx,1', { reference: 'c' }, /no column "c".*"a", "b"/],
 	['a cell too many', 'a,b\nx,1\ny,2\nSmith, Ann,3\nz,4', {}, /^Row 4 has 3 cells/],
 	['an open quote', 'a,b\nx,1\n"y,2\nz,3', {}, /^Row 3 .*quote/],
@@ -90,11 +120,73 @@ test.each([
 	['a bad line', '1\n\n{a}', { format: 'jsonl' }, /^Line 3 is not valid JSON/],
 	['bad JSON', '[1,\n2 3]', { format: 'json' }, /at line 2, character 3/],
 	['NaN in JSON', '[1, NaN]', { format: 'json' }, /near ".*NaN/],
-	['a bad entry', '[1,{"value":2,"priority":-1}]', { format: 'json' }, /^Entry 2: "priority"/],
+	['a bad entry', '[1,{"value":2,"priority":-1}]', { format: 'json' }, /^Entry 2: Priority/],
 	['no workbook', 'a,b', { format: 'xlsx' }, /cannot be read as an xlsx/],
 ])('%s is named, and nothing is added', (_, file, query, words) =>
 	expectRefusal(file, query, words),
 );
+
+test('the result puts every row under one fate', async () => {
+	const rows = [
+		['Report'],
+		[],
+		['No', 'Sum'],
+		['A1', 11],
+		['A2', 5],
+		['A1', 7],
+		['No', 'Sum'],
+		['A3', 2],
+		['End'],
+	];
+	const file = writeWorkbook({ Sheet: rows }, { hiddenRows: [5] });
+	const { fates } = await add(file, {
+		format: 'xlsx',
+		reference: 'No',
+		hiddenRows: 'omit',
+		headerRow: 3,
+		lastRow: 8,
+	});
+	expect(Object.fromEntries(fates.map(({ fate, rows }) => [fate, rows]))).toEqual({
+		aboveTable: '1',
+		empty: '2',
+		header: '3',
+		added: '4, 8',
+		hidden: '5',
+		duplicate: '6',
+		repeatedHeader: '7',
+		belowTable: '9',
+	});
+	expect((await api.admin.list(queue)).map(({ reference }) => reference)).toEqual(['A1', 'A3']);
+});
+
+test.each([
+	['05/02/2047', { dateOrder: 'dayFirst' }, '2047-02-05'],
+	['05/02/2047', { dateOrder: 'monthFirst' }, '2047-05-02'],
+	['05/02/2047', { type: 'day:dayFirst' }, '2047-02-05'],
+	['31.01.47', {}, '2047-01-31'],
+])(
+	'work on %s with %j may begin as the day starts, and lasts until it ends',
+	async (text, query, day) => {
+		await add(`no;day\nA;${text}`, { notBefore: 'day', dueBy: 'day', expiresAt: 'day', ...query });
+		const end = `${day}T23:59:59.999Z`;
+		expect(await api.admin.list(queue)).toMatchObject([
+			{ notBefore: `${day}T00:00:00.000Z`, dueBy: end, expiresAt: end },
+		]);
+	},
+);
+
+test('declared columns are stored as the preview shows them, and the others as typed', async () => {
+	const file = 'No;EU;US;Day\n007;1 234,50 €;"(1,234.5)";5.2.2027 8:30\n008;;-2;06.02.27';
+	const query = { format: 'csv', type: ['EU:decimalComma', 'US:decimalPoint', 'Day:dayFirst'] };
+	const values = [
+		{ No: '007', EU: 1234.5, US: -1234.5, Day: '2027-02-05 08:30' },
+		{ No: '008', EU: null, US: -2, Day: '2027-02-06' },
+	];
+	const { rows } = await accepted<ImportPreview>(api.admin.upload('import/preview', query, file));
+	expect(rows.map(({ value }) => value)).toEqual(values);
+	await add(file, query);
+	expect((await api.admin.list(queue)).map(({ value }) => value)).toEqual(values);
+});
 
 test('times are right on both sides of a change of the clocks', async () => {
 	const file = 'due,n\n2030-03-31 01:30,1\n2030-03-31 12:00,2\n2030-04-01 12:00:30.5,3';
@@ -130,7 +222,7 @@ test('pasted JSON is bare values, or objects with data or value and only known f
 	expect(resources.map(({ value }) => value)).toEqual([...bare, { a: 1 }, [], { one: 1 }]);
 	expect(resources.slice(5, 7)).toMatchObject([
 		{ reference: '1042' },
-		{ tags: ['x'], dueBy: '2030-01-31T00:00:00.000Z' },
+		{ tags: ['x'], dueBy: '2030-01-31T23:59:59.999Z' },
 	]);
 });
 

@@ -229,7 +229,8 @@ describe("users' text stays text", () => {
 			const { rows } = await exportCsv();
 			const cells = rows.flatMap((row) => Object.entries(row).flat());
 			expect(cells.filter((cell) => /^\s*[=+\-@]/.test(cell))).toEqual([]);
-			expect(rows[0]).toMatchObject({ [`value.${text}`]: `'${text}`, tags: `'${text.trim()}` });
+			expect(rows[0].tags).toBe(`'${text.trim()}`);
+			expect(rows[1].value.replaceAll("'", '')).toBe(text);
 		},
 	);
 

@@ -136,7 +136,7 @@ function expectToFit(body: unknown, { schema }: { schema: object }) {
 
 async function attempt(name: RouteName, caller: Caller, owner: Caller) {
 	const queue = await api.admin.newQueue();
-	const [id] = await api.admin.add(queue, { value: { secret: 'hidden' }, files: [file] });
+	const [id] = await api.admin.add(queue, { value: { secret: 'classified' }, files: [file] });
 	const input = await ROUTES[name][1]({ queue, id, owner });
 	const response = await (name === 'import/add' || name === 'import/preview'
 		? caller.upload(name, input as Record<string, string>, 'name\nAnn\n')
@@ -191,7 +191,7 @@ describe.each(Object.keys(ROUTES) as RouteName[])('%s', (name) => {
 		if (['queue', 'runId', 'id', 'name'].some((field) => field in input)) {
 			expect([403, 404]).toContain(response.status);
 		} else {
-			expect(await response.text()).not.toMatch(/Queue \d|Workflow \d|hidden/);
+			expect(await response.text()).not.toMatch(/Queue \d|Workflow \d|classified/);
 		}
 	});
 });

@@ -1,20 +1,21 @@
 import { z } from 'zod';
+import { LargeExport } from '../../import/large-export';
+import { accountSchema, Ledger } from '../../import/ledger';
 import { nameRow, toResources } from '../../import/mapping';
-import { FORMATS, importOptionsSchema } from '../../import/options';
-import { readImport } from '../../import/read';
-import type { QueueError } from '../../model/errors';
-import { encodeJson, isRecord } from '../../model/json';
-import { route } from '../route';
+import { importOptionsSchema, type ImportOptions } from '../../import/options';
+import { preview, previewSchema } from '../../import/preview';
+import { refusalOf } from '../../import/question';
+import type { Source } from '../../import/source';
+import { PartlyAdded, QueueError } from '../../model/errors';
+import type { ImportedResource } from '../../model/exported';
+import { isRecord } from '../../model/json';
+import { counted } from '../../model/limits';
+import type { Rights } from '../rights';
+import { route, type Call } from '../route';
 import { inQueue } from '../schemas';
+import { withUpload, type Parts } from '../upload';
 
-const PREVIEW_ROWS = 20;
-const notes = z.array(z.string()).describe('What is left out, such as a title, in sentences.');
-
-function cellText(value: unknown, column: string): string {
-	if (!isRecord(value) || !Object.hasOwn(value, column)) return '';
-	const cell = value[column];
-	return typeof cell === 'string' ? cell : JSON.stringify(cell);
-}
+const reportSchema = accountSchema.extend({ added: z.int(), duplicates: z.int() });
 
 export const importRoutes = {
 	'import/preview': route({
@@ -22,50 +23,88 @@ export const importRoutes = {
 		needs: 'add',
 		upload: true,
 		input: importOptionsSchema,
-		output: z.object({
-			format: z.enum(FORMATS),
-			sheets: z.array(z.string()),
-			sheet: z.string().nullable(),
-			headerRow: z.int().nullable(),
-			columns: z.array(z.string()).describe('What a mapping can name.'),
-			total: z.int(),
-			rows: z
-				.array(z.object({ row: z.int(), cells: z.array(z.string()), value: z.unknown() }))
-				.describe('The first 20. `cells` is in the order of `columns`.'),
-			notes,
-		}),
-		async handle(options, { upload }) {
-			const source = await readImport(upload, options);
-			const { format, sheets = [], sheet = null, headerRow = null, columns, entries } = source;
-			const rows = entries.slice(0, PREVIEW_ROWS).map(({ row, value }, index) => {
-				try {
-					encodeJson(value, 'value');
-				} catch (error) {
-					throw nameRow((error as QueueError).at(index), source);
-				}
-				return { row, cells: columns.map((column) => cellText(value, column)), value };
-			});
-			const total = entries.length;
-			return { format, sheets, sheet, headerRow, columns, total, rows, notes: source.notes };
-		},
+		output: previewSchema,
+		handle: (options, call) => withUpload(call, options, (parts) => preview(parts, options)),
 	}),
 
 	'import/add': route({
-		summary: 'Add the resources in a file. If one is invalid, none is added',
+		summary: 'Add the resources in a file. If one is invalid or in doubt, none is added',
 		needs: 'add',
 		upload: true,
 		input: inQueue.extend(importOptionsSchema.shape),
-		output: z.object({ added: z.int(), duplicates: z.int(), notes }),
-		async handle({ queue, ...options }, { upload, person, confirmAccess }) {
-			const source = await readImport(upload, options);
-			const resources = await toResources(source, options);
-			await confirmAccess();
-			const outcomes = await person
-				.queue(queue)
-				.create(resources)
-				.catch((error: unknown) => Promise.reject(nameRow(error, source)));
-			const added = outcomes.filter(({ created }) => created).length;
-			return { added, duplicates: outcomes.length - added, notes: source.notes };
-		},
+		output: reportSchema,
+		handle: ({ queue, ...options }, call) =>
+			withUpload(call, options, (parts) => addAll(parts, queue, options, call)),
 	}),
 };
+
+async function addAll(
+	parts: Parts,
+	queueName: string,
+	options: ImportOptions,
+	{ person, rights, confirmAccess }: Call,
+): Promise<z.output<typeof reportSchema>> {
+	const queue = person.queue(queueName);
+	const ledger = new Ledger(Boolean(options.reference));
+	async function eachPart(
+		use: (resources: ImportedResource[], source: Source) => Promise<void>,
+	): Promise<void> {
+		for await (const source of parts) {
+			try {
+				await use(await resourcesOf(source, options, rights), source);
+			} catch (error) {
+				throw withOutcome(error, source, ledger.count('added'));
+			}
+		}
+	}
+
+	// Create checks all that it is given before it adds any, but it is given one part at a time.
+	if (parts instanceof LargeExport) await eachPart((resources) => queue.check(resources));
+	await eachPart(async (resources, source) => {
+		await confirmAccess();
+		const outcomes = await queue.create(resources);
+		ledger.record(
+			source,
+			resources,
+			outcomes.map(({ created }) => (created ? 'added' : 'duplicate')),
+		);
+	});
+	const [added, duplicates] = [ledger.count('added'), ledger.count('duplicate')];
+	return { added, duplicates, ...ledger.account() };
+}
+
+async function resourcesOf(
+	source: Source,
+	options: ImportOptions,
+	rights: Rights,
+): Promise<ImportedResource[]> {
+	const resources = await toResources(source, options).catch((error: unknown) => {
+		// It may come of the reading that is in doubt.
+		if (source.questions.length === 0) throw error;
+		return [];
+	});
+	if (source.questions.length > 0) throw refusalOf(source.questions[0]);
+	// To say that work was done, or who has locked it, is more than to add it.
+	if (resources.some(hasPast))
+		rights.assertHas('manage', 'import started, finished or locked resources');
+	return resources;
+}
+
+function hasPast({ exported }: ImportedResource): boolean {
+	if (!exported) return false;
+	const { status, locks } = exported;
+	return status !== 'new' || (isRecord(locks) && Object.values(locks).some(Boolean));
+}
+
+/** Says what has been added, where that is known. */
+function withOutcome(error: unknown, source: Source, addedEarlier: number): unknown {
+	if (!(error instanceof QueueError)) return error;
+	const { code, problem, fix } = nameRow(error, source) as QueueError;
+	if (addedEarlier > 0) {
+		const earlier = `Earlier parts of the file had added ${counted(addedEarlier, 'resource')}.`;
+		return new QueueError(code, problem, `${fix} ${earlier}`);
+	}
+	const isRefusal =
+		(code === 'invalidInput' || code === 'limitExceeded') && !(error instanceof PartlyAdded);
+	return new QueueError(code, problem, isRefusal ? `${fix} Nothing was added.` : fix);
+}

@@ -188,11 +188,18 @@ export const resourceRoutes = {
 	'resources/export': route({
 		summary: 'Download all matches as CSV or JSON',
 		needs: 'read',
-		input: inQueue.extend({ format: z.enum(['csv', 'json'], 'must be csv or json'), where }),
+		input: inQueue.extend({
+			format: z.enum(['csv', 'json'], 'must be csv or json'),
+			separator: z
+				.enum([',', ';'], 'must be a comma or a semicolon')
+				.optional()
+				.describe('For CSV. With semicolons, numbers get a decimal comma.'),
+			where,
+		}),
 		output: ['text/csv', 'application/json'],
 		async handle(input, { person }) {
 			const { exportResources } = await import('../export');
-			return exportResources(person.queue(input.queue), input.where, input.format);
+			return exportResources(person.queue(input.queue), input.where, input.format, input.separator);
 		},
 	}),
 };

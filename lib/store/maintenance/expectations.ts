@@ -14,6 +14,7 @@ export interface QueueState {
 	held: number;
 	completed: number;
 	failed: number;
+	cameFinished?: number;
 	changedAt: number;
 	timerAt?: number;
 	retentionMs?: number;

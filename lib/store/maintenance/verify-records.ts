@@ -212,7 +212,8 @@ async function verifyCounters(
 	]);
 	if (!stateText) return;
 	const state = JSON.parse(stateText) as QueueState;
-	if (completed > state.completed || failed > state.failed)
+	const { cameFinished = 0 } = state;
+	if (completed > state.completed + cameFinished || failed > state.failed + cameFinished)
 		findings.problem(`${queueId} holds more finished resources than its totals say`);
 
 	let held = scan.inHands;

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { invalidInput, QueueError } from '../../model/errors';
+import { invalidInput, PartlyAdded, QueueError } from '../../model/errors';
 import { formatCount } from '../../model/limits';
 import type { Created, NewResource } from '../../model/resource';
 import type { Caller } from '../core/caller';
@@ -168,7 +168,7 @@ async function checkAll(
 }
 
 function interrupted({ code, problem, fix, index }: QueueError, stored: number): QueueError {
-	return new QueueError(
+	return new PartlyAdded(
 		code,
 		`${problem}, after the first ${formatCount(stored)} items had been added`,
 		fix,

@@ -31,5 +31,9 @@ export function paginate(entries: Array<Prepared | QueueError>): Page[] {
 	return pages;
 }
 
-export const bytesOf = ({ value, files, extra }: Prepared): number =>
-	value.length + (files?.length ?? 0) + (extra?.files?.length ?? 0);
+export const bytesOf = ({ value, files, extra, result }: Prepared): number =>
+	value.length +
+	(result?.length ?? 0) +
+	(extra?.reason?.length ?? 0) +
+	(files?.length ?? 0) +
+	(extra?.files?.length ?? 0);

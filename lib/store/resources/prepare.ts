@@ -1,13 +1,15 @@
 import { z } from 'zod';
 import { invalidInput, limitExceeded } from '../../model/errors';
+import type { ImportedResource } from '../../model/exported';
 import { formatMiB, LIMITS } from '../../model/limits';
 import { parse } from '../../model/parse';
-import { newResourceSchema, type LockChanges, type NewResource } from '../../model/resource';
+import { newResourceSchema, type LockChanges, type Status } from '../../model/resource';
 import type { Caller } from '../core/caller';
 import { OPTIONAL_FIELDS, OPTIONAL_NAMES, type Extra } from '../core/layout';
 import { encodeFiles, encodePayload } from '../core/payload';
 import { escapeText } from '../core/records';
 import type { Blob } from '../redis/transport';
+import { withExportedState } from './prepare-exported';
 
 /** A new resource that has passed its checks, in the form that is stored. */
 export interface Prepared {
@@ -19,12 +21,19 @@ export interface Prepared {
 	/** Its name in the receipt of a repeatable Create. */
 	repeatField?: string;
 	extra?: Extra;
+	/** Of an imported resource. */
+	state?: { status: Status; attempt: number; left?: number };
+	result?: string;
 }
 
 // Checking is a large share of a bulk create, and the compiled form does it in a fraction of the time.
 const compiledSchema = z.compile(newResourceSchema);
 
-export function prepareResource(input: NewResource, caller: Caller): Prepared {
+export function prepareResource(input: ImportedResource, caller: Caller): Prepared {
+	if (caller.person && input?.exported) {
+		const { exported, ...described } = input;
+		return withExportedState(prepareResource(described, caller), exported);
+	}
 	const given = parse(compiledSchema, input);
 	const { value, reference, priority, tags, locks, files } = given;
 	const item: Prepared = {
@@ -67,7 +76,9 @@ export interface Items {
 	references: Array<string | false>;
 	priorities: Array<number | false>;
 	repeatFields?: Array<string | undefined> | '';
-	rare?: Array<{ files?: number; locks?: LockChanges; extra?: Extra } | false>;
+	rare?: Array<
+		(Pick<Prepared, 'locks' | 'extra' | 'state'> & { files?: number; result?: number }) | false
+	>;
 }
 
 /** Adds the resources' bytes to `blobs`. */
@@ -75,8 +86,14 @@ export function packPrepared(prepared: Prepared[], blobs: Blob[]): Items {
 	const valuesAfter = blobs.length;
 	for (const { value } of prepared) blobs.push(value);
 	const rare = prepared.map(
-		({ files, locks, extra }) =>
-			(locks ?? extra ?? false) && { files: files && blobs.push(files), locks, extra },
+		({ files, locks, extra, state, result }) =>
+			(locks ?? extra ?? false) && {
+				files: files && blobs.push(files),
+				result: result === undefined ? undefined : blobs.push(result),
+				locks,
+				extra,
+				state,
+			},
 	);
 	return {
 		valuesAfter,

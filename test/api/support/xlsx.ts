@@ -8,50 +8,59 @@ export interface WorkbookOptions {
 	formats?: Array<string | number>;
 	from1904?: boolean;
 	hidden?: string[];
+	hiddenRows?: number[];
+	/** Such as A2:A3. */
+	merged?: string[];
 	/** Parts that replace the written ones. */
 	parts?: Record<string, string | Uint8Array>;
 }
 
 const MAIN = 'http://schemas.openxmlformats.org/spreadsheetml/2006/main';
+const PACKAGE = 'http://schemas.openxmlformats.org/package/2006';
 const LINKS = 'http://schemas.openxmlformats.org/officeDocument/2006/relationships';
 
 const escape = (text: string) => text.replace(/[<>&"]/g, (mark) => `&#${mark.charCodeAt(0)};`);
 
 const links = (targets: string[][]) =>
-	`<Relationships>${targets
+	`<Relationships xmlns="${PACKAGE}/relationships">${targets
 		.map(
 			([type, target], id) =>
 				`<Relationship Id="r${id}" Type="${LINKS}/${type}" Target="${target}"/>`,
 		)
 		.join('')}</Relationships>`;
 
+const columnName = (column: number): string =>
+	(column < 26 ? '' : columnName(Math.floor(column / 26) - 1)) +
+	String.fromCharCode(65 + (column % 26));
+
 export const styled = (value: number, style: number): Cell => ({
 	xml: `s="${style}"><v>${value}</v>`,
 });
 
 export function writeWorkbook(sheets: Record<string, Cell[][]>, options: WorkbookOptions = {}) {
-	const { formats = [], from1904 = false, hidden = [] } = options;
+	const { formats = [], from1904 = false, hidden = [], hiddenRows = [], merged = [] } = options;
 	const strings = new Map<string, number>();
 	const cellXml = (cell: Cell, column: number, row: number) => {
 		if (cell === null || cell === '') return '';
-		const start = `<c r="${String.fromCharCode(65 + column)}${row}"`;
+		const start = `<c r="${columnName(column)}${row}"`;
 		if (typeof cell === 'number') return `${start}><v>${cell}</v></c>`;
 		if (typeof cell === 'object') return `${start} ${cell.xml}</c>`;
 		if (!strings.has(cell)) strings.set(cell, strings.size);
 		return `${start} t="s"><v>${strings.get(cell)}</v></c>`;
 	};
 	const rowXml = (cells: Cell[], index: number) =>
-		`<row r="${index + 1}">${cells.map((cell, column) => cellXml(cell, column, index + 1)).join('')}</row>`;
+		`<row r="${index + 1}" hidden="${hiddenRows.includes(index + 1)}">${cells.map((cell, column) => cellXml(cell, column, index + 1)).join('')}</row>`;
 
+	const merges = merged.map((range) => `<mergeCell ref="${range}"/>`);
 	const names = Object.keys(sheets);
 	const parts: Record<string, string | Uint8Array> = {};
 	names.forEach((name, index) => {
 		parts[`xl/worksheets/sheet${index + 1}.xml`] =
-			`<worksheet xmlns="${MAIN}"><sheetData>${sheets[name].map(rowXml).join('')}</sheetData></worksheet>`;
+			`<worksheet xmlns="${MAIN}"><sheetData>${sheets[name].map(rowXml).join('')}</sheetData><mergeCells>${merges.join('')}</mergeCells></worksheet>`;
 	});
 	const sheetTags = names.map(
 		(name, index) =>
-			`<sheet name="${escape(name)}" r:id="r${index}"${hidden.includes(name) ? ' state="hidden"' : ''}/>`,
+			`<sheet name="${escape(name)}" sheetId="${index + 1}" r:id="r${index}"${hidden.includes(name) ? ' state="hidden"' : ''}/>`,
 	);
 	const customFormats = formats.map((format, index) =>
 		typeof format === 'string'
@@ -62,6 +71,7 @@ export function writeWorkbook(sheets: Record<string, Cell[][]>, options: Workboo
 		(format, index) => `<xf numFmtId="${typeof format === 'string' ? 164 + index : format}"/>`,
 	);
 	Object.assign(parts, {
+		'[Content_Types].xml': `<Types xmlns="${PACKAGE}/content-types"><Override PartName="/xl/workbook.xml" ContentType="application/vnd.openxmlformats-officedocument.spreadsheetml.sheet.main+xml"/></Types>`,
 		'_rels/.rels': links([['officeDocument', 'xl/workbook.xml']]),
 		'xl/_rels/workbook.xml.rels': links([
 			...names.map((_, index) => ['worksheet', `worksheets/sheet${index + 1}.xml`]),
@@ -69,8 +79,8 @@ export function writeWorkbook(sheets: Record<string, Cell[][]>, options: Workboo
 			['styles', 'styles.xml'],
 		]),
 		'xl/workbook.xml': `<workbook xmlns="${MAIN}" xmlns:r="${LINKS}"><workbookPr date1904="${Number(from1904)}"/><sheets>${sheetTags.join('')}</sheets></workbook>`,
-		'xl/sharedStrings.xml': `<sst>${[...strings.keys()].map((text) => `<si><t>${escape(text)}</t></si>`).join('')}</sst>`,
-		'xl/styles.xml': `<styleSheet><numFmts>${customFormats.join('')}</numFmts><cellXfs><xf/>${styles.join('')}</cellXfs></styleSheet>`,
+		'xl/sharedStrings.xml': `<sst xmlns="${MAIN}">${[...strings.keys()].map((text) => `<si><t>${escape(text)}</t></si>`).join('')}</sst>`,
+		'xl/styles.xml': `<styleSheet xmlns="${MAIN}"><numFmts>${customFormats.join('')}</numFmts><cellXfs><xf/>${styles.join('')}</cellXfs></styleSheet>`,
 		...options.parts,
 	});
 	const files = Object.entries(parts).map(([path, content]) => [

@@ -7,6 +7,7 @@
 --   timerAt      nothing is due before this
 --   completed, failed, handled, handlingMs     running totals
 --   backlog, peak                              open resources, and their most in the minute of changedAt
+--   cameFinished how many were imported as completed or failed, which those totals leave out
 --   watchReady, watchChanges                   someone wants one wake-up
 --   views, tagged, sweepAfter, inbox           see views.lua, delete-queue.lua, timers.lua and inbox.lua
 local Context = require('core/modules/context')

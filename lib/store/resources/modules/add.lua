@@ -58,6 +58,24 @@ function Add.record(ctx, queue, origin, priority, reference, extra, value, files
 	return r
 end
 
+-- For a record just added from an export. What was finished elsewhere is no work of this queue's,
+-- so it stays out of the totals that the charts show.
+function Add.restoreState(ctx, r, state, result, valueBytes)
+	local isOpen = Layout.isOpen[state.status]
+	r.status, r.attempt = state.status, string.format('%d', state.attempt)
+	if state.left and r.left ~= '' then
+		r.left = string.format('%d', math.max(isOpen and 1 or 0, math.min(state.left, r.left)))
+	end
+	if not isOpen then
+		r.since, r.extra.blocked = ctx.nowText, nil
+		r.queue.state.cameFinished = (r.queue.state.cameFinished or 0) + 1
+	end
+	if result then
+		Writes.buffer(ctx.additions, 'HSET', r.queue.keys.results, r.id, result)
+		Add.noteSize(ctx, r, valueBytes + #result)
+	end
+end
+
 function Add.originOf(ctx, actor)
 	return '[' .. ctx.nowText .. ',' .. actor .. ']'
 end

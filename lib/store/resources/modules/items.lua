@@ -40,7 +40,10 @@ function Items.add(ctx, queue, items, request, parentId, blobs)
 		local reference, rare = references[position], rares and rares[position]
 		asked = asked + (reference and 1 or 0)
 		local own = addedBefore and addedBefore[position]
-		local blocker = own or reference and (blockers[asked] or claimed[reference])
+		-- A failed resource neither claims its reference nor is blocked by it.
+		local state = rare and rare.state
+		local claiming = reference and not (state and state.status == 'failed')
+		local blocker = own or claiming and (blockers[asked] or claimed[reference])
 		if blocker then
 			duplicates = duplicates or {}
 			duplicates[#duplicates + 1] = { position, blocker, own and true or nil }
@@ -50,8 +53,12 @@ function Items.add(ctx, queue, items, request, parentId, blobs)
 				extra.parent = parentId
 			end
 			local files = rare and rare.files and blobs[base + rare.files]
-			local r = Add.record(ctx, queue, origin, priorities[position], reference, extra, blobs[base + items.valuesAfter + position], files)
-			if reference then
+			local value = blobs[base + items.valuesAfter + position]
+			local r = Add.record(ctx, queue, origin, priorities[position], reference, extra, value, files)
+			if state then
+				Add.restoreState(ctx, r, state, rare.result and blobs[base + rare.result], #value)
+			end
+			if claiming then
 				claimed[reference] = r.id
 				Writes.buffer(claims, 'HSET', queue.keys.references, reference, r.id)
 			end

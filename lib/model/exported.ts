@@ -1,0 +1,40 @@
+import { z } from 'zod';
+import { boundedText, momentSchema, reasonSchema, wholeNumber } from './fields';
+import { isRecord } from './json';
+import { LIMITS } from './limits';
+import { actorSchema, statusSchema, type NewResource, type Resource } from './resource';
+
+const TELLING_FIELDS = ['id', 'queue', 'value', 'status', 'attempt', 'author'];
+
+/** A resource as a file has it, not yet checked. */
+export type Exported = Partial<Record<keyof Resource, unknown>>;
+
+export function isExported(item: unknown): item is Exported {
+	return isRecord(item) && TELLING_FIELDS.every((field) => Object.hasOwn(item, field));
+}
+
+const lockSchema = z
+	.object({
+		owner: actorSchema.refine(
+			(actor) => JSON.stringify(actor).length <= 2000,
+			'must be at most 2,000 characters long',
+		),
+		runId: boundedText(200).nullish(),
+		releaseAt: momentSchema.nullish(),
+	})
+	.nullish();
+
+/** What an import brings back of an exported resource, beyond what Create takes. */
+export const exportedStateSchema = z.object({
+	status: statusSchema,
+	attempt: wholeNumber(1, 1e9),
+	attemptsLeft: wholeNumber(0, LIMITS.attempts).nullish(),
+	reason: reasonSchema.nullish(),
+	result: z.unknown().optional(),
+	locks: z.object({ read: lockSchema, write: lockSchema }).optional(),
+	takenBy: z.unknown().optional(),
+	valueHidden: z.undefined('must be missing, or the value was withheld').optional(),
+});
+
+/** Only a person may give `exported`. */
+export type ImportedResource = NewResource & { exported?: Exported };

@@ -1,0 +1,34 @@
+import { exportedStateSchema, type Exported } from '../../model/exported';
+import { parse } from '../../model/parse';
+import { isOpen } from '../../model/resource';
+import { encodePayload } from '../core/payload';
+import { encodeActor } from '../core/records';
+import type { Prepared } from './prepare';
+
+/** Gives a new resource the state that it had when it was exported. No run comes with it. */
+export function withExportedState(item: Prepared, exported: Exported): Prepared {
+	const { takenBy, attempt, attemptsLeft, reason, result, locks, ...state } = parse(
+		exportedStateSchema,
+		exported,
+	);
+	const status = takenBy && isOpen(state.status) ? 'new' : state.status;
+	const extra = { ...item.extra, reason: reason ?? undefined };
+	if (!isOpen(status)) delete extra.notBefore;
+	for (const kind of ['read', 'write'] as const) {
+		const lock = locks?.[kind];
+		if (!lock || !isOpen(status) || (lock.runId && !lock.releaseAt)) continue;
+		extra[kind] = {
+			owner: lock.runId ?? `${lock.owner.type}:${lock.owner.name}`,
+			actor: encodeActor(lock.owner),
+			run: lock.runId ? true : undefined,
+			releaseAt: lock.releaseAt ?? undefined,
+		};
+	}
+	const hasResult = status === 'completed' && result !== undefined;
+	return {
+		...item,
+		extra,
+		state: { status, attempt, left: attemptsLeft ?? undefined },
+		result: hasResult ? encodePayload(result, 'result') : undefined,
+	};
+}
