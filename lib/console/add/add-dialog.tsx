@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import type { ImportQuery, Output } from '../../api/contract';
+import { FATE_LABELS } from '../../import/words';
 import { formatMiB, LIMITS } from '../../model/limits';
 import { upload } from '../api';
 import { formatNumber, plural, viewerZone } from '../format';
@@ -9,10 +10,13 @@ import { Button } from '../ui/button';
 import { Dialog } from '../ui/dialog';
 import { CodeField } from '../ui/fields';
 import { Icon } from '../ui/icon';
-import { Note, ProblemNote, WhenLoaded } from '../ui/states';
+import { Note, ProblemNote } from '../ui/states';
 import { Tabs } from '../ui/tabs';
+import { attempt } from '../ui/toast';
 import { notLive, refreshAll, useAction, useLoad } from '../use-load';
-import { FileLayout, FileMapping, type Layout, type Mapping } from './file-mapping';
+import { Account } from './account';
+import { FilePreview } from './file-preview';
+import type { Settings } from './settings';
 
 const EXAMPLE = `e.g.
 [
@@ -20,8 +24,19 @@ const EXAMPLE = `e.g.
   { "reference": "INV-1002", "value": { "amount": 80 } }
 ]`;
 
+const REFUSALS = ['invalidInput', 'limitExceeded'];
+
+type Report = Output<'import/add'>;
+
+function summaryOf({ added, duplicates }: Report): string {
+	const skipped = `${formatNumber(duplicates)} skipped as ${duplicates === 1 ? 'a duplicate' : 'duplicates'}`;
+	return `${plural(added, 'resource')} added. ${skipped}.`;
+}
+
 function withinLimit(content: Blob): Blob {
-	if (content.size <= LIMITS.importBytes) return content;
+	// An export may be of any size. The server tells it from other JSON.
+	const mayBeExport = content instanceof File && /\.json$/i.test(content.name);
+	if (content.size <= LIMITS.importBytes || mayBeExport) return content;
 	throw new Problem(
 		`That is larger than the limit of ${formatMiB(LIMITS.importBytes)}`,
 		'Split it, and add each part.',
@@ -32,41 +47,49 @@ export function AddDialog({ queue, onClose }: { queue: string; onClose: () => vo
 	const [source, setSource] = useState('file');
 	const [text, setText] = useState('');
 	const [{ file, round }, setChosen] = useState<{ file?: File; round: number }>({ round: 0 });
-	const [layout, setLayout] = useState<Layout>({});
-	const [mapping, setMapping] = useState<Mapping>({});
-	const [report, setReport] = useState<Output<'import/add'>>();
+	const [settings, setSettings] = useState<Settings>({});
+	const [report, setReport] = useState<Report>();
 	const adding = useAction();
-	const reading: ImportQuery = { fileName: file?.name, zone: viewerZone, ...layout };
+	const underWay = useRef<Promise<Report>>(undefined);
+	const reading: ImportQuery = { fileName: file?.name, zone: viewerZone, ...settings };
 	const preview = useLoad(
 		async (signal) =>
 			file && !report ? upload('import/preview', reading, withinLimit(file), signal) : null,
-		[round, layout],
+		// Leaving a column out changes nothing else, and an empty list is as good as none.
+		[round, { ...settings, omit: undefined, type: undefined }, settings.type ?? []],
 		notLive,
 	);
+	// Any sooner, and the file would be sent for another preview.
+	useEffect(() => report && refreshAll(), [report]);
+	// Closing does not stop an import, so its outcome is still told.
+	useEffect(
+		() => () => {
+			const outcome = underWay.current;
+			if (outcome) attempt(() => outcome.then(summaryOf));
+		},
+		[],
+	);
 
-	function readAgain(next: Layout): void {
-		setLayout(next);
-		setMapping({});
+	function change(next: Settings): void {
+		setSettings(next);
 		adding.clear();
 	}
 
 	async function add(): Promise<void> {
 		const content = source === 'file' ? file : text.trim() && new Blob([text]);
 		if (!content) throw new Problem('There is nothing to add', 'Choose a file, or paste JSON.');
-		const how: ImportQuery =
-			source === 'file' ? { ...reading, ...mapping } : { format: 'json', zone: viewerZone };
-		setReport(await upload('import/add', { queue, ...how }, withinLimit(content)));
-		refreshAll();
+		const how: ImportQuery = source === 'file' ? reading : { format: 'json', zone: viewerZone };
+		underWay.current = upload('import/add', { queue, ...how }, withinLimit(content));
+		setReport(await underWay.current.finally(() => (underWay.current = undefined)));
 	}
 
 	if (report) {
 		return (
-			<Dialog key="report" title={`Added to “${queue}”`} closeLabel="Done" onClose={onClose}>
+			<Dialog key="report" title={`Import into “${queue}”`} closeLabel="Done" onClose={onClose}>
 				<Note tone={report.added > 0 ? 'good' : 'warning'}>
-					<strong>{plural(report.added, 'resource')} added.</strong>{' '}
-					{formatNumber(report.duplicates)} skipped as{' '}
-					{report.duplicates === 1 ? 'a duplicate' : 'duplicates'}.
+					<strong>{summaryOf(report)}</strong>
 				</Note>
+				<Account {...report} labelOf={(fate) => FATE_LABELS[fate]} />
 				{report.duplicates > 0 && (
 					<p>
 						A duplicate has the same reference as an earlier row, or as a resource in the queue that
@@ -77,12 +100,17 @@ export function AddDialog({ queue, onClose }: { queue: string; onClose: () => vo
 		);
 	}
 
-	const total = source === 'file' ? preview.data?.total : undefined;
+	const { data } = preview;
+	const isSettled = source === 'file' && data && !data.question && !data.refusal;
+	const total = isSettled ? data.fates.find(({ fate }) => fate === 'added')?.count : undefined;
+	// After a failure that is no refusal, some may have been added, and its message says so.
+	const isUnsaved = !adding.problem || REFUSALS.includes(adding.problem.code);
 	return (
 		<Dialog
 			wide
 			title={`Add resources to “${queue}”`}
-			dirty={text.trim() !== '' || file !== undefined}
+			dirty={isUnsaved && (text.trim() !== '' || file !== undefined)}
+			busy={adding.busy}
 			onClose={onClose}
 			onSubmit={() => adding.run(add)}
 			actions={
@@ -118,23 +146,11 @@ export function AddDialog({ queue, onClose }: { queue: string; onClose: () => vo
 							file={file}
 							onPick={(picked) => {
 								setChosen({ file: picked, round: round + 1 });
-								readAgain({});
+								change({});
 							}}
 						/>
 						{file && (
-							<FileLayout
-								layout={layout}
-								preview={preview.data ?? undefined}
-								onChange={readAgain}
-								key={round}
-							/>
-						)}
-						{file && (
-							<WhenLoaded loaded={preview}>
-								{(data) =>
-									data && <FileMapping preview={data} value={mapping} onChange={setMapping} />
-								}
-							</WhenLoaded>
+							<FilePreview key={round} loaded={preview} value={settings} onChange={change} />
 						)}
 					</>
 				)}

@@ -71,11 +71,11 @@ export function ResourceList({ queue, params, queueProblem, onAdd }: Props): VNo
 			{repair.label}
 		</Button>
 	));
-	const exportAs = (format: 'csv' | 'json') => () =>
+	const exportAs = (format: 'csv' | 'json', separator?: ',' | ';') => () =>
 		exporting.run(() =>
 			download(
 				'resources/export',
-				{ queue: queue.name, format, where: filter.where },
+				{ queue: queue.name, format, separator, where: filter.where },
 				`${queue.name}.${format}`,
 			),
 		);
@@ -151,7 +151,8 @@ export function ResourceList({ queue, params, queueProblem, onAdd }: Props): VNo
 						}
 					>
 						<p class="hint">All that match, on every page</p>
-						<Button onClick={exportAs('csv')}>CSV, for spreadsheets</Button>
+						<Button onClick={exportAs('csv', ',')}>CSV with commas (1.5)</Button>
+						<Button onClick={exportAs('csv', ';')}>CSV with semicolons (1,5)</Button>
 						<Button onClick={exportAs('json')}>JSON</Button>
 					</Popover>
 				)}

@@ -10,6 +10,8 @@ interface DialogProps {
 	wide?: boolean;
 	/** There is unsaved input, so closing asks first. */
 	dirty?: boolean;
+	/** The input has been sent, so closing cannot discard it. */
+	busy?: boolean;
 	closeLabel?: string;
 	onClose: () => void;
 	onSubmit?: () => void;
@@ -28,11 +30,11 @@ function focusedOpener(): HTMLElement | null {
 
 /** Open for as long as it is rendered. The browser keeps the focus inside it. */
 export function Dialog(props: DialogProps): VNode {
-	const { title, wide, dirty, closeLabel = 'Cancel', onClose, onSubmit } = props;
+	const { title, wide, dirty, busy, closeLabel = 'Cancel', onClose, onSubmit } = props;
 	const element = useRef<HTMLDialogElement>(null);
 	const titleId = useId();
 	const [asking, setAsking] = useState(false);
-	const requestClose = (): void => (dirty ? setAsking(true) : onClose());
+	const requestClose = (): void => (dirty || busy ? setAsking(true) : onClose());
 
 	useLayoutEffect(() => {
 		const opener = focusedOpener();
@@ -59,6 +61,7 @@ export function Dialog(props: DialogProps): VNode {
 	}, []);
 
 	useLayoutEffect(() => (dirty ? holdView(() => setAsking(true)) : undefined), [dirty]);
+	useLayoutEffect(() => setAsking(false), [busy]);
 
 	return (
 		<>
@@ -103,16 +106,20 @@ export function Dialog(props: DialogProps): VNode {
 			</dialog>
 			{asking && (
 				<Dialog
-					title="Discard your changes?"
-					closeLabel="Keep editing"
+					title={busy ? 'Close before it has finished?' : 'Discard your changes?'}
+					closeLabel={busy ? 'Keep waiting' : 'Keep editing'}
 					onClose={() => setAsking(false)}
 					actions={
 						<Button kind="danger" onClick={onClose}>
-							Discard
+							{busy ? 'Close anyway' : 'Discard'}
 						</Button>
 					}
 				>
-					<p>What you entered has not been saved.</p>
+					<p>
+						{busy
+							? 'It is already under way, and closing does not stop it.'
+							: 'What you entered has not been saved.'}
+					</p>
 				</Dialog>
 			)}
 		</>
@@ -135,6 +142,7 @@ export function FormDialog(props: FormProps): VNode {
 	return (
 		<Dialog
 			{...rest}
+			busy={action.busy}
 			onSubmit={() => action.run(() => onSubmit().then(rest.onClose))}
 			actions={
 				<Button submit kind={danger ? 'danger' : 'primary'} disabled={disabled} busy={action.busy}>

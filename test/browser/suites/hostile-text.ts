@@ -48,7 +48,7 @@ export function hostileTextSuite() {
 		await staysText();
 
 		await press(page, 'Export');
-		const { text } = await downloaded(page, () => press(page, 'CSV, for spreadsheets'));
+		const { text } = await downloaded(page, () => press(page, 'CSV with commas (1.5)'));
 		expect(text).toContain('1+1');
 		expect(text).not.toMatch(/(^|,)"?=/m);
 
