@@ -24,7 +24,8 @@ const EXAMPLE = `e.g.
   { "reference": "INV-1002", "value": { "amount": 80 } }
 ]`;
 
-const REFUSALS = ['invalidInput', 'limitExceeded'];
+/** The page's own problems have no code. */
+const REFUSALS = ['', 'invalidInput', 'limitExceeded', 'forbidden', 'queueNotFound'];
 
 type Report = Output<'import/add'>;
 
