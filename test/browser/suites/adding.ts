@@ -15,6 +15,7 @@ import {
 	sees,
 	tab,
 	table,
+	tabTo,
 	visit,
 } from '../world';
 
@@ -29,14 +30,6 @@ const choose = (page: Page, name: string, content: string | Uint8Array) =>
 	page
 		.locator('input[type=file]')
 		.setInputFiles({ name, mimeType: 'application/octet-stream', buffer: Buffer.from(content) });
-
-async function tabTo(page: Page, control: Locator) {
-	for (let presses = 0; presses < 80; presses++) {
-		if (await control.evaluate((element) => element === document.activeElement)) return;
-		await page.keyboard.press('Tab');
-	}
-	throw new Error(`Tab does not reach ${String(control)}`);
-}
 
 export function addingSuite() {
 	test('pasted JSON is added, duplicates are counted, and an invalid entry stops it all', async () => {
