@@ -136,10 +136,12 @@ function textHolds(
 	operator: 'is' | 'startsWith' | 'contains',
 	wanted: string,
 ): boolean {
-	if (operator === 'is') return text === wanted;
+	// A Mac writes é as two characters, and a keyboard as one.
+	const [whole, part] = [text.normalize(), wanted.normalize()];
+	if (operator === 'is') return whole === part;
 	return operator === 'startsWith'
-		? text.startsWith(wanted)
-		: text.toLowerCase().includes(wanted.toLowerCase());
+		? whole.startsWith(part)
+		: whole.toLowerCase().includes(part.toLowerCase());
 }
 
 function isEmpty(found: unknown): boolean {
@@ -151,12 +153,12 @@ function isEmpty(found: unknown): boolean {
 function isSame(found: unknown, wanted: unknown): Match {
 	if (typeof found === 'number' || typeof wanted === 'number') {
 		if (typeof found !== 'object' && String(found) === String(wanted)) return true;
-		const others = numberReadings(wanted);
-		return agreed(
-			numberReadings(found).flatMap((one) =>
-				others.map((other) => compareNumbers(one, other) === 0),
-			),
-		);
+		return isSameNumber(found, wanted);
+	}
+	if (typeof found === 'string' && typeof wanted === 'string') {
+		if (textHolds(found, 'is', wanted)) return true;
+		// As amounts 1.10 and 1.1 are the same, and as versions they are not.
+		return /[.,]/.test(found + wanted) && isSameNumber(found, wanted) && 'notCompared';
 	}
 	if (typeof found === 'boolean' || typeof wanted === 'boolean') {
 		return (
@@ -164,6 +166,13 @@ function isSame(found: unknown, wanted: unknown): Match {
 		);
 	}
 	return (found ?? null) === wanted;
+}
+
+function isSameNumber(found: unknown, wanted: unknown): Match {
+	const others = numberReadings(wanted);
+	return agreed(
+		others.flatMap((other) => numberReadings(found).map((one) => compareNumbers(one, other) === 0)),
+	);
 }
 
 function satisfies(difference: number, operator: (typeof COMPARISONS)[number]): boolean {

@@ -111,3 +111,22 @@ test.each([false, true])(
 		expect([found.resources.length, found.notCompared]).toEqual([60, 30]);
 	},
 );
+
+test('two texts that are the same only as numbers are reported, and never deleted', async () => {
+	await addAll(['5', '5,00', '05', '6,00']);
+	expect(await search('eq', '5')).toEqual([['5'], 1]);
+	expect(await given.queue.deleteWhere(where('neq', '5'))).toMatchObject({
+		done: 2,
+		notCompared: 1,
+	});
+	expect(values((await given.queue.peek()).resources)).toEqual(['5', '5,00']);
+});
+
+test.each(['eq', 'startsWith', 'contains'])(
+	'%s finds an accent however it is encoded',
+	async (operator) => {
+		const both = ['Orléans', 'Orléans'.normalize('NFD')];
+		await addAll([...both, 'Orleans']);
+		for (const typed of both) expect(await search(operator, typed)).toEqual([both, 0]);
+	},
+);
