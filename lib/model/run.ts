@@ -67,8 +67,10 @@ export interface Parking {
 	awaits?: string[];
 }
 
-/** How a run has a resource in hand. */
-export type Hold = { taken: 'trigger' | 'getNext' } | { locks: { read?: true; write?: true } };
+/** How a run has a resource in hand, and the version that it last saw. */
+export type Hold = { version?: number } & (
+	{ taken: 'trigger' | 'getNext' } | { locks: { read?: true; write?: true } }
+);
 
 export interface RunInfo {
 	id: string;

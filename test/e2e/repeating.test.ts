@@ -38,6 +38,18 @@ describe("n8n's Retry of a failed execution", () => {
 		expect(office.book.posted).toEqual(['a']);
 	});
 
+	test('stops before any node if a person has corrected the value', async () => {
+		const { office, failed } = await failOnce({ maxAttempts: 1 });
+		await office.finished();
+		const [{ id }] = await office.all();
+		await site.client
+			.asPerson('Ann')
+			.queue(office.name)
+			.edit(id, { value: { name: 'b' } });
+		expect(errorOf(await site.n8n.retryExecution(failed))).toMatch(/before any node.*a new value/);
+		expect(office.book.posted).toEqual([]);
+	});
+
 	test.each([
 		['waits for its next attempt', NO_RETRY_YET, []],
 		['has failed', { maxAttempts: 1 }, [complete]],

@@ -141,7 +141,12 @@ describe('taking over from a failed run', () => {
 		const taken = await run.getNext(WORK, { count: 2 });
 		await run.end({ outcome });
 		const retry = await given.run();
-		const holds = taken.map(({ id, queue }) => ({ id, queue, taken: 'getNext' as const }));
+		const holds = taken.map(({ id, queue, version }) => ({
+			id,
+			queue,
+			version,
+			taken: 'getNext' as const,
+		}));
 		return { retry, taken, retake: () => retry.retake(run.id, holds) };
 	}
 
@@ -173,6 +178,20 @@ describe('taking over from a failed run', () => {
 		await expect(retake()).rejects.toEqual(refused('conflict', 'paused'));
 		expect(await states()).toEqual(['failed 1', 'completed 1']);
 	});
+
+	test.each(['failed', 'rejected'] as const)(
+		'takes what has %s only with the value that it had',
+		async (outcome) => {
+			const { id } = await given.add({ value: 1 });
+			await given.person().edit(id, { value: 2 });
+			const { retry, retake } = await failedRun(outcome);
+			await given.person().edit(id, { value: 2, priority: 5 });
+			await retake();
+			await retry.unlock({ id, queue: WORK });
+			await given.person().edit(id, { value: 3 });
+			await expect(retake()).rejects.toEqual(refused('conflict', 'a new value'));
+		},
+	);
 
 	test("keeps a group's order", async () => {
 		await given.add({ group: 'g' });

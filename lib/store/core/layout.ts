@@ -49,6 +49,7 @@ export const OPTIONAL_NAMES = Object.keys(OPTIONAL_FIELDS) as OptionalField[];
  *   solo        it was one of several in a run that failed, so it is taken alone
  *   touched     run ID -> the status before that run read or modified it
  *   revoked     run ID -> { by, at }: a person took it from that run
+ *   rewritten   the version at which someone other than a run last gave it a new value
  *   retriedBy   the run that last failed it with a retry
  *   tried       the editor test that has given it back; it is not ready until that test ends
  *   copyTo      { queue, actor }: its failed queue has yet to get its copy
@@ -138,6 +139,7 @@ export const LUA_LAYOUT = {
 		'files',
 		'size',
 		'revoked',
+		'rewritten',
 		...OPTIONAL_NAMES.filter((name) => OPTIONAL_FIELDS[name].lasting),
 	]),
 };

@@ -39,6 +39,11 @@ const ABOUT_RESOURCE: Record<string, (facts: RefusalFacts) => [ErrorCode, string
 		'cannot be taken, because the queue is paused',
 		'Resume the queue first.',
 	],
+	rewritten: () => [
+		'conflict',
+		'has been given a new value since this execution got it',
+		'Let the queue hand it out again.',
+	],
 	outOfTurn: () => [
 		'conflict',
 		'cannot be taken, because another of its group goes first',

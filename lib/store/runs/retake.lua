@@ -1,6 +1,6 @@
 -- Gives a run what the failed run that it continues had in hand, whatever delay has been set since.
--- In: id, previousRun, taken ('trigger' or 'getNext') or locks, checkOnly.
--- Refuses: runEnded, resourceNotFound, resourceFinished, referenceReused, locked, paused, outOfTurn.
+-- In: id, version, previousRun, taken ('trigger' or 'getNext') or locks, checkOnly.
+-- Refuses: runEnded, resourceNotFound, resourceFinished, referenceReused, rewritten, locked, paused, outOfTurn.
 local Context = require('core/modules/context')
 local Get = require('resources/modules/get')
 local Locks = require('resources/modules/locks')
@@ -27,6 +27,9 @@ return Queues.script(function(ctx, request, queue)
 		Locks.requireOpen(r)
 	end
 	Reopen.requireReferenceFree(r)
+	if (r.extra.rewritten or 0) > (request.version or 0) then
+		Context.refuse('rewritten', { id = r.id })
+	end
 	for _, kind in ipairs(Locks.KINDS) do
 		local isLeftOver = r.extra[kind] and r.extra[kind].releaseAt and r.extra[kind].owner == request.previousRun
 		if not isLeftOver and (request.taken or r.taker ~= '' or kind == 'read' or request.locks.write) then

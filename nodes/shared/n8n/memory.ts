@@ -96,12 +96,13 @@ export function noteHeld(
 	const run = rememberedRunOf(context, client);
 	if (!run) return;
 	const held = (run.held ??= {});
-	for (const { id, queue, takenBy, locks } of resources) {
+	for (const { id, queue, takenBy, locks, version } of resources) {
 		const [read, write] = [locks.read, locks.write].map(
 			(lock) => (lock?.runId === run.runId && !lock.releaseAt) || undefined,
 		);
 		if (takenBy !== run.runId && !read && !write) delete held[id];
-		else if (takenBy !== run.runId) held[id] = { queue, locks: { read, write } };
-		else if (!held[id] || 'locks' in held[id]) held[id] = { queue, taken: taker };
+		else if (takenBy !== run.runId) held[id] = { queue, version, locks: { read, write } };
+		else if (!held[id] || 'locks' in held[id]) held[id] = { queue, version, taken: taker };
+		else held[id].version = version;
 	}
 }

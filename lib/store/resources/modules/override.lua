@@ -98,10 +98,11 @@ function Override.apply(ctx, r, changes, request)
 
 	local event = changes.requeue and 'givenBack' or changes.release and 'unlocked' or 'edited'
 	Records.change(ctx, r, event, actor, { fields = Fields.changed(changes) })
-	-- The run would go on to close a value that it has never seen.
-	local outdatesRun = changes.value and Record.isInHands(r) and ctx:blob(changes.value) ~= redis.call('HGET', r.queue.keys.values, r.id)
+	local rewrites = changes.value and ctx:blob(changes.value) ~= redis.call('HGET', r.queue.keys.values, r.id)
+	r.extra.rewritten = rewrites and tonumber(r.version) or r.extra.rewritten
 	Fields.set(ctx, r, changes)
-	if moving or outdatesRun then
+	-- A run would go on to close a value that it has never seen.
+	if moving or (rewrites and Record.isInHands(r)) then
 		revokeAll(ctx, r, actor)
 		if not Record.isOpen(r) then
 			Reopen.reopen(ctx, r)
