@@ -1,4 +1,3 @@
-import { normalizeText } from './fields';
 import { isRecord } from './json';
 
 /** Several fields have the name, in different spellings. */
@@ -10,7 +9,7 @@ export type FieldReader = (root: unknown) => unknown;
 /** `a`, `[0]`, or a name in quotes and brackets as n8n writes it when a field is dragged. */
 const STEP = /\[(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|(\d+))\]|((?:[^.[]|\[(?!["'\d]))+)/g;
 
-const loose = (name: string): string => normalizeText(name).toLowerCase();
+const loose = (name: string): string => name.trim().normalize().toLowerCase();
 
 /** Spreadsheet headers vary in case and in the spaces around them. */
 function child(parent: unknown, name: string): unknown {
