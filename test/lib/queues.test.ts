@@ -221,14 +221,17 @@ test('a run that clears a queue keeps what it is working on', async () => {
 	expect((await run.complete(taken)).resource.status).toBe('completed');
 });
 
-test('a queue reports its oldest ready resource, whatever its priority', async () => {
-	const oldest = await given.look(await given.add({ priority: 150 }));
-	await waitFor(() => Date.now() > Date.parse(oldest.createdAt) + 2);
-	await given.queue.create(Array.from({ length: 300 }, (_, at) => ({ value: at, priority: at })));
-	expect((await given.queue.info()).oldestReadyAt).toBe(oldest.createdAt);
-	await given.person().edit(oldest.id, { locks: { write: true } });
-	expect((await given.queue.info()).oldestReadyAt).not.toBe(oldest.createdAt);
-});
+test.each([0, 50, 99, 100, 150])(
+	'a queue reports its oldest ready resource, of priority %d',
+	async (priority) => {
+		const oldest = await given.look(await given.add({ priority }));
+		await waitFor(() => Date.now() > Date.parse(oldest.createdAt) + 2);
+		await given.queue.create(Array.from({ length: 300 }, (_, at) => ({ value: at, priority: at })));
+		expect((await given.queue.info()).oldestReadyAt).toBe(oldest.createdAt);
+		await given.person().edit(oldest.id, { locks: { write: true } });
+		expect((await given.queue.info()).oldestReadyAt).not.toBe(oldest.createdAt);
+	},
+);
 
 test('statistics count outcomes, backlog and the commonest reasons', async () => {
 	await given.queue.create([1, 2, 3, 4, 5].map((value) => ({ value })));

@@ -171,11 +171,14 @@ test('a loop of failed queues is broken at its newest queue, and the audit log s
 	await client.close();
 });
 
-test('every ready resource with a priority is indexed by its age', async () => {
+test('every ready resource with a high priority is indexed by its age', async () => {
 	await admin.flushall();
 	const client = await connect({ url: redis.url });
 	const { id } = await client.createQueue('Ranked');
-	const resources = Array.from({ length: 1300 }, (_, value) => ({ value, priority: value % 13 }));
+	const resources = Array.from({ length: 1300 }, (_, value) => ({
+		value,
+		priority: 99 + (value % 13),
+	}));
 	await client.queue('Ranked').create(resources);
 	const { keys } = client.store;
 	await client.close();

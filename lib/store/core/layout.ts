@@ -10,6 +10,9 @@ export const FORMAT = 2;
 /** A rank is `arrival - priority * RANKS_PER_PRIORITY`, so the lowest rank goes first. */
 export const RANKS_PER_PRIORITY = 9e9;
 
+/** Below it are the priorities from 100 up, which are too many to look through for the oldest. */
+const HIGH_PRIORITY_RANK = -99 * RANKS_PER_PRIORITY;
+
 /** A record is these texts, each ended by \0. */
 export const RECORD_FIELDS = [
 	'status',
@@ -97,7 +100,7 @@ const QUEUE_KEYS = [
 	'byReference', // zset: `reference \0 ID` of all, in text order
 	'groups', // zset: `group \0 arrival mark` of the open, in text order
 	'turns', // hash: group -> the resource whose turn it is
-	'prioritized', // zset: the ready with a priority above 0, by arrival
+	'prioritized', // zset: the ready below HIGH_PRIORITY_RANK, by arrival
 	'due', // zset: by `dueBy`
 	'finished', // zset: by time, while the queue has a retention period
 	'totals', // zset: the running totals after each busy minute
@@ -122,6 +125,7 @@ export const LUA_LAYOUT = {
 	/** The actor behind what the queue does by itself. */
 	system: '["system","Queue"]',
 	ranksPerPriority: RANKS_PER_PRIORITY,
+	highPriorityRank: HIGH_PRIORITY_RANK,
 	maxPriority: LIMITS.priority,
 	triggerFilters: LIMITS.triggerFilters,
 	failuresForOutage: FAILURES_FOR_OUTAGE,

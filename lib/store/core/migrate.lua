@@ -75,11 +75,11 @@ local function indexPrioritized(ctx, position)
 	local queue = Queues.open(ctx, 'Q' .. math.ceil(left / 2))
 	local entries = queue and redis.call('ZRANGE', queue.keys[left % 2 == 0 and 'ready' or 'resumed'], read, read + 499, 'WITHSCORES') or {}
 	for at = 1, #entries, 2 do
-		if tonumber(entries[at + 1]) < 0 then
+		if tonumber(entries[at + 1]) < Layout.highPriorityRank then
 			redis.call('ZADD', queue.keys.prioritized, string.match(entries[at], '-(%d+)'), entries[at])
 		end
 	end
-	if entries[1000] and tonumber(entries[1000]) < 0 then
+	if entries[1000] and tonumber(entries[1000]) < Layout.highPriorityRank then
 		return left .. ' ' .. (read + 500)
 	end
 	return left > 1 and (left - 1) .. ' 0' or nil

@@ -139,7 +139,7 @@ export function entriesOf(record: RawRecord, state: QueueState): Entry[] {
 	}
 
 	if (place === 'ready' || place === 'resumed') {
-		if (rank < 0) sorted('prioritized', record.arrival);
+		if ((record.arrival - rank) / 9e9 >= 100) sorted('prioritized', record.arrival);
 		for (const [name, view] of Object.entries(state.views ?? {})) {
 			const unreached = view.building && rank > Number(view.builtTo ?? -Infinity);
 			if (isInView(view, tags)) sorted(`view:${name}`, rank, id, unreached);

@@ -6,8 +6,6 @@ local Times = require('core/modules/times')
 local buffer = require('core/modules/writes').buffer
 
 local IS_OPEN, PLACES = Layout.isOpen, Layout.places
--- What the rank of a resource with a priority begins with.
-local MINUS = 45
 
 local function setIndex(ctx, present, key, score, member)
 	if present then
@@ -144,7 +142,7 @@ function Indexes.update(ctx, r, present)
 	else
 		place = PLACES[place][1]
 		queue.gained = queue.gained or present
-		if string.byte(r.rank) == MINUS then
+		if tonumber(r.rank) < Layout.highPriorityRank then
 			setIndex(ctx, present, queue.keys.prioritized, string.match(r.id, '-(%d+)'), r.id)
 		end
 		if state.views then

@@ -1,17 +1,23 @@
 local Layout = require('core/modules/layout')
 local Ready = require('resources/modules/ready')
+local Record = require('core/modules/record')
 local Records = require('core/modules/records')
 
 local Describe = {}
 
--- The rank of a resource with priority 0 is its arrival, and `prioritized` has the others by theirs.
+-- Each priority below 100 has its own oldest resource, and `prioritized` has the oldest of the rest.
 local function oldestReadyAt(queue)
-	local oldestId, oldestArrival = nil, math.huge
-	for _, key in ipairs({ queue.keys.ready, queue.keys.resumed, queue.keys.prioritized }) do
-		local id, arrival = unpack(redis.call('ZRANGEBYSCORE', key, 0, '+inf', 'WITHSCORES', 'LIMIT', 0, 1))
-		if id and tonumber(arrival) < oldestArrival then
-			oldestId, oldestArrival = id, tonumber(arrival)
-		end
+	local oldestId = redis.call('ZRANGE', queue.keys.prioritized, 0, 0)[1]
+	for _, key in ipairs({ queue.keys.ready, queue.keys.resumed }) do
+		local above = Layout.highPriorityRank
+		repeat
+			local id, rank = unpack(redis.call('ZRANGEBYSCORE', key, string.format('%d', above), '+inf', 'WITHSCORES', 'LIMIT', 0, 1))
+			local arrival = id and Record.arrivalOf({ id = id })
+			if id and (not oldestId or arrival < Record.arrivalOf({ id = oldestId })) then
+				oldestId = id
+			end
+			above = id and rank - arrival + Layout.ranksPerPriority
+		until not id
 	end
 	return oldestId and tonumber(string.match(Records.load(queue, oldestId).origin, '%d+'))
 end
