@@ -35,6 +35,14 @@ export function countData(rows: Row[], at: number): number {
 			return !isInRun && others.some(({ length }) => length === cell.length);
 		}
 		if (isNumber(cell)) return true;
+		// Addresses and account numbers have figures, but no one shape.
+		const filled = others.filter(isFilled);
+		const isCoded =
+			/^\d|\d\d/.test(cell) &&
+			filled.every(
+				(other) => /\d/.test(other) && /\p{L}/u.test(other) && amountOf(other) === undefined,
+			);
+		if (isCoded && new Set(filled.map(shapeOf)).size > 1) return true;
 		const shape = shapeOf(cell);
 		return others.some((other) => (shape ? shapeOf(other) === shape : other === cell));
 	}).length;

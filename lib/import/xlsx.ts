@@ -24,7 +24,7 @@ interface Workbook {
 
 /** Excel's own limit is 255 characters, and about 250 formats. */
 const MAX_FORMAT_LENGTH = 255;
-const COLUMN_STRETCH = /(?<![!\w$])\$?([A-Z]{1,3})\$?\d+:\$?\1\$?\d/;
+const COLUMN_STRETCH = /(?<![!\w$])\$?([A-Z]{1,3})\$?\d+[:+]\$?\1\$?\d/;
 
 const isTrue = (text?: string): boolean => text === '1' || text === 'true';
 

@@ -37,6 +37,13 @@ test.each<[string, string, string[], number[]]>([
 		[2, 3],
 	],
 	['rows that are all alike', 'No,Who\nA1,Al\nA1,Al\nA1,Al', ['No', 'Who'], [2, 3, 4]],
+	['a sum by chance', 'Who,Sum\nAl,20\nBo,30\nCy,50\nDi,15', ['Who', 'Sum'], [2, 3, 4, 5]],
+	[
+		'a numbered name over addresses',
+		'Who,Address 1\nAl,12 Mill Lane\nBo,7 High Street',
+		['Who', 'Address 1'],
+		[2, 3],
+	],
 	['numbers that count up', 'Who,Points\nAl,10\nBo,20\nCy,30', ['Who', 'Points'], [2, 3, 4]],
 	[
 		'details above an empty row',
@@ -85,6 +92,57 @@ test.each<[string, string, number, object, number[]]>([
 		[2, 3],
 	],
 	['totals that look like any row', 'Who,Sum\nAl,100\nBo,150\nAll,250', 4, { lastRow: 3 }, [2, 3]],
+	['a small total', 'Item,Qty\nSoap,2\nComb,3\nMop,4\nAll,9', 5, { lastRow: 4 }, [2, 3, 4]],
+	[
+		'a total beside an average',
+		'Who,Hours,Rate\nAl,10,25\nBo,12,30\nCy,15,28\nAll,37,27.67',
+		5,
+		{ lastRow: 4 },
+		[2, 3, 4],
+	],
+	[
+		'a total above an average',
+		'Who,Sum\nAl,120\nBo,340\nCy,95\nAll,555\nMean,185',
+		5,
+		{ lastRow: 4 },
+		[2, 3, 4],
+	],
+	[
+		'net, tax and gross',
+		'Item,Sum\nSoap,25.50\nComb,10.00\nMop,7.00\nNet,42.50\nTax,8.50\nGross,51.00',
+		5,
+		{ lastRow: 4 },
+		[2, 3, 4],
+	],
+	['a total of hours', 'Who,Hours\nAl,7:30\nBo,8:15\nAll,15:45', 4, { lastRow: 3 }, [2, 3]],
+	[
+		'a subtotal with no total after it',
+		'No,Who,Sum\nA1,Al,12\nA2,Al,30\n,Al,42\nB1,Bo,5\nB2,Bo,9\nB3,Bo,17',
+		4,
+		{ subtotals: 'omit' },
+		[2, 3, 5, 6, 7],
+	],
+	[
+		'a formula that was filled down too far',
+		`No,Qty,Price,Sum\nA1,2,12,24\nA2,1,31,31${'\n,,,0'.repeat(200)}`,
+		4,
+		{ lastRow: 3 },
+		[2, 3],
+	],
+	[
+		'a total above many notes',
+		`No,Who,Sum\nA1,Al,12\nA2,Bo,31\n,All,43${'\nSee our terms'.repeat(30)}`,
+		4,
+		{ lastRow: 3 },
+		[2, 3],
+	],
+	[
+		'no header over addresses',
+		'Al,12 Mill Lane\nBo,7 High Street\nCy,3 Park Road',
+		1,
+		{ headerRow: 0 },
+		[1, 2, 3],
+	],
 	['a remark at the end', 'a,b,c\nx,y,1\nz,w,5\n\nPrinted on Monday', 5, { lastRow: 3 }, [2, 3]],
 	['a cell too many', 'a,b\nx,1\ny,5,late\nz,9', 3, { extraCells: 'include' }, [2, 3, 4]],
 ])('%s is asked about, and one answer settles it', async (_, file, row, answer, rows) => {
@@ -116,6 +174,24 @@ test('a row with a SUBTOTAL formula is asked about, though a filter keeps it fro
 		],
 	});
 	expect((await readXlsx(file)).questions[0]).toMatchObject({ row: 5 });
+});
+
+test('a formula that adds cells of its own column is asked about, though it looks like counting', async () => {
+	const total = { xml: '><f>B2+B3</f><v>300</v>' };
+	const file = writeWorkbook({
+		Sheet: [
+			['Who', 'Sum'],
+			['Al', 100],
+			['Bo', 200],
+			['All', total],
+		],
+	});
+	expect((await readXlsx(file)).questions[0]).toMatchObject({ row: 4 });
+});
+
+test('one pair of settings leaves out the totals of a file of any length', async () => {
+	const source = await read('No,Sum\nA1,12\nA2,31\n,43', { lastRow: 999_999, subtotals: 'omit' });
+	expect([source.questions, rowsOf(source)]).toEqual([[], [2, 3]]);
 });
 
 test('hidden rows are asked about, and added or left out as answered', async () => {
