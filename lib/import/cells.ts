@@ -34,8 +34,8 @@ export function readDateCell(text: string, subject: string, order?: DateOrder): 
 	);
 }
 
-export function readFieldText(field: MappedField, text: string): unknown {
-	if (SPREADSHEET_ERROR.test(text)) {
+export function readFieldText(field: MappedField, text: string, isFromColumn: boolean): unknown {
+	if (isFromColumn && SPREADSHEET_ERROR.test(text)) {
 		throw invalidInput(
 			`${FIELD_LABELS[field]} is ${quote(text)}, which is the error of a spreadsheet's formula`,
 			'Correct the cell, or empty it.',

@@ -31,6 +31,7 @@ export function respell(text: string, order?: DateOrder): string | undefined {
 			const afternoon = half?.toLowerCase() === 'p' ? 12 : 0;
 			return ` ${twoDigits(half ? (Number(hour) % 12) + afternoon : hour)}${rest}`;
 		});
+	if (time !== '' && !time.includes(':')) return undefined;
 	return `${fullYear}-${twoDigits(month!)}-${twoDigits(day!)}${time}`;
 }
 

@@ -78,7 +78,7 @@ export class LargeExport {
 			if (id && !isClosed && end - start >= SHORTEST_LINE)
 				lines.push({ row: lines.length + 1, arrival: arrivalOf(id), start, end });
 			else if (head.trim() === ']' && !isClosed) isClosed = true;
-			else if (start > 0) throw notWhole(lines.length);
+			else if (start > 0 && head.trim() !== '') throw notWhole(lines.length);
 			[start, head] = [end, ''];
 		};
 		for await (const bytes of chunks) {

@@ -38,7 +38,7 @@ export async function toResources(source: Source, options: ImportOptions): Promi
 		const read =
 			field in TIME_OF_DAY
 				? dateReader(field, options.dateOrder ?? askOrder(cells, source), options.zone)
-				: (text: string): unknown => checkField(field, readFieldText(field, text));
+				: (text: string): unknown => checkField(field, readFieldText(field, text, !!column));
 		await eachCell(source, cells, async (cell, index) => {
 			const text = typeof cell === 'string' ? cell.trim() : undefined;
 			if (text === undefined) resources[index][field] = checkField(field, cell);

@@ -45,7 +45,7 @@ describe('a JSON export', () => {
 			queue,
 			{ value: { sum: 2 }, reference: 'corrected', tags: ['eu'] },
 			{ value: '05/02/2047', notBefore: later, dueBy: later, expiresAt: later },
-			{ value: null, locks: { read: later, write: later } },
+			{ value: null, reference: '#N/A', group: '#OPS!', locks: { read: later, write: later } },
 			{ value: 'first of its group', group: 'g' },
 			{ value: 'second of its group', group: 'g', priority: 5 },
 		);
@@ -83,6 +83,12 @@ describe('a JSON export', () => {
 		expect(await api.admin.list(copy)).toEqual([]);
 	});
 
+	test.each(['read', 'write'])('lets no producer bring a %s lock that never ends', async (kind) => {
+		const json = JSON.stringify({ value: 1, locks: { [kind]: true } });
+		expect((await refused(send(json, await api.admin.newKey('producer')))).status).toBe(403);
+		expect(await accepted(send(json))).toMatchObject({ added: 1 });
+	});
+
 	test('is added whole or not at all when it is larger than any other import may be', async () => {
 		const values = Array.from({ length: 4000 }, (_, n) => ({ n, text: 'é'.repeat(2000) }));
 		await api.client.queue(queue).create(values.map((value) => ({ value, priority: value.n % 3 })));
@@ -95,7 +101,7 @@ describe('a JSON export', () => {
 		expect((await refused(send(json, await api.admin.newKey('producer')))).status).toBe(403);
 		expect(await api.admin.list(copy)).toEqual([]);
 
-		expect(await accepted(send(json))).toMatchObject({ added: 4000 });
+		expect(await accepted(send(`${json}\n`))).toMatchObject({ added: 4000 });
 		expect(lasting(await exported(undefined, copy))).toEqual(lasting(json));
 	});
 });

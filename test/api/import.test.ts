@@ -188,6 +188,9 @@ test('declared columns are stored as the preview shows them, and the others as t
 	expect((await api.admin.list(queue)).map(({ value }) => value)).toEqual(values);
 });
 
+test('a time that cannot be read is quoted as it was typed', () =>
+	expectRefusal('no;day\nA;05.02.2047 14.30', { dueBy: 'day' }, /it is "05.02.2047 14.30"/));
+
 test('times are right on both sides of a change of the clocks', async () => {
 	const file = 'due,n\n2030-03-31 01:30,1\n2030-03-31 12:00,2\n2030-04-01 12:00:30.5,3';
 	await add(file, { dueBy: 'due', zone: 'Europe/Berlin' });

@@ -85,13 +85,14 @@ async function resourcesOf(
 	});
 	if (source.questions.length > 0) throw refusalOf(source.questions[0]);
 	// To say that work was done, or who has locked it, is more than to add it.
-	if (resources.some(hasPast))
+	if (resources.some(needsManager))
 		rights.assertHas('manage', 'import started, finished or locked resources');
 	return resources;
 }
 
-function hasPast({ exported }: ImportedResource): boolean {
-	if (!exported) return false;
+function needsManager({ exported, locks: asked }: ImportedResource): boolean {
+	// An import has no run to end, so such a lock would last until someone released it.
+	if (!exported) return asked?.read === true || asked?.write === true;
 	const { status, locks } = exported;
 	return status !== 'new' || (isRecord(locks) && Object.values(locks).some(Boolean));
 }
