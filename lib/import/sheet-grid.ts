@@ -1,11 +1,4 @@
-import {
-	MAX_COLUMNS,
-	MAX_UNPACKED_BYTES,
-	tooManyColumns,
-	unpacksTooLarge,
-	type Grid,
-	type Row,
-} from './source';
+import { assertFits, MAX_COLUMNS, tooManyColumns, type Grid, type Row } from './source';
 
 /** Only the cells that a workbook stores. `columns` is in step with them, and `numeric` is of those. */
 export interface SparseRow extends Row {
@@ -29,7 +22,7 @@ export function toGrid(sparse: SparseRow[], merged: Range[]): Grid {
 		for (const column of columns) used.add(column);
 		if (used.size > MAX_COLUMNS) throw tooManyColumns(number);
 	}
-	if (used.size * sparse.length * BYTES_PER_CELL > MAX_UNPACKED_BYTES) throw unpacksTooLarge();
+	assertFits(sparse, used.size * BYTES_PER_CELL);
 
 	const order = [...used].sort((first, second) => first - second);
 	const places = new Map(order.map((column, place) => [column, place]));
@@ -55,5 +48,7 @@ export function toGrid(sparse: SparseRow[], merged: Range[]): Grid {
 			if (last > first) (row.spans ??= []).push([first, last]);
 		}
 	}
+	// Cells share their texts here, but each gets a copy on leaving the thread and its cap on memory.
+	assertFits(rows, 0);
 	return { rows, columnNumbers: order.map((column) => column + 1) };
 }

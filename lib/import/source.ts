@@ -83,6 +83,13 @@ export function usedColumns(rows: Row[]): number[] {
 	return used.flatMap((_, at) => at);
 }
 
+/** `perRow` is what each row takes beside the text of its cells. */
+export function assertFits(rows: Row[], perRow: number): void {
+	let size = rows.length * perRow;
+	for (const { cells } of rows) for (const cell of cells) size += cell.length;
+	if (size > MAX_UNPACKED_BYTES) throw unpacksTooLarge();
+}
+
 export function tooManyColumns(row: number): QueueError {
 	return limitExceeded(
 		`Row ${row} has more than the limit of ${formatCount(MAX_COLUMNS)} columns`,

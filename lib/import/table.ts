@@ -6,9 +6,8 @@ import type { ImportOptions } from './options';
 import type { Question } from './question';
 import { isSame, widthOf } from './shapes';
 import {
+	assertFits,
 	isFilled,
-	MAX_UNPACKED_BYTES,
-	unpacksTooLarge,
 	usedColumns,
 	type Entry,
 	type Grid,
@@ -38,9 +37,10 @@ export function readTable({ rows, columnNumbers }: Grid, options: ImportOptions)
 	const table = header ? [header, ...body] : body;
 	for (const row of table) spreadMerged(row);
 	const columns = nameColumns(header?.cells ?? [], usedColumns(table), columnNumbers);
-	let size = body.length * columns.reduce((sum, { name }) => sum + name.length + 6, 0);
-	for (const { cells } of body) for (const cell of cells) size += cell.length;
-	if (size > MAX_UNPACKED_BYTES) throw unpacksTooLarge();
+	assertFits(
+		body,
+		columns.reduce((sum, { name }) => sum + name.length + 6, 0),
+	);
 
 	const names = new Map(columns.map(({ name, index }) => [index, name]));
 	// A copy of this is quicker to make than a new object, and safe for a column named __proto__.

@@ -209,6 +209,17 @@ describe('xlsx', () => {
 			expect(sheet.rows.at(-1)!.cells).toEqual(['R39999', 'x']);
 		});
 
+		test('a text that many cells share is not copied out for each, past the limit', async () => {
+			const long = 'x'.repeat(30_000);
+			const shared = writeWorkbook({ Sheet: Array(5000).fill([long]) });
+			const merged = writeWorkbook(
+				{ Sheet: [[long], ...Array(5000).fill([null, 1])] },
+				{ merged: ['A1:A5001'] },
+			);
+			for (const file of [shared, merged])
+				await expect(readWorkbook({ file }).then(() => 'read')).rejects.toThrow('128 MiB');
+		});
+
 		test('a workbook that needs too much memory or time is refused, and the process lives', async () => {
 			const reading = (memoryMiB: number, seconds: number) =>
 				readWorkbook({ file }, undefined, { memoryMiB, seconds });
