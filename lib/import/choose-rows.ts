@@ -3,7 +3,7 @@ import { mayBeSecondHeader } from './header';
 import type { ImportOptions } from './options';
 import { nameOf, type Question } from './question';
 import { usedColumns, type Row } from './source';
-import { findFooter, findTotals } from './totals';
+import { findFooter, findHeadings, findTotals } from './totals';
 import type { Fate } from './words';
 
 /** Only a setting leaves a row out. Where one is wanted and not given, it asks. */
@@ -37,8 +37,12 @@ export function chooseRows(
 	// A row that was named as the last is meant, and the first has been asked about.
 	const isSubtotal = (row: Row): boolean =>
 		totals.has(row) && row !== first && row.number !== lastRow;
+	const headings = findHeadings(body, columns);
+	const isHeading = (row: Row): boolean =>
+		headings.has(row) && !totals.has(row) && row.number !== firstRow && row.number !== lastRow;
 	for (const [setting, fate, doubt, applies] of [
 		['subtotals', 'subtotal', 'adds up the rows above it', isSubtotal],
+		['headings', 'heading', 'could be a heading or a remark, and not work', isHeading],
 		['hiddenRows', 'hidden', 'is hidden in the workbook', (row: Row) => row.hidden === true],
 	] as const) {
 		const found = body.filter(applies);

@@ -16,7 +16,8 @@ export function decodeText(file: Buffer, setting: string): string {
 	}
 	const text = iconv.decode(file, encoding);
 	// This character stands for what could not be decoded, unless the file really holds it.
-	if (!text.includes('\uFFFD') || (/^utf-?8$/i.test(encoding) && isUtf8(file))) return text;
+	const isWhole = !text.includes('\uFFFD') || (/^utf-?8$/i.test(encoding) && isUtf8(file));
+	if (isWhole && !text.slice(0, 2).includes('\0')) return text;
 	throw invalidInput(
 		`The text is not encoded as ${encoding.toUpperCase()}`,
 		'Choose its encoding, or save it as UTF-8 (in Excel: "CSV UTF-8" or an .xlsx workbook).',

@@ -12,7 +12,11 @@ const PATTERNS = { decimalPoint: patternOf(',', '.'), decimalComma: patternOf('.
 
 /** Undefined unless the text is a number in that form, with at most a currency sign beside it. */
 export function readNumber(text: string, form: NumberForm): number | undefined {
-	const signed = text.replace(/\p{Sc}/u, '').trim();
+	// Accounting programs write the minus last.
+	const signed = text
+		.replace(/\p{Sc}/u, '')
+		.trim()
+		.replace(/^(.*\d)-$/, '-$1');
 	const unsigned = signed.replace(/^[-+−]|^\((.*)\)$/, '$1').trim();
 	const [, grouped = '', fraction = '', exponent = ''] = PATTERNS[form].exec(unsigned) ?? [];
 	const whole = grouped.replace(/\D/g, '');

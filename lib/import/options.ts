@@ -1,9 +1,6 @@
 import { z } from 'zod';
 import { boundedText, timeZoneSchema, wholeNumber } from '../model/fields';
-import { DATE_ORDERS, NUMBER_FORMS, type DateOrder, type MappedField } from './words';
-
-export const FORMATS = ['csv', 'xlsx', 'json', 'jsonl'] as const;
-export type Format = (typeof FORMATS)[number];
+import { DATE_ORDERS, FORMATS, NUMBER_FORMS, type DateOrder, type MappedField } from './words';
 
 const ORDERS = Object.keys(DATE_ORDERS) as DateOrder[];
 const TYPES = [...Object.keys(NUMBER_FORMS), ...ORDERS];
@@ -47,6 +44,7 @@ export const importOptionsSchema = z.strictObject({
 	lastRow: rowNumber.describe('The last row to add.'),
 	hiddenRows: inclusion.describe('Rows that a workbook hides or filters out.'),
 	subtotals: inclusion.describe('Rows inside the table that add up the rows above them.'),
+	headings: inclusion.describe('Rows inside the table that have only one cell.'),
 	repeatedHeaders: inclusion.describe('Rows that are the same as the header. Default: omit.'),
 	extraCells: z
 		.literal('include', 'must be include')

@@ -4,11 +4,11 @@ import { encodeJson } from '../model/json';
 import type { NewResource } from '../model/resource';
 import { accountSchema, Ledger } from './ledger';
 import { cellOf, nameRow, toResources } from './mapping';
-import { FORMATS, type ImportOptions } from './options';
+import type { ImportOptions } from './options';
 import { questionSchema } from './question';
 import { formatOf } from './read';
 import type { Source } from './source';
-import { FATES, MAPPED_FIELDS, type Fate } from './words';
+import { FATES, FORMATS, MAPPED_FIELDS, type Fate } from './words';
 
 const FIRST_ROWS = 20;
 /** Of each fate, the excerpt has this many rows from the start and from the end. */

@@ -1,28 +1,17 @@
-import { extname } from 'node:path';
 import { invalidInput, quote } from '../model/errors';
 import { LIMITS } from '../model/limits';
 import { readCsv } from './csv';
 import { decodeText } from './decode';
 import { readJsonLines, readJsonList } from './json';
-import type { Format, ImportOptions } from './options';
+import type { ImportOptions } from './options';
 import { findSeparator } from './separator';
 import { tooManyEntries, type Source } from './source';
 import { readTable } from './table';
+import { formatOfName, type Format } from './words';
 import { readWorkbook } from './workbook';
 
-const FORMAT_OF: Record<string, Format | undefined> = {
-	'.csv': 'csv',
-	'.tsv': 'csv',
-	'.txt': 'csv',
-	'.xlsx': 'xlsx',
-	'.xlsm': 'xlsx',
-	'.json': 'json',
-	'.jsonl': 'jsonl',
-	'.ndjson': 'jsonl',
-};
-
 export function formatOf({ format, fileName = '' }: ImportOptions): Format {
-	const found = format ?? FORMAT_OF[extname(fileName).toLowerCase()];
+	const found = format ?? formatOfName(fileName);
 	if (found) return found;
 	throw invalidInput(
 		fileName

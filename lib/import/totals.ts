@@ -23,6 +23,9 @@ function quantityOf(cell = ''): number | undefined {
 /** For each column of amounts: their sum, and how many of them are not zero. */
 type Sums = Array<{ sum: number; count: number }>;
 
+/** How far a sum of exact amounts is likely to be from the sum of them rounded to cents. */
+const roundingOf = (count: number): number => 0.015 + 0.01 * Math.sqrt(count);
+
 /** The rows that add up all the others, or those above them, or those since the last such row. */
 export function findTotals(rows: Row[], columns: number[]): Totals {
 	const sample = rows.slice(0, Math.min(SAMPLE_ROWS, rows.length - 1));
@@ -44,7 +47,8 @@ export function findTotals(rows: Row[], columns: number[]): Totals {
 	function signsOfTotal(row: Row, amounts: number[], sums: Sums, before: number[] = []): number {
 		const isSum = (amount: number, at: number): boolean =>
 			sums[at].count > 1 &&
-			Math.abs(sums[at].sum - amount) < Math.min(0.025, Math.abs(amount) / 1000);
+			Math.abs(sums[at].sum - amount) <
+				Math.min(roundingOf(sums[at].count), Math.abs(amount) / 1000);
 		if (!amounts.some(isSum)) return 0;
 		return [
 			amounts.every((amount, at) => amount === 0 || isSum(amount, at)),
@@ -132,4 +136,12 @@ export function findFooter(rows: Row[], columns: number[], totals: Totals): numb
 		if (footer.every(isOut)) return start;
 	}
 	return rows.length;
+}
+
+/** Rows of one cell, such as a section's name or a page number, where all others fill three columns. */
+export function findHeadings(rows: Row[], columns: number[]): Set<Row> {
+	const lone = new Set(rows.filter((row) => widthOf(row) === 1));
+	const others = rows.filter((row) => !lone.has(row)).slice(0, SAMPLE_ROWS);
+	const required = columns.filter((at) => others.every(({ cells }) => isFilled(cells[at])));
+	return others.length >= lone.size && required.length > 2 ? lone : new Set();
 }

@@ -12,6 +12,18 @@ export const FIELD_LABELS = {
 export type MappedField = keyof typeof FIELD_LABELS;
 export const MAPPED_FIELDS = Object.keys(FIELD_LABELS) as MappedField[];
 
+export const FORMATS = ['csv', 'xlsx', 'json', 'jsonl'] as const;
+export type Format = (typeof FORMATS)[number];
+
+const ENDINGS: Record<Format, RegExp> = {
+	csv: /\.(csv|tsv|txt)$/i,
+	xlsx: /\.xls[xm]$/i,
+	json: /\.json$/i,
+	jsonl: /\.(jsonl|ndjson)$/i,
+};
+export const formatOfName = (fileName: string): Format | undefined =>
+	FORMATS.find((format) => ENDINGS[format].test(fileName));
+
 export const SEPARATOR_LABELS: Record<string, string> = {
 	'\t': 'Tab',
 	';': 'Semicolon',
@@ -41,6 +53,7 @@ export const FATE_LABELS = {
 	belowTable: 'Below the table',
 	hidden: 'Hidden',
 	subtotal: 'Subtotal',
+	heading: 'Heading',
 	repeatedHeader: 'Column names again',
 	empty: 'Empty',
 };

@@ -143,6 +143,27 @@ test.each<[string, string, number, object, number[]]>([
 		{ headerRow: 0 },
 		[1, 2, 3],
 	],
+	[
+		'headings inside the table',
+		'No,Who,Sum\nA1,Al,12\nA2,Bo,30\nPage 1\nSouth,,\nB1,Cy,5\nB2,Di,19',
+		4,
+		{ headings: 'omit' },
+		[2, 3, 6, 7],
+	],
+	[
+		'a total over a trailing minus',
+		'Who;Sum\nAl;120,00\nBo;20,00-\nCy;35,50\nAll;135,50',
+		5,
+		{ lastRow: 4 },
+		[2, 3, 4],
+	],
+	[
+		'a total of unrounded amounts',
+		`Who,Sum\n${'Al,33.33\n'.repeat(9)}All,300.00`,
+		11,
+		{ lastRow: 10 },
+		[2, 3, 4, 5, 6, 7, 8, 9, 10],
+	],
 	['a remark at the end', 'a,b,c\nx,y,1\nz,w,5\n\nPrinted on Monday', 5, { lastRow: 3 }, [2, 3]],
 	['a cell too many', 'a,b\nx,1\ny,5,late\nz,9', 3, { extraCells: 'include' }, [2, 3, 4]],
 ])('%s is asked about, and one answer settles it', async (_, file, row, answer, rows) => {
@@ -154,6 +175,12 @@ test.each<[string, string, number, object, number[]]>([
 	const answered = await read(file, answer);
 	expect(answered.questions).toEqual([]);
 	expect(rowsOf(answered)).toEqual(rows);
+});
+
+test('UTF-16 with no byte-order mark is refused until its encoding is named', async () => {
+	const file = Buffer.from('No,Who\nA1,Al', 'utf16le');
+	await expect(read(file)).rejects.toThrow('not encoded as UTF-8');
+	expect((await read(file, { encoding: 'utf-16le' })).values).toEqual([{ No: 'A1', Who: 'Al' }]);
 });
 
 test('subtotals are asked about, and left out on request', async () => {

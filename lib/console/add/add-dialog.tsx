@@ -151,7 +151,13 @@ export function AddDialog({ queue, onClose }: { queue: string; onClose: () => vo
 							}}
 						/>
 						{file && (
-							<FilePreview key={round} loaded={preview} value={settings} onChange={change} />
+							<FilePreview
+								key={round}
+								fileName={file.name}
+								loaded={preview}
+								value={settings}
+								onChange={change}
+							/>
 						)}
 					</>
 				)}

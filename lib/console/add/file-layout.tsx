@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { ImportPreview } from '../../api/contract';
-import { SEPARATOR_LABELS, type Fate } from '../../import/words';
+import { formatOfName, SEPARATOR_LABELS, type Fate } from '../../import/words';
 import { SelectField, TextField, type Bound } from '../ui/fields';
 import type { Settings } from './settings';
 
@@ -25,9 +25,12 @@ const ENCODINGS = Object.entries({
 });
 
 /** It stays on show when a file cannot be read, since another setting may be the cure. */
-export function FileLayout(props: Bound<Settings> & { preview?: ImportPreview }): VNode | null {
-	const { preview, value: settings, onChange } = props;
-	if (preview?.format === 'json' || preview?.format === 'jsonl') return null;
+export function FileLayout(
+	props: Bound<Settings> & { preview?: ImportPreview; fileName: string },
+): VNode | null {
+	const { preview, fileName, value: settings, onChange } = props;
+	const format = formatOfName(fileName);
+	if (format !== 'csv' && format !== 'xlsx') return null;
 	const change = (changes: Settings): void => onChange({ ...settings, ...changes });
 
 	const rowField = (
@@ -41,11 +44,14 @@ export function FileLayout(props: Bound<Settings> & { preview?: ImportPreview })
 			type="number"
 			min={0}
 			value={String(settings[name] ?? '')}
-			onChange={(row) => change({ [name]: row || undefined })}
+			// A first row was chosen for the header that there was.
+			onChange={(row) =>
+				change({ ...(name === 'headerRow' && { firstRow: undefined }), [name]: row || undefined })
+			}
 		/>
 	);
 	const inclusionField = (
-		name: 'hiddenRows' | 'subtotals' | 'repeatedHeaders',
+		name: 'hiddenRows' | 'subtotals' | 'headings' | 'repeatedHeaders',
 		label: string,
 		applies: boolean,
 		unset = 'Ask me',
@@ -75,7 +81,7 @@ export function FileLayout(props: Bound<Settings> & { preview?: ImportPreview })
 					onChange={(sheet) => onChange({ sheet })}
 				/>
 			)}
-			{preview?.format !== 'xlsx' && (
+			{format === 'csv' && (
 				<>
 					<SelectField
 						label="Encoding"
@@ -104,8 +110,9 @@ export function FileLayout(props: Bound<Settings> & { preview?: ImportPreview })
 			)}
 			{rowField('firstRow', 'First row', 'After the header')}
 			{rowField('lastRow', 'Last row', 'To the end')}
-			{inclusionField('hiddenRows', 'Hidden rows', preview?.format === 'xlsx')}
+			{inclusionField('hiddenRows', 'Hidden rows', format === 'xlsx')}
 			{inclusionField('subtotals', 'Subtotals', has('subtotal'))}
+			{inclusionField('headings', 'Headings', has('heading'))}
 			{inclusionField(
 				'repeatedHeaders',
 				'Repeats of the header',

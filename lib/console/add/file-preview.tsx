@@ -14,9 +14,9 @@ import { withinColumns, type Settings } from './settings';
 
 /** How one file will be read, and all that decides it. Give it a new key for another file. */
 export function FilePreview(
-	props: Bound<Settings> & { loaded: Loaded<ImportPreview | null> },
+	props: Bound<Settings> & { loaded: Loaded<ImportPreview | null>; fileName: string },
 ): VNode {
-	const { loaded, ...bound } = props;
+	const { loaded, fileName, ...bound } = props;
 	const { value: settings, onChange } = bound;
 	// The last one stays while the next loads, so that no field loses the keyboard's focus.
 	const latest = useRef<ImportPreview | undefined>(undefined);
@@ -39,7 +39,7 @@ export function FilePreview(
 	const problem = refusal && !question ? new Problem(refusal.problem, refusal.fix) : undefined;
 	return (
 		<>
-			<FileLayout {...bound} preview={preview} />
+			<FileLayout {...bound} {...{ preview, fileName }} />
 			<div ref={findings} class="findings" tabIndex={-1} aria-live="polite">
 				{question && (
 					<Note tone="warning">
