@@ -13,5 +13,6 @@ export const HISTORY_EVENTS = {
 	failed: 'Failed',
 	retried: 'Put back in the queue',
 	edited: 'Edited',
+	replaced: 'Replaced by newer data',
 };
 export type HistoryEvent = keyof typeof HISTORY_EVENTS;

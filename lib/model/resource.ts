@@ -40,10 +40,17 @@ const fileSchema = z.strictObject({
 	data: z.custom<Uint8Array>((data) => ArrayBuffer.isView(data), 'must be a Buffer'),
 });
 
+export const IF_EXISTS = ['skip', 'addAgain', 'replace'] as const;
+export type IfExists = (typeof IF_EXISTS)[number];
+
 export const newResourceSchema = z.strictObject(
 	{
 		value: z.unknown().optional(),
 		reference: referenceSchema.nullish(),
+		ifExists: z
+			.enum(IF_EXISTS, `must be one of ${IF_EXISTS.join(', ')}`)
+			.nullish()
+			.describe('What to do if the reference is in use. Default: skip.'),
 		priority: prioritySchema.nullish(),
 		tags: tagsSchema.nullish(),
 		group: groupSchema.nullish(),
@@ -68,6 +75,11 @@ export const createdSchema = z.object({
 	created: z
 		.boolean()
 		.describe('false if the reference was in use. `id` is then the resource that has it.'),
+	replaced: z.literal(true).optional().describe('That resource was waiting, and has the new data.'),
+	followUp: z
+		.literal(true)
+		.optional()
+		.describe('It was added, and waits for the one in progress with its reference.'),
 });
 export type Created = z.output<typeof createdSchema>;
 
@@ -127,6 +139,10 @@ export const resourceSchema = z
 		updatedAt: time,
 		version: z.int().describe('Rises with every change.'),
 		result: z.unknown().optional(),
+		sharesReference: z
+			.literal(true)
+			.optional()
+			.describe('Its reference was added again while in use.'),
 		valueHidden: z
 			.literal(true)
 			.optional()

@@ -57,11 +57,18 @@ export const resourceRoutes = {
 		summary: 'Add resources. If one is invalid, none is added',
 		needs: 'add',
 		input: inQueue.extend({ resources: resourceListSchema }),
-		output: z.object({ added: z.int(), duplicates: z.int(), resources: z.array(createdSchema) }),
+		output: z.object({
+			added: z.int(),
+			replaced: z.int().optional(),
+			duplicates: z.int(),
+			resources: z.array(createdSchema),
+		}),
 		async handle({ queue, resources }, { client }) {
 			const outcomes = await client.queue(queue).create(decodeFiles(resources));
 			const added = outcomes.filter(({ created }) => created).length;
-			return { added, duplicates: outcomes.length - added, resources: outcomes };
+			const replaced = outcomes.filter((outcome) => outcome.replaced).length;
+			const duplicates = outcomes.length - added - replaced;
+			return { added, replaced: replaced || undefined, duplicates, resources: outcomes };
 		},
 	}),
 

@@ -20,6 +20,7 @@ const ACTIONS: Record<string, string> = {
 	'resources.delete': 'Deleted resources',
 	'key.create': 'Created a key',
 	'key.revoke': 'Revoked a key',
+	'resources.replace': 'Replaced waiting resources with newer data',
 	'resources.retry': 'Retried a resource',
 	'condition.runNow': 'Pressed Run Now',
 	'condition.cancelRunNow': 'Cancelled Run Now',

@@ -52,7 +52,8 @@ export const OPTIONAL_NAMES = Object.keys(OPTIONAL_FIELDS) as OptionalField[];
  *   solo        it was one of several in a run that failed, so it is taken alone
  *   touched     run ID -> the status before that run read or modified it
  *   revoked     run ID -> { by, at }: a person took it from that run
- *   rewritten   the version at which someone other than a run last gave it a new value
+ *   rewritten   the version at which a person or a Create last gave it a new value
+ *   awaits      an older resource with its reference may be open; see turns.lua
  *   retriedBy   the run that last failed it with a retry
  *   tried       the editor test that has given it back; it is not ready until that test ends
  *   copyTo      { queue, actor }: its failed queue has yet to get its copy
@@ -71,6 +72,8 @@ export interface Extra extends Partial<Record<OptionalField, unknown>> {
 	files?: string;
 	progress?: Resource['progress'];
 	reason?: string;
+	/** It is or was one of several with its reference. As text, it names the import that they came by. */
+	shares?: true | string;
 }
 
 export interface StoredLock {
@@ -98,6 +101,7 @@ const QUEUE_KEYS = [
 	...['records', 'values', 'results', 'files'], // hashes by resource ID
 	'references', // hash: reference -> the resource that blocks it
 	'byReference', // zset: `reference \0 ID` of all, in text order
+	'shared', // zset: `reference \0 done or open \0 arrival mark` of those that share one and have not failed
 	'groups', // zset: `group \0 arrival mark` of the open, in text order
 	'turns', // hash: group -> the resource whose turn it is
 	'prioritized', // zset: the ready below HIGH_PRIORITY_RANK, by arrival
@@ -144,6 +148,7 @@ export const LUA_LAYOUT = {
 		'size',
 		'revoked',
 		'rewritten',
+		'shares',
 		...OPTIONAL_NAMES.filter((name) => OPTIONAL_FIELDS[name].lasting),
 	]),
 };

@@ -167,6 +167,7 @@ export function decodeRecord(id: string, queue: string, record: string, now: num
 		version: Number(fields[AT.version]),
 		...(extraText === '' ? NO_OPTIONAL : optionalFieldsOf(extra)),
 	};
+	if (extra.shares) resource.sharesReference = true;
 	return {
 		resource,
 		rank,

@@ -46,7 +46,7 @@ const ABOUT_RESOURCE: Record<string, (facts: RefusalFacts) => [ErrorCode, string
 	],
 	outOfTurn: () => [
 		'conflict',
-		'cannot be taken, because another of its group goes first',
+		'cannot be taken, because another of its group or with its reference goes first',
 		'Let the queue hand it out in its turn.',
 	],
 	revoked: ({ by, at }) => [

@@ -44,6 +44,8 @@ export interface RawRecord {
 	tags?: string[];
 	group?: string;
 	blocked?: boolean;
+	shares?: unknown;
+	awaits?: boolean;
 	tried?: string;
 	retrying?: boolean;
 	notBefore?: number;
@@ -60,6 +62,8 @@ export interface Entry {
 	score?: number;
 	/** It may be missing too. */
 	optional?: boolean;
+	/** It may point to another resource. */
+	anyOwner?: boolean;
 }
 
 export const TIMERS = ['retrying', 'deferred', 'expiring'];
@@ -95,15 +99,24 @@ export function runsOf(record: RawRecord): string[] {
 	];
 }
 
-export function groupMember({ id, group }: RawRecord): string {
-	const own = id.slice(id.indexOf('-') + 1);
-	return `${group}\0${own.replace(/^\d+/, (arrival) => arrival.padStart(10, '0'))}`;
+function sortableId(id: string): string {
+	return id.slice(id.indexOf('-') + 1).replace(/^\d+/, (arrival) => arrival.padStart(10, '0'));
 }
+
+export const groupMember = ({ id, group }: RawRecord): string => `${group}\0${sortableId(id)}`;
+
+export const sharedMember = ({ id, reference, open }: RawRecord): string =>
+	`${reference}\0${open ? 'open' : 'done'}\0${sortableId(id)}`;
+
+/** The ID at the end of a `groupMember` or a `sharedMember`. */
+export const idInMember = (queueId: string, member: string): string =>
+	`${queueId}-${member.slice(member.lastIndexOf('\0') + 1).replace(/^0+/, '')}`;
 
 function placeOf(record: RawRecord): string {
 	if (!record.open) return record.status;
-	const { taker, read, write, notBefore, blocked, tried } = record;
-	const ready = taker === '' && !read && !write && notBefore === undefined && !blocked && !tried;
+	const { taker, read, write, notBefore, blocked, awaits, tried } = record;
+	const ready =
+		taker === '' && !read && !write && notBefore === undefined && !blocked && !awaits && !tried;
 	if (record.status === 'new') return ready ? 'ready' : 'waiting';
 	return ready ? 'resumed' : 'active';
 }
@@ -130,8 +143,11 @@ export function entriesOf(record: RawRecord, state: QueueState): Entry[] {
 		entries.push({ kind: 'field', key: own('results'), member: id, optional: true });
 	if (reference !== '') {
 		sorted('byReference', 0, `${reference}\0${id}`);
-		if (record.status !== 'failed')
-			entries.push({ kind: 'pointer', key: own('references'), member: reference });
+		if (record.status !== 'failed') {
+			const anyOwner = Boolean(record.shares);
+			entries.push({ kind: 'pointer', key: own('references'), member: reference, anyOwner });
+			if (record.shares) sorted('shared', 0, sharedMember(record));
+		}
 	}
 	if (!record.open) {
 		if (state.retentionMs) sorted('finished', record.since, id, state.sweepAfter !== undefined);

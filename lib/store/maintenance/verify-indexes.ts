@@ -1,5 +1,12 @@
 import { sizeOf } from '../redis/transport';
-import { entriesOf, queueIdOf, readRecord, type Entry, type QueueState } from './expectations';
+import {
+	entriesOf,
+	idInMember,
+	queueIdOf,
+	readRecord,
+	type Entry,
+	type QueueState,
+} from './expectations';
 import { inspect, pages, type Command, type Namespace } from './inspector';
 import { PageSize } from './page-size';
 import { isAbsent, PAGE, readEntry, type Findings } from './verify-records';
@@ -15,8 +22,8 @@ function kindOf(key: string, name: string): Entry['kind'] {
 }
 
 function idOf(queueId: string, name: string, member: string): string {
-	const last = member.slice(member.lastIndexOf('\0') + 1);
-	return name === 'groups' ? `${queueId}-${last.replace(/^0+/, '')}` : last;
+	if (name === 'groups' || name === 'shared') return idInMember(queueId, member);
+	return member.slice(member.lastIndexOf('\0') + 1);
 }
 
 /** `size` follows the records behind the members, which Redis reads next. */

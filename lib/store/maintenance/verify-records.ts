@@ -6,6 +6,7 @@ import {
 	holdersOf,
 	readRecord,
 	runsOf,
+	sharedMember,
 	TIMERS,
 	type Entry,
 	type QueueState,
@@ -162,7 +163,7 @@ function probesOf(prefix: string, record: RawRecord, entries: Entry[]): Probe[] 
 			(answer) =>
 				isAbsent(answer)
 					? Boolean(entry.optional)
-					: (entry.kind === 'sorted' ? Number(answer) : answer) === wanted,
+					: entry.anyOwner || (entry.kind === 'sorted' ? Number(answer) : answer) === wanted,
 			`is missing or misplaced in ${entry.key}`,
 		];
 	});
@@ -174,6 +175,13 @@ function probesOf(prefix: string, record: RawRecord, entries: Entry[]): Probe[] 
 		const files = JSON.parse(record.files) as Array<{ size: number }>;
 		const bytes = files.reduce((sum, file) => sum + file.size, 0);
 		probes.push([['HSTRLEN', own('files'), id], (n) => n === bytes, 'has files of the wrong size']);
+	}
+	if (record.open && record.shares) {
+		probes.push([
+			['ZRANGEBYLEX', own('shared'), `[${record.reference}\0open`, '+', 'LIMIT', 0, 1],
+			(first) => ((first as string[])[0] === sharedMember(record)) !== Boolean(record.awaits),
+			'is out of turn among those with its reference',
+		]);
 	}
 	if (!record.open || group === undefined) return probes;
 

@@ -36,6 +36,16 @@ local function auditAdded(ctx, request, queue, soFar, added)
 	})
 end
 
+local function auditReplaced(ctx, request, queue, others)
+	local ids = {}
+	for _, other in ipairs(others) do
+		ids[#ids + 1] = other[3] == 'replaced' and other[2] or nil
+	end
+	if #ids > 0 then
+		Audit.addForResources(ctx, request, queue, 'resources.replace', { ids = ids })
+	end
+end
+
 return Queues.script(function(ctx, request, queue)
 	Runs.calling(ctx, request)
 	Items.requireRoom(queue, #request.items.references)
@@ -49,6 +59,9 @@ return Queues.script(function(ctx, request, queue)
 	local added = Items.add(ctx, queue, request.items, request)
 	if request.audited and added[3] > 0 then
 		auditAdded(ctx, request, queue, soFar or {}, added)
+	end
+	if request.audited and added[4] then
+		auditReplaced(ctx, request, queue, added[4])
 	end
 	if list and list.last then
 		Expiry.remove(ctx, listKey)

@@ -17,25 +17,32 @@ const CREATE = new Script<
 	Added | false
 >('resources/create', { asFunction: true });
 
+const OUTCOMES = {
+	added: { created: true },
+	skipped: { created: false },
+	replaced: { created: false, replaced: true },
+	followUp: { created: true, followUp: true },
+} as const;
+
 /** From modules/items.lua. */
 export type Added = [
 	queueId: string,
 	firstArrival: number,
 	count: number,
-	duplicates?: Array<[position: number, id: string, addedByEarlierTry?: true]> | false,
+	others?: Array<[position: number, id: string, outcome?: keyof typeof OUTCOMES]> | false,
 	mark?: string,
 ];
 
-export function readAdded([queueId, firstArrival, count, others, mark = '']: Added): Created[] {
-	const duplicates = others || [];
+export function readAdded([queueId, firstArrival, count, listed, mark = '']: Added): Created[] {
+	const others = listed || [];
 	const outcomes: Created[] = [];
 	let [arrival, seen] = [firstArrival, 0];
-	while (outcomes.length < count + duplicates.length) {
-		const duplicate = duplicates[seen]?.[0] === outcomes.length + 1 && duplicates[seen++];
+	while (arrival < firstArrival + count || seen < others.length) {
+		const newId = `${queueId}-${arrival}${mark}`;
+		const other = others[seen]?.[0] === outcomes.length + 1 && others[seen++];
+		if (!other || other[1] === newId) arrival++;
 		outcomes.push(
-			duplicate
-				? { id: duplicate[1], created: duplicate[2] ?? false }
-				: { id: `${queueId}-${arrival++}${mark}`, created: true },
+			other ? { id: other[1], ...OUTCOMES[other[2] ?? 'skipped'] } : { id: newId, created: true },
 		);
 	}
 	return outcomes;

@@ -26,6 +26,9 @@ export function paginate(entries: Array<Prepared | QueueError>): Page[] {
 		page.weight++;
 		if (entry instanceof QueueError) continue;
 		page.weight += (entry.extra?.tags?.length ?? 0) / 2 + (entry.extra?.group ? 2 : 0);
+		// The resource that has its reference may have as many tags, and a long history.
+		if (entry.ifExists || entry.extra?.shares)
+			page.weight += 3 + (entry.extra?.tags?.length ?? 0) / 2;
 		bytes += bytesOf(entry);
 	}
 	return pages;

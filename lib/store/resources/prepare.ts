@@ -3,7 +3,12 @@ import { invalidInput, limitExceeded } from '../../model/errors';
 import type { ImportedResource } from '../../model/exported';
 import { formatMiB, LIMITS } from '../../model/limits';
 import { parse } from '../../model/parse';
-import { newResourceSchema, type LockChanges, type Status } from '../../model/resource';
+import {
+	newResourceSchema,
+	type IfExists,
+	type LockChanges,
+	type Status,
+} from '../../model/resource';
 import type { Caller } from '../core/caller';
 import { OPTIONAL_FIELDS, OPTIONAL_NAMES, type Extra } from '../core/layout';
 import { encodeFiles, encodePayload } from '../core/payload';
@@ -16,6 +21,7 @@ export interface Prepared {
 	value: string;
 	files?: Buffer;
 	reference?: string;
+	ifExists?: Exclude<IfExists, 'skip'>;
 	priority?: number;
 	locks?: LockChanges;
 	/** Its name in the receipt of a repeatable Create. */
@@ -35,13 +41,20 @@ export function prepareResource(input: ImportedResource, caller: Caller): Prepar
 		return withExportedState(prepareResource(described, caller), exported);
 	}
 	const given = parse(compiledSchema, input);
-	const { value, reference, priority, tags, locks, files } = given;
+	const { value, reference, ifExists, priority, tags, locks, files } = given;
 	const item: Prepared = {
 		value: encodePayload(value, 'value'),
 		reference: reference ? escapeText(reference) : undefined,
 		priority: priority || undefined,
 		extra: tags?.length ? { tags } : undefined,
 	};
+	if (ifExists === 'replace' && !reference) {
+		throw invalidInput(
+			'A resource that is to replace another has no reference',
+			'Give it one, since the reference says which to replace.',
+		);
+	}
+	if (ifExists && ifExists !== 'skip') item.ifExists = ifExists;
 	for (const name of OPTIONAL_NAMES) {
 		const content = given[name] ?? '';
 		if (content !== '')
@@ -77,7 +90,11 @@ export interface Items {
 	priorities: Array<number | false>;
 	repeatFields?: Array<string | undefined> | '';
 	rare?: Array<
-		(Pick<Prepared, 'locks' | 'extra' | 'state'> & { files?: number; result?: number }) | false
+		| (Pick<Prepared, 'locks' | 'extra' | 'state' | 'ifExists'> & {
+				files?: number;
+				result?: number;
+		  })
+		| false
 	>;
 }
 
@@ -86,13 +103,14 @@ export function packPrepared(prepared: Prepared[], blobs: Blob[]): Items {
 	const valuesAfter = blobs.length;
 	for (const { value } of prepared) blobs.push(value);
 	const rare = prepared.map(
-		({ files, locks, extra, state, result }) =>
-			(locks ?? extra ?? false) && {
+		({ files, locks, extra, state, result, ifExists }) =>
+			(locks ?? extra ?? ifExists ?? false) && {
 				files: files && blobs.push(files),
 				result: result === undefined ? undefined : blobs.push(result),
 				locks,
 				extra,
 				state,
+				ifExists,
 			},
 	);
 	return {

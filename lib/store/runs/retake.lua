@@ -12,8 +12,14 @@ local Runs = require('runs/modules/runs')
 local Take = require('resources/modules/take')
 
 local function isOutOfTurn(r)
-	if Record.isOpen(r) or not r.extra.group then
-		return r.extra.blocked
+	if Record.isOpen(r) then
+		return Record.isOutOfTurn(r)
+	end
+	local earlierId = r.extra.shares and redis.call('HGET', r.queue.keys.references, r.reference)
+	if earlierId and Record.isOpen(Records.load(r.queue, earlierId)) then
+		return true
+	elseif not r.extra.group then
+		return false
 	end
 	local currentId = redis.call('HGET', r.queue.keys.turns, r.extra.group)
 	local current = currentId and Records.load(r.queue, currentId)

@@ -10,6 +10,7 @@ const priority = fc.constantFrom(0, 0, 1, 1_000_000);
 const item = fc.record({
 	value: fc.nat(5),
 	reference: fc.constantFrom(null, null, 'r1', 'r2', 'r3'),
+	ifExists: fc.constantFrom(undefined, 'skip', 'addAgain', 'replace', 'replace'),
 	priority,
 	tags,
 	group: fc.constantFrom(null, null, 'g', 'h'),
@@ -58,6 +59,7 @@ const now = { waitMs: 0 };
 const realItems = (items) =>
 	items.map(({ when, ...rest }) => ({
 		...rest,
+		ifExists: rest.reference ? rest.ifExists : undefined,
 		notBefore: when === 'later' ? inAYear() : null,
 		expiresAt: when === 'expired' ? 1 : null,
 	}));
@@ -218,6 +220,7 @@ test('random operations by several runs give the same results on Redis as on the
 					const result = unmarked(await resultOf(real));
 					expect(result).toEqual(await resultOf(modelled));
 					seen.add(result?.refused);
+					if (Array.isArray(result)) for (const key of result.flatMap(Object.keys)) seen.add(key);
 					model.settle();
 					if (one.operation === 'end') runs[one.run] = await client.startRun();
 					for (const name of ['A', 'B'])
@@ -242,6 +245,8 @@ test('random operations by several runs give the same results on Redis as on the
 			'contradiction',
 			'referenceReused',
 			'resourceFinished',
+			'replaced',
+			'followUp',
 		]),
 	);
 }, 600_000);

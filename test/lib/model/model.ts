@@ -25,7 +25,8 @@ export class Model {
 	}
 
 	isBlocked(r) {
-		return r.group !== null && this.turns.get(`${r.queue} ${r.group}`) !== r;
+		const first = this.sharing(r.queue, r.reference).find(isOpen) ?? r;
+		return first !== r || (r.group !== null && this.turns.get(`${r.queue} ${r.group}`) !== r);
 	}
 
 	isReady(r) {
@@ -47,43 +48,63 @@ export class Model {
 		this.turns = turns;
 	}
 
-	blocker(queue, reference) {
-		return (
-			reference &&
-			this.resources.find(
-				(r) => r.queue === queue && r.reference === reference && r.status !== 'failed',
-			)
+	/** Oldest first. */
+	sharing(queue, reference) {
+		return this.resources.filter(
+			(r) => reference && r.queue === queue && r.reference === reference && r.status !== 'failed',
 		);
 	}
 
+	blocker(queue, reference) {
+		const all = this.sharing(queue, reference);
+		return all.findLast(isOpen) ?? all.at(-1);
+	}
+
 	create(queue, items, parentId = null) {
-		return items.map(({ value, reference, priority, tags, group, when }) => {
-			const blocker = this.blocker(queue, reference);
-			if (blocker) return { id: blocker.id, created: false };
-			const id = `${this.queues[queue].id}-${++this.queues[queue].arrivals}`;
-			this.resources.push({
-				id,
-				queue,
+		return items.map(({ value, reference, ifExists, priority, tags, group, when }) => {
+			const fresh = {
 				value,
-				reference,
 				priority,
 				tags,
 				group,
 				parentId,
-				status: 'new',
 				attempt: 1,
 				left: this.queues[queue].max,
-				taker: null,
-				locks: {},
 				delayed: when === 'later',
 				expired: when === 'expired',
+				solo: false,
+			};
+			const blocker = this.blocker(queue, reference);
+			const open = blocker && isOpen(blocker);
+			if (blocker && ifExists !== 'replace' && (open || ifExists !== 'addAgain'))
+				return { id: blocker.id, created: false };
+			if (
+				open &&
+				blocker.status === 'new' &&
+				!blocker.locks.read &&
+				!blocker.locks.write &&
+				blocker.touched.size === 0
+			) {
+				Object.assign(blocker, fresh);
+				return { id: blocker.id, created: false, replaced: true };
+			}
+			if (blocker) blocker.shares = true;
+			const id = `${this.queues[queue].id}-${++this.queues[queue].arrivals}`;
+			this.resources.push({
+				...fresh,
+				id,
+				queue,
+				reference,
+				shares: Boolean(blocker),
+				status: 'new',
+				taker: null,
+				locks: {},
 				touched: new Set(),
 				revoked: new Set(),
 				retriedBy: null,
-				solo: false,
 				handOffs: new Set(),
 			});
-			return { id, created: true };
+			return open ? { id, created: true, followUp: true } : { id, created: true };
 		});
 	}
 
@@ -233,7 +254,10 @@ export class Model {
 	}
 
 	reopen(r) {
-		if (r.status === 'failed' && this.blocker(r.queue, r.reference)) refuse('referenceReused');
+		const other = this.blocker(r.queue, r.reference) ?? r;
+		const cameAfter =
+			r.shares && other.shares && this.resources.indexOf(other) < this.resources.indexOf(r);
+		if (other !== r && !cameAfter) refuse('referenceReused');
 		Object.assign(r, { status: 'new', attempt: 1, left: this.queues[r.queue].max, expired: false });
 	}
 

@@ -18,7 +18,7 @@ function Context.new(keys, args)
 		now = now, nowText = string.format('%d', now), micros = clock[2],
 		-- What has been loaded, by ID, and what the next commit must write.
 		queues = {}, runs = {}, health = {},
-		unsavedQueues = {}, unsavedRuns = {}, unsavedHealth = {}, dirtyRecords = {}, dirtyGroups = {},
+		unsavedQueues = {}, unsavedRuns = {}, unsavedHealth = {}, dirtyRecords = {}, dirtyGroups = {}, dirtyReferences = {},
 		-- Buffered writes; see writes.lua.
 		removals = {}, additions = {},
 	}, Context)

@@ -69,6 +69,11 @@ function Indexes.purgeTime(queue, finishedAt)
 	return math.ceil((finishedAt + queue.state.retentionMs) / 1000) * 1000
 end
 
+local function noteDirty(dirty, queue, name)
+	dirty[queue] = dirty[queue] or {}
+	dirty[queue][name] = true
+end
+
 local function updateForExtra(ctx, r, present, place)
 	local queue, extra, id = r.queue, r.extra, r.id
 	if extra.tags then
@@ -77,6 +82,12 @@ local function updateForExtra(ctx, r, present, place)
 		for _, tag in ipairs(extra.tags) do
 			setIndex(ctx, present, Keys.place(queue, place, tag), r.rank, id)
 		end
+	end
+	if extra.shares and r.status ~= 'failed' then
+		ctx.budget = ctx.budget - 1
+		local stage = Record.isOpen(r) and '\0open\0' or '\0done\0'
+		setIndex(ctx, present, queue.keys.shared, '0', r.reference .. stage .. Record.sortableId(r))
+		noteDirty(ctx.dirtyReferences, queue, r.reference)
 	end
 	if not Record.isOpen(r) then
 		return
@@ -110,10 +121,8 @@ local function updateForExtra(ctx, r, present, place)
 	end
 	if extra.group then
 		ctx.budget = ctx.budget - 1
-		local arrival, mark = string.match(id, '-(%d+)(.*)')
-		setIndex(ctx, present, queue.keys.groups, '0', extra.group .. '\0' .. string.format('%010d', arrival) .. mark)
-		ctx.dirtyGroups[queue] = ctx.dirtyGroups[queue] or {}
-		ctx.dirtyGroups[queue][extra.group] = true
+		setIndex(ctx, present, queue.keys.groups, '0', extra.group .. '\0' .. Record.sortableId(r))
+		noteDirty(ctx.dirtyGroups, queue, extra.group)
 	end
 end
 
@@ -131,7 +140,7 @@ function Indexes.update(ctx, r, present)
 			setIndex(ctx, present, queue.keys.finished, r.since, r.id)
 			state.timerAt = Times.earlier(state.timerAt, Indexes.purgeTime(queue, r.since))
 		end
-	elseif r.taker ~= '' or (rare and (extra.read or extra.write or extra.notBefore or extra.blocked or extra.tried)) then
+	elseif r.taker ~= '' or (rare and (extra.read or extra.write or extra.notBefore or extra.blocked or extra.awaits or extra.tried)) then
 		place = PLACES[place][2]
 		if r.taker ~= '' then
 			setHeld(ctx, present, r.taker, r.id)

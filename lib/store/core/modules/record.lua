@@ -21,6 +21,21 @@ function Record.arrivalOf(r)
 	return tonumber(string.match(r.id, '-(%d+)'))
 end
 
+-- Its ID as it sorts by arrival in an index, and back.
+function Record.sortableId(r)
+	local arrival, mark = string.match(r.id, '-(%d+)(.*)')
+	return string.format('%010d', arrival) .. mark
+end
+
+function Record.idAtEndOf(queue, member)
+	return queue.id .. '-' .. string.match(member, '%z0*(%d%Z*)$')
+end
+
+-- An older one of its group or with its reference goes first.
+function Record.isOutOfTurn(r)
+	return r.extra.blocked or r.extra.awaits
+end
+
 function Record.queueIdOf(id)
 	return string.match(id, '^[^-]+')
 end

@@ -4,6 +4,7 @@ local Indexes = require('core/modules/indexes')
 local Layout = require('core/modules/layout')
 local Queues = require('queues/modules/queues')
 local Record = require('core/modules/record')
+local Turns = require('core/modules/turns')
 local Writes = require('core/modules/writes')
 
 local Records = {}
@@ -128,46 +129,15 @@ local function writeEdited(ctx)
 	Writes.flush(ctx.additions)
 end
 
--- A group's turn goes to its oldest open resource, but is never taken out of a run's hands.
-local function passTurn(ctx, queue, group)
-	local first = redis.call('ZRANGEBYLEX', queue.keys.groups, '[' .. group .. '\0', '(' .. group .. '\1', 'LIMIT', '0', '1')[1]
-	if not first then
-		return redis.call('HDEL', queue.keys.turns, group)
-	end
-	local arrival, mark = string.match(first, '%z0*(%d+)(.*)$')
-	local oldest = Records.load(queue, queue.id .. '-' .. arrival .. mark)
-	if not oldest.extra.blocked then
-		return
-	end
-	local currentId = redis.call('HGET', queue.keys.turns, group)
-	local current = currentId and Records.load(queue, currentId)
-	if current and Record.isOpen(current) and not current.extra.blocked then
-		if Record.isInHands(current) then
-			return
-		end
-		Records.edit(ctx, current)
-		current.extra.blocked = true
-	end
-	Records.edit(ctx, oldest)
-	oldest.extra.blocked = nil
-	redis.call('HSET', queue.keys.turns, group, oldest.id)
-end
-
 function Records.commit(ctx)
 	if #ctx.dirtyRecords == 0 then
 		return
 	end
 	writeEdited(ctx)
-	if next(ctx.dirtyGroups) then
-		local touched = ctx.dirtyGroups
-		ctx.dirtyGroups = {}
-		for queue, groups in pairs(touched) do
-			for group in pairs(groups) do
-				passTurn(ctx, queue, group)
-			end
-		end
+	if next(ctx.dirtyGroups) or next(ctx.dirtyReferences) then
+		Turns.pass(ctx, Records)
 		writeEdited(ctx)
-		ctx.dirtyGroups = {}
+		ctx.dirtyGroups, ctx.dirtyReferences = {}, {}
 	end
 end
 

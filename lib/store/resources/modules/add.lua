@@ -23,6 +23,17 @@ function Add.mark(ctx)
 	return ctx.mark
 end
 
+function Add.storePayloads(ctx, r, value, files)
+	Writes.buffer(ctx.additions, 'HSET', r.queue.keys.values, r.id, value)
+	if #value > Add.LARGE_VALUE then
+		Add.noteSize(ctx, r, #value)
+	end
+	if files then
+		Writes.buffer(ctx.additions, 'HSET', r.queue.keys.files, r.id, files)
+		ctx.budget = ctx.budget - #files / ctx.BYTES_PER_UNIT
+	end
+end
+
 -- The caller has made sure that the reference is free, and claims it.
 function Add.record(ctx, queue, origin, priority, reference, extra, value, files)
 	if not queue.changed then
@@ -44,14 +55,7 @@ function Add.record(ctx, queue, origin, priority, reference, extra, value, files
 	queue.records[id] = r
 	Records.markDirty(ctx, r)
 
-	Writes.buffer(ctx.additions, 'HSET', queueKeys.values, id, value)
-	if #value > Add.LARGE_VALUE then
-		Add.noteSize(ctx, r, #value)
-	end
-	if files then
-		Writes.buffer(ctx.additions, 'HSET', queueKeys.files, id, files)
-		ctx.budget = ctx.budget - #files / ctx.BYTES_PER_UNIT
-	end
+	Add.storePayloads(ctx, r, value, files)
 	if reference then
 		Writes.buffer(ctx.additions, 'ZADD', queueKeys.byReference, '0', reference .. '\0' .. id)
 	end

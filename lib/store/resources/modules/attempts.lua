@@ -45,7 +45,7 @@ function Attempts.finish(ctx, r, actor, run, reason)
 		return
 	end
 	extra.reason = reason
-	if r.reference ~= '' then
+	if r.reference ~= '' and not extra.shares then
 		redis.call('HDEL', queue.keys.references, r.reference)
 	end
 	Copies.owe(ctx, r, actor)

@@ -17,7 +17,7 @@ function Remove.remove(ctx, r)
 	end
 	if r.reference ~= '' then
 		Writes.buffer(ctx.removals, 'ZREM', queueKeys.byReference, r.reference .. '\0' .. id)
-		if r.status ~= 'failed' then
+		if r.status ~= 'failed' and not r.extra.shares then
 			Writes.buffer(ctx.removals, 'HDEL', queueKeys.references, r.reference)
 		end
 	end

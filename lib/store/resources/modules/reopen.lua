@@ -1,11 +1,17 @@
 local Context = require('core/modules/context')
+local Record = require('core/modules/record')
 local Records = require('core/modules/records')
 
 local Reopen = {}
 
--- The resource that has taken over a failed one's reference.
+-- The resource that has taken over a finished one's reference. One that it was added after does not count.
 function Reopen.successorOf(r)
-	return r.status == 'failed' and r.reference ~= '' and redis.call('HGET', r.queue.keys.references, r.reference)
+	local id = not Record.isOpen(r) and r.reference ~= '' and redis.call('HGET', r.queue.keys.references, r.reference)
+	if not id or id == r.id then
+		return nil
+	end
+	local isEarlier = r.extra.shares and Record.arrivalOf({ id = id }) < Record.arrivalOf(r) and Records.load(r.queue, id).extra.shares
+	return not isEarlier and id
 end
 
 function Reopen.requireReferenceFree(r)
@@ -20,11 +26,12 @@ function Reopen.reopen(ctx, r)
 	local extra, queueKeys = r.extra, r.queue.keys
 	if r.status == 'completed' then
 		redis.call('HDEL', queueKeys.results, r.id)
-	elseif r.reference ~= '' then
+	end
+	if r.reference ~= '' then
 		redis.call('HSET', queueKeys.references, r.reference, r.id)
 	end
 	r.status, r.attempt, extra.reason, extra.handOffs, extra.blocked = 'new', '1', nil, nil, extra.group and true
-	extra.copyTo = nil
+	extra.copyTo, extra.awaits = nil, extra.shares and true
 	Records.refillAttempts(r)
 	-- Otherwise it would only expire again.
 	if extra.expiresAt and extra.expiresAt <= ctx.now then

@@ -1,0 +1,52 @@
+-- What an item does when its reference is in use, if it is not simply skipped.
+local Add = require('resources/modules/add')
+local Record = require('core/modules/record')
+local Records = require('core/modules/records')
+local Writes = require('core/modules/writes')
+
+local Reuse = {}
+
+-- What ties a resource to others, and is no part of the data that a replacement brings.
+local KEPT = { 'shares', 'awaits', 'revoked', 'retriedBy' }
+
+-- A run that has read it, even with no lock, could go on to close data that it has never seen.
+local function isWaiting(r)
+	return r.status == 'new' and not (r.extra.read or r.extra.write or r.extra.touched)
+end
+
+-- Returns 'replaced', 'followUp', 'added', or nil to skip the item. `holder` has the reference.
+function Reuse.choose(holder, rare)
+	if rare.ifExists and not Record.isOpen(holder) then
+		return 'added'
+	elseif rare.ifExists == 'replace' then
+		return isWaiting(holder) and 'replaced' or 'followUp'
+	end
+	local cameTogether = rare.extra and rare.extra.shares and rare.extra.shares == holder.extra.shares
+	return cameTogether and 'added' or nil
+end
+
+-- Makes the new `r` one of those that share the holder's reference. The commit settles the rest.
+function Reuse.share(ctx, holder, r)
+	Records.edit(ctx, holder)
+	holder.extra.shares = holder.extra.shares or true
+	r.extra.shares, r.extra.awaits = r.extra.shares or true, Record.isOpen(r) or nil
+end
+
+-- It keeps its ID and its place in the order of arrival, and starts afresh in all else.
+function Reuse.replace(ctx, r, actor, priority, extra, value, files)
+	local old, queueKeys = r.extra, r.queue.keys
+	Records.change(ctx, r, 'replaced', actor)
+	for _, field in ipairs(KEPT) do
+		extra[field] = old[field]
+	end
+	extra.blocked = extra.group and (extra.group ~= old.group or old.blocked)
+	extra.rewritten = tonumber(r.version)
+	r.extra, r.attempt, r.rank = extra, '1', Add.rankOf(Record.arrivalOf(r), priority or 0)
+	Records.refillAttempts(r)
+	if old.files and not files then
+		Writes.buffer(ctx.removals, 'HDEL', queueKeys.files, r.id)
+	end
+	Add.storePayloads(ctx, r, value, files)
+end
+
+return Reuse
