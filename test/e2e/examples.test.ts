@@ -72,6 +72,28 @@ test('webhook events are handled in order for each customer, and customers side 
 	await n8n.deactivate(id);
 });
 
+test('a changed row replaces its waiting version, and the next night sends every row again', async () => {
+	const sync = async (workflow) => {
+		const id = await n8n.createWorkflow(workflow, [credential]);
+		const execution = await n8n.runManually(id, { trigger: 'Sync the prices' });
+		return { id, outcomes: outputOf(execution, 'Queue the prices') };
+	};
+	await sync(example('nightly-sync'));
+	const changed = JSON.parse(JSON.stringify(example('nightly-sync')).replace(':20}', ':25}'));
+	const { id, outcomes } = await sync(changed);
+	expect(outcomes).toMatchObject(Array(3).fill({ created: false, replaced: true }));
+
+	const queue = client.queue('Prices');
+	await n8n.activate(id);
+	await completes(queue, 3);
+	await n8n.runManually(id, { trigger: 'Sync the prices' });
+	await completes(queue, 6);
+	expect((await everythingIn(queue)).map(({ value }) => value.price)).toEqual([
+		10, 25, 30, 10, 25, 30,
+	]);
+	await n8n.deactivate(id);
+});
+
 test('ten calls go out, and the other five wait for the rate limit', async () => {
 	const { id } = await follow('rate-limited-api');
 	const queue = client.queue('Contacts');

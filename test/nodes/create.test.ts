@@ -33,6 +33,22 @@ describe('Create', () => {
 		);
 	});
 
+	it('replaces a waiting resource, and says so for each item', async () => {
+		const input = [
+			{ sku: 'A', price: 1 },
+			{ sku: 'A', price: 2 },
+			{ sku: '', price: 3 },
+		];
+		const parameters = { referenceField: 'sku', options: { ifExists: 'replace' } };
+		const { stored, items } = await create(parameters, { input }, goOn);
+		expect(stored.map(({ value }) => value)).toEqual([input[1]]);
+		expect(items().map(({ json }) => json)).toMatchObject([
+			{ id: stored[0].id, created: true, replaced: false, followUp: false },
+			{ id: stored[0].id, created: false, replaced: true, followUp: false },
+			{ error: expect.stringContaining('has no reference') },
+		]);
+	});
+
 	it('reads details from named fields, whatever their case, and allows empty cells', async () => {
 		const options = {
 			priorityField: 'Urgency',

@@ -75,10 +75,13 @@ async function store(step: Step, entries: Entry[], answers: Answer[]): Promise<v
 	outcomes.forEach((outcome, position) => {
 		const { index, resource } = entries[position];
 		const reference = String(resource.reference ?? '').trim() || null;
-		answers[index] =
-			outcome instanceof QueueError
-				? { error: outcome }
-				: [{ json: { id: outcome.id, queue: queue.name, reference, created: outcome.created } }];
+		if (outcome instanceof QueueError) return void (answers[index] = { error: outcome });
+		const { id, created, replaced = false, followUp = false } = outcome;
+		const json = { id, queue: queue.name, reference, created };
+		// Both are always there, so that they can be dragged into an If node.
+		answers[index] = [
+			{ json: resource.ifExists === 'replace' ? { ...json, replaced, followUp } : json },
+		];
 	});
 }
 
@@ -117,7 +120,8 @@ async function resultOf(
 ): Promise<Answer> {
 	const queue = step.client.queue(json.queue as string);
 	const resource = await queue.waitForResult(json.id as string, { timeoutMs, signal: step.signal });
-	return [{ json: { ...resourceJson(resource), created: json.created } }];
+	const { id: _id, queue: _queue, reference: _reference, ...outcome } = json;
+	return [{ json: { ...resourceJson(resource), ...outcome } }];
 }
 
 async function createAll(step: Step): Promise<Answer[]> {

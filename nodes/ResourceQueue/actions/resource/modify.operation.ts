@@ -28,6 +28,8 @@ async function newValueOf(step: Step, index: number): Promise<unknown> {
 		...Object.keys(resourceSchema.shape),
 		'found',
 		'created',
+		'replaced',
+		'followUp',
 		'withheld',
 		'notCompared',
 	];

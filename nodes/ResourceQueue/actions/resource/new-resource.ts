@@ -74,6 +74,30 @@ export const newResourceOptions: INodeProperties[] = [
 	...detailNames.map(typedInOf),
 	...detailNames.filter((name) => name !== 'reference').map(pickerOf),
 	{
+		displayName: 'If the Reference Exists',
+		name: 'ifExists',
+		type: 'options',
+		default: 'skip',
+		options: [
+			{
+				name: 'Skip',
+				value: 'skip',
+				description: 'Add nothing, unless the resource that has it failed',
+			},
+			{
+				name: 'Add Again Once Finished',
+				value: 'addAgain',
+				description: 'Add nothing only while a resource with it is New or In progress',
+			},
+			{
+				name: 'Replace',
+				value: 'replace',
+				description:
+					'Give a waiting resource the new data. One that is in progress or finished gets a successor.',
+			},
+		],
+	},
+	{
 		displayName: 'Include Files',
 		name: 'files',
 		type: 'boolean',
@@ -128,6 +152,7 @@ export async function newResourceOf(
 		else if (type === 'dateTime') resource[name] = await step.date(given, label);
 		else resource[name] = type === 'number' ? numberOf(given) : given;
 	}
+	if (options.ifExists) resource.ifExists = options.ifExists;
 	if (options.files !== false) {
 		const files = step.files(index);
 		resource.value = files.takeFrom(resource.value);
