@@ -14,7 +14,7 @@ export const accountSchema = z.object({
 				rows: z.string().describe('Such as "2-5, 9".'),
 			}),
 		)
-		.describe('Each row is under one fate. All but added and duplicate are left out.'),
+		.describe('Each row is under one fate. All but added, replaced and duplicate are left out.'),
 	notes: z.array(z.string()).describe('What is left out, and what else to know, in sentences.'),
 });
 

@@ -28,6 +28,7 @@ export async function toResources(source: Source, options: ImportOptions): Promi
 	const values = await typedValues(source, options);
 	const omitted = new Set(options.omit.map((name) => findColumn(source, name)));
 	const resources = values.map((value, index): Record<string, unknown> => ({
+		...(options.ifExists && { ifExists: options.ifExists }),
 		...entries[index].fields,
 		value: omitted.size > 0 && isRecord(value) ? without(value, omitted) : value,
 	}));

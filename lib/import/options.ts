@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { boundedText, timeZoneSchema, wholeNumber } from '../model/fields';
+import { IF_EXISTS } from '../model/resource';
 import { DATE_ORDERS, FORMATS, NUMBER_FORMS, type DateOrder, type MappedField } from './words';
 
 const ORDERS = Object.keys(DATE_ORDERS) as DateOrder[];
@@ -67,6 +68,10 @@ export const importOptionsSchema = z.strictObject({
 		.describe('For columns that fill a date field and have no type.'),
 	zone: timeZoneSchema.default('UTC').describe('For dates that have none.'),
 	...mapping,
+	ifExists: z
+		.enum(IF_EXISTS, `must be one of ${IF_EXISTS.join(', ')}`)
+		.optional()
+		.describe('What to do if a reference is in use. Default: skip.'),
 	omit: z.array(z.string()).default([]).describe('Columns to leave out of the value.'),
 });
 export type ImportOptions = z.output<typeof importOptionsSchema>;

@@ -60,16 +60,17 @@ export async function preview(
 			},
 		);
 		const fates = source.entries.map(({ fields }, index): Fate => {
-			const reference = resources?.[index].reference;
+			const { reference, ifExists } = resources?.[index] ?? {};
 			if (!reference || cellOf(fields?.exported, 'status') === 'failed') return 'added';
-			if (references.has(reference)) return 'duplicate';
+			if (references.has(reference) && !cellOf(fields?.exported, 'sharesReference'))
+				return ifExists === 'replace' ? 'replaced' : 'duplicate';
 			references.add(reference);
 			return 'added';
 		});
 		ledger.record(source, resources ?? [], fates);
 		shown ??= show(source, resources ?? source.entries, fates, options);
 	}
-	const total = ledger.count('added') + ledger.count('duplicate');
+	const total = ledger.count('added') + ledger.count('replaced') + ledger.count('duplicate');
 	return { ...shown!, total, refusal, ...ledger.account() };
 }
 

@@ -47,6 +47,7 @@ export type DateOrder = keyof typeof DATE_ORDERS;
 /** What can become of a row. */
 export const FATE_LABELS = {
 	added: 'Added',
+	replaced: 'Replaced a waiting one',
 	duplicate: 'Duplicate',
 	header: 'Column names',
 	aboveTable: 'Above the table',

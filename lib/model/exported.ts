@@ -33,6 +33,8 @@ export const exportedStateSchema = z.object({
 	result: z.unknown().optional(),
 	locks: z.object({ read: lockSchema, write: lockSchema }).optional(),
 	takenBy: z.unknown().optional(),
+	/** The importer puts the import's own ID here. */
+	sharesReference: z.union([z.boolean(), boundedText(20)]).optional(),
 	valueHidden: z.undefined('must be missing, or the value was withheld').optional(),
 });
 

@@ -63,6 +63,25 @@ describe('a JSON export', () => {
 		await worker.end();
 	});
 
+	test('keeps all that share a reference, in their order, and adds them once', async () => {
+		const run = await api.client.startRun();
+		const put = (value: number) =>
+			api.admin.add(queue, { value, reference: 'A', ifExists: 'replace', priority: value });
+		await put(1);
+		await run.complete((await run.getNext(queue))[0]);
+		await put(2);
+		await run.getNext(queue);
+		await put(3);
+		const json = await exported();
+		await run.end();
+		expect(await accepted(send(json))).toMatchObject({ added: 3, duplicates: 0 });
+		expect(await accepted(send(json))).toMatchObject({ added: 0, duplicates: 3 });
+		expect((await verifyNamespace(storeOf(api.client))).problems).toEqual([]);
+		const worker = await api.client.startRun();
+		expect(await worker.getNext(copy, { count: 9 })).toMatchObject([{ value: 2 }]);
+		await worker.end();
+	});
+
 	test('gives what a run was working on as New, and says so', async () => {
 		await api.admin.add(queue, { value: 1 });
 		const run = await api.client.startRun();

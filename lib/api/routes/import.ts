@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { LargeExport } from '../../import/large-export';
 import { accountSchema, Ledger } from '../../import/ledger';
@@ -15,7 +16,11 @@ import { route, type Call } from '../route';
 import { inQueue } from '../schemas';
 import { withUpload, type Parts } from '../upload';
 
-const reportSchema = accountSchema.extend({ added: z.int(), duplicates: z.int() });
+const reportSchema = accountSchema.extend({
+	added: z.int(),
+	replaced: z.int().optional(),
+	duplicates: z.int(),
+});
 
 export const importRoutes = {
 	'import/preview': route({
@@ -53,24 +58,35 @@ async function addAll(
 			try {
 				await use(await resourcesOf(source, options, rights), source);
 			} catch (error) {
-				throw withOutcome(error, source, ledger.count('added'));
+				throw withOutcome(error, source, ledger.count('added') + ledger.count('replaced'));
 			}
 		}
 	}
 
 	// Create checks all that it is given before it adds any, but it is given one part at a time.
 	if (parts instanceof LargeExport) await eachPart((resources) => queue.check(resources));
+	const importId = randomUUID().slice(0, 13);
 	await eachPart(async (resources, source) => {
 		await confirmAccess();
+		// Those that shared a reference are no duplicates of each other, but are of an earlier import's.
+		for (const { exported } of resources)
+			if (exported?.sharesReference) exported.sharesReference = importId;
 		const outcomes = await queue.create(resources);
 		ledger.record(
 			source,
 			resources,
-			outcomes.map(({ created }) => (created ? 'added' : 'duplicate')),
+			outcomes.map(({ created, replaced }) =>
+				created ? 'added' : replaced ? 'replaced' : 'duplicate',
+			),
 		);
 	});
 	const [added, duplicates] = [ledger.count('added'), ledger.count('duplicate')];
-	return { added, duplicates, ...ledger.account() };
+	return {
+		added,
+		replaced: ledger.count('replaced') || undefined,
+		duplicates,
+		...ledger.account(),
+	};
 }
 
 async function resourcesOf(

@@ -29,9 +29,10 @@ const REFUSALS = ['', 'invalidInput', 'limitExceeded', 'forbidden', 'queueNotFou
 
 type Report = Output<'import/add'>;
 
-function summaryOf({ added, duplicates }: Report): string {
+function summaryOf({ added, replaced, duplicates }: Report): string {
 	const skipped = `${formatNumber(duplicates)} skipped as ${duplicates === 1 ? 'a duplicate' : 'duplicates'}`;
-	return `${plural(added, 'resource')} added. ${skipped}.`;
+	const newer = replaced ? `${formatNumber(replaced)} replaced. ` : '';
+	return `${plural(added, 'resource')} added. ${newer}${skipped}.`;
 }
 
 function withinLimit(content: Blob): Blob {
@@ -87,7 +88,7 @@ export function AddDialog({ queue, onClose }: { queue: string; onClose: () => vo
 	if (report) {
 		return (
 			<Dialog key="report" title={`Import into “${queue}”`} closeLabel="Done" onClose={onClose}>
-				<Note tone={report.added > 0 ? 'good' : 'warning'}>
+				<Note tone={report.added > 0 || report.replaced ? 'good' : 'warning'}>
 					<strong>{summaryOf(report)}</strong>
 				</Note>
 				<Account {...report} labelOf={(fate) => FATE_LABELS[fate]} />

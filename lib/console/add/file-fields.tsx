@@ -1,7 +1,14 @@
 import type { VNode } from 'preact';
 import { DATE_ORDERS, FIELD_LABELS, type DateOrder, type MappedField } from '../../import/words';
-import { SelectField, type Bound } from '../ui/fields';
-import type { Settings } from './settings';
+import type { IfExists } from '../../model/resource';
+import { SelectField, type Bound, type Choices } from '../ui/fields';
+import { withinColumns, type Settings } from './settings';
+
+const IF_EXISTS_CHOICES: Choices<IfExists> = [
+	['skip', 'Skip the row'],
+	['addAgain', 'Add again once finished'],
+	['replace', 'Replace'],
+];
 
 /** Which columns fill the fields of each resource. */
 export function FileFields(props: Bound<Settings> & { columns: string[] }): VNode {
@@ -11,7 +18,7 @@ export function FileFields(props: Bound<Settings> & { columns: string[] }): VNod
 			label={FIELD_LABELS[field]}
 			value={settings[field] ?? ''}
 			choices={[['', 'No column'], ...columns.map((name) => [name, name] as const)]}
-			onChange={(column) => onChange({ ...settings, [field]: column || undefined })}
+			onChange={(column) => onChange(withinColumns({ ...settings, [field]: column }, columns))}
 		/>
 	);
 	return (
@@ -21,10 +28,19 @@ export function FileFields(props: Bound<Settings> & { columns: string[] }): VNod
 					{picker('reference')}
 					{picker('priority')}
 					{picker('tags')}
+					{settings.reference && (
+						<SelectField<IfExists>
+							label="If the reference exists"
+							value={settings.ifExists ?? 'skip'}
+							choices={IF_EXISTS_CHOICES}
+							onChange={(ifExists) => onChange({ ...settings, ifExists })}
+						/>
+					)}
 				</div>
 				<p class="hint">
-					A reference, such as an invoice number, keeps work from being added twice. A row is
-					skipped if an earlier row or a resource in the queue has its reference.
+					A reference, such as an invoice number, keeps work from being added twice. Unless you
+					choose otherwise, a row is skipped if an earlier row or a resource in the queue has its
+					reference.
 				</p>
 			</div>
 			<details>

@@ -24,7 +24,7 @@ const TYPES: Choices<string> = [
 const DATE_FIELDS = ['notBefore', 'dueBy', 'expiresAt'];
 
 export const plannedFate = (fate: Fate): string =>
-	fate === 'added' ? 'To add' : FATE_LABELS[fate];
+	({ ...FATE_LABELS, added: 'To add', replaced: 'To replace an earlier row' })[fate];
 
 /** Some rows of each fate, as they will be stored, under each column's own settings. */
 export function FileRows(props: Bound<Settings> & { preview: ImportPreview }): VNode {

@@ -16,5 +16,6 @@ export function withinColumns(settings: Settings, columns: string[]): Settings {
 		type: settings.type?.filter((declared) => columns.includes(typedColumn(declared))),
 	};
 	for (const field of MAPPED_FIELDS) if (!columns.includes(kept[field] ?? '')) delete kept[field];
+	if (!kept.reference) delete kept.ifExists;
 	return kept;
 }

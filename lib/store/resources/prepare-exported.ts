@@ -1,3 +1,4 @@
+import { invalidInput } from '../../model/errors';
 import { exportedStateSchema, type Exported } from '../../model/exported';
 import { parse } from '../../model/parse';
 import { isOpen } from '../../model/resource';
@@ -7,12 +8,17 @@ import type { Prepared } from './prepare';
 
 /** Gives a new resource the state that it had when it was exported. No run comes with it. */
 export function withExportedState(item: Prepared, exported: Exported): Prepared {
-	const { takenBy, attempt, attemptsLeft, reason, result, locks, ...state } = parse(
-		exportedStateSchema,
-		exported,
-	);
+	if (item.ifExists) {
+		throw invalidInput(
+			'An export comes as it was, so it cannot replace resources or add them again',
+			'Import it with duplicates skipped.',
+		);
+	}
+	const { takenBy, attempt, attemptsLeft, reason, result, locks, sharesReference, ...state } =
+		parse(exportedStateSchema, exported);
 	const status = takenBy && isOpen(state.status) ? 'new' : state.status;
 	const extra = { ...item.extra, reason: reason ?? undefined };
+	if (sharesReference && item.reference) extra.shares = sharesReference;
 	if (!isOpen(status)) delete extra.notBefore;
 	for (const kind of ['read', 'write'] as const) {
 		const lock = locks?.[kind];

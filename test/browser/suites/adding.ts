@@ -91,6 +91,25 @@ export function addingSuite() {
 		expect(first.value).toEqual({ No: '00123', Name: 'Zoë', Urgency: '2' });
 	});
 
+	test('rows can replace the resources that wait with their references', async () => {
+		const { queue } = await filledQueue('Prices', ['A-1']);
+		const page = await open(queueView('Prices'));
+		await press(page, 'Add resources');
+		await choose(page, 'broken.xlsx', 'no workbook');
+		await sees(page.getByRole('alert'), /workbook/);
+		expect(await field(dialog(page), 'Separator').count()).toBe(0);
+
+		await choose(page, 'prices.csv', 'No,Price\nA-1,12\nA-2,31\nA-2,35\n');
+		await field(dialog(page), 'Reference').selectOption('No');
+		await field(dialog(page), 'If the reference exists').selectOption('Replace');
+		await sees(dialog(page), 'To replace an earlier row: 1');
+		expect(await inspect(page, 'import-replace')).toEqual([]);
+		await press(page, 'Add 2 resources');
+		await sees(page, '1 resource added. 2 replaced. 0 skipped');
+		const { resources } = await queue.peek();
+		expect(resources).toMatchObject([{ value: { Price: '12' } }, { value: { Price: '35' } }]);
+	});
+
 	test('by keyboard alone, questions are answered and columns get a type', async () => {
 		const { page, stored } = await startAdding('By keyboard');
 		const picking = page.waitForEvent('filechooser');
