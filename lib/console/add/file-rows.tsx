@@ -22,6 +22,7 @@ const TYPES: Choices<string> = [
 	...Object.entries(DATE_ORDERS).map(([type, order]) => [type, `Date: ${order}`] as const),
 ];
 const DATE_FIELDS = ['notBefore', 'dueBy', 'expiresAt'];
+const STORED: Fate[] = ['added', 'replaced'];
 
 export const plannedFate = (fate: Fate): string =>
 	({ ...FATE_LABELS, added: 'To add', replaced: 'To replace an earlier row' })[fate];
@@ -60,7 +61,7 @@ export function FileRows(props: Bound<Settings> & { preview: ImportPreview }): V
 		label: name,
 		head: head(name),
 		cell: (row) => (
-			<span class={omit.includes(name) || row.fate !== 'added' ? 'omitted' : ''}>
+			<span class={omit.includes(name) || !STORED.includes(row.fate) ? 'omitted' : ''}>
 				<Clipped text={row.cells[index]} />
 			</span>
 		),
@@ -91,7 +92,7 @@ export function FileRows(props: Bound<Settings> & { preview: ImportPreview }): V
 						row === preview.question?.row ? (
 							<Badge tone="warning">In doubt</Badge>
 						) : (
-							<Badge tone={fate === 'added' ? 'good' : 'neutral'}>{plannedFate(fate)}</Badge>
+							<Badge tone={STORED.includes(fate) ? 'good' : 'neutral'}>{plannedFate(fate)}</Badge>
 						),
 				},
 				...dates,
