@@ -204,7 +204,7 @@ export class Worker {
 		const ids = (await readHeldIds(this.store, runId)).filter((id) => !this.inHand.has(id));
 		const suspects = await readResources(this.store, this.queueName, ids, false);
 		// The answer to a take may still be on its way.
-		await Promise.all(this.lanes.map(({ call }) => call));
+		await Promise.all(this.lanes.flatMap(({ call }) => call ?? []));
 		for (const { resource, since } of suspects) {
 			if (resource.takenBy === runId && !this.inHand.has(resource.id))
 				this.deliver(this.lanes[0], { id: resource.id, since, as: 'givenBack', reason: STRAY });
