@@ -4,6 +4,7 @@ import type { Prepared } from './prepare';
 
 /** Small enough that a page stays short even when Redis grows its tables during it. */
 export const PAGE_WEIGHT = 250;
+const HOLDER_WEIGHT = 11;
 
 export interface Page {
 	start: number;
@@ -26,9 +27,8 @@ export function paginate(entries: Array<Prepared | QueueError>): Page[] {
 		page.weight++;
 		if (entry instanceof QueueError) continue;
 		page.weight += (entry.extra?.tags?.length ?? 0) / 2 + (entry.extra?.group ? 2 : 0);
-		// The resource that has its reference may have as many tags, and a long history.
-		if (entry.ifExists || entry.extra?.shares)
-			page.weight += 3 + (entry.extra?.tags?.length ?? 0) / 2;
+		// The resource that has its reference is rewritten, and may have many tags and a long history.
+		if (entry.ifExists || entry.extra?.shares) page.weight += HOLDER_WEIGHT;
 		bytes += bytesOf(entry);
 	}
 	return pages;
