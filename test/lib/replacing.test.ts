@@ -48,6 +48,18 @@ describe('add again', () => {
 		expect((await put('skip', 3)).created).toBe(true);
 	});
 
+	test('does not add what it skipped when a Create is repeated after the work is done', async () => {
+		const repeat = () =>
+			given.queue.create(
+				[1, 2].map((value) => ({ value, reference: 'A', ifExists: 'addAgain' })),
+				{ key: 'k', positions: [0, 1] },
+			);
+		const first = await repeat();
+		await workOne();
+		expect(await repeat()).toEqual(first);
+		expect(await states()).toEqual(['1 completed']);
+	});
+
 	test('lets the newest go back to the queue, and no older one', async () => {
 		const first = await put('addAgain', 1);
 		await workOne();

@@ -61,6 +61,10 @@ function Items.add(ctx, queue, items, request, parentId, blobs)
 		if own or (blocker and not outcome) then
 			others = others or {}
 			others[#others + 1] = own and { position, readReceipt(own) } or { position, blocker }
+			-- By the time of a repeat the holder may be finished, and the item would then be added.
+			if repeatKey and not own and rare and rare.ifExists then
+				Writes.buffer(receipts, 'HSET', repeatKey, items.repeatFields[position], blocker .. ' skipped')
+			end
 		else
 			local extra = rare and rare.extra or {}
 			if parentId then
