@@ -170,6 +170,24 @@ describe('replace', () => {
 		expect(values(await everything())).toEqual([1, 2, 3]);
 	});
 
+	test.each(['unlock', 'postpone'] as const)(
+		'lets no run close data that came after its %s, until it gets it again',
+		async (how) => {
+			await put('replace', 1);
+			const { run, resource } = await takeOne();
+			await (how === 'unlock'
+				? run.unlock(resource)
+				: run.postpone(resource, { until: inAYear() }));
+			await put('replace', 2);
+			await put('replace', 3);
+			await expect(run.complete(resource)).rejects.toEqual(refused('conflict', 'a new value'));
+			await run.getNext(WORK);
+			await run.unlock(resource);
+			await run.complete(resource);
+			expect(await states()).toEqual(['3 completed']);
+		},
+	);
+
 	test('is done once when a Create is repeated, and answers the same', async () => {
 		await put('replace', 1);
 		await takeOne();

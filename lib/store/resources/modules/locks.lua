@@ -122,6 +122,7 @@ function Locks.handBack(ctx, r, run)
 		Runs.save(ctx, run)
 	end
 	Locks.letGo(r, run.id)
+	extra.leftBy, extra.unseenBy = run.id, extra.unseenBy ~= run.id and extra.unseenBy or nil
 	if statusBefore then
 		extra.touched, extra.tried = extra.touched or {}, run.id
 		extra.touched[run.id] = statusBefore
