@@ -97,7 +97,8 @@ const CASES: Record<string, (scene: Scene) => Promise<unknown>> = {
 	},
 	async 'The life of 300 with full histories'(scene) {
 		await scene.queue.update({ maxAttempts: null });
-		await scene.queue.create(many(300, () => ({})));
+		const rows = Array.from({ length: 300 }, (_, value) => ({ value, reference: value }));
+		await scene.queue.create(rows);
 		const run = await scene.client.startRun();
 		await repeat(25, async () => {
 			const failure = { retry: true, reason: '請'.repeat(LIMITS.reasonLength) };
@@ -105,6 +106,7 @@ const CASES: Record<string, (scene: Scene) => Promise<unknown>> = {
 			await Promise.all(taken.map((each) => run.fail(each, failure)));
 		});
 		await scene.queue.statistics();
+		await scene.queue.create(rows.map((row) => ({ ...row, ifExists: 'replace' })));
 		await lifeOf(scene, 300);
 	},
 	async '10,000 added under 96 tag filters'({ client, queue }) {

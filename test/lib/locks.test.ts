@@ -257,3 +257,13 @@ describe('a person', () => {
 		await expect(given.queue.release((await given.add()).id)).rejects.toThrow(/Only a person/);
 	});
 });
+
+test('a run cannot close what it gave back and a person has changed since', async () => {
+	const resource = await given.add({ value: 1 });
+	const run = await given.run();
+	await run.getNext(WORK);
+	await run.unlock(resource);
+	await given.person().edit(resource.id, { value: 2 });
+	await expect(run.complete(resource)).rejects.toEqual(refused('conflict', 'a new value'));
+	await run.complete((await run.getNext(WORK))[0]);
+});

@@ -203,6 +203,23 @@ describe('replace', () => {
 		expect(values(await everything())).toEqual([1, 4]);
 	});
 
+	test('has one entry in the audit log for a whole list', async () => {
+		const rows = Array.from({ length: 100 }, (_, value) => ({
+			value,
+			reference: value,
+			ifExists: 'replace' as const,
+		}));
+		await given.queue.create(rows.slice(30));
+		await given.person().create(rows);
+		const entries = (await given.client.readAudit()).filter(({ action }) =>
+			action.startsWith('resources.'),
+		);
+		expect(entries.map(({ action, details }) => [action, details.count]).sort()).toEqual([
+			['resources.create', 30],
+			['resources.replace', 70],
+		]);
+	});
+
 	test('needs a reference', async () => {
 		await expect(put('replace', 1, { reference: ' ' })).rejects.toEqual(
 			refused('invalidInput', 'has no reference'),

@@ -53,7 +53,7 @@ export const OPTIONAL_NAMES = Object.keys(OPTIONAL_FIELDS) as OptionalField[];
  *   touched     run ID -> the status before that run read or modified it
  *   revoked     run ID -> { by, at }: a person took it from that run
  *   rewritten   the version at which a person or a Create last gave it a new value
- *   leftBy      the run that last gave it back; unseenBy: that run, once a Create has replaced the data
+ *   leftBy      the run that last gave it back; unseenBy: that run, once the value is rewritten
  *   awaits      an older resource with its reference may be open; see turns.lua
  *   retriedBy   the run that last failed it with a retry
  *   tried       the editor test that has given it back; it is not ready until that test ends

@@ -22,28 +22,27 @@ local function openList(ctx, list)
 	return soFar, key
 end
 
--- A list has one entry in the audit log, which each page replaces with the total so far.
-local function auditAdded(ctx, request, queue, soFar, added)
-	local _, first, count, _, mark = unpack(added)
-	if soFar.entry then
-		redis.call('XDEL', ctx.keys.audit, soFar.entry)
+-- A list has one entry of each action in the audit log, which each page replaces with the total so far.
+local function audit(ctx, request, queue, soFar, action, count, firstId, lastId)
+	if count == 0 then
+		return
 	end
-	soFar.count, soFar.firstId = (soFar.count or 0) + count, soFar.firstId or queue.id .. '-' .. first .. mark
-	soFar.entry = Audit.addForResources(ctx, request, queue, 'resources.create', {
-		count = soFar.count,
-		firstId = soFar.firstId,
-		lastId = queue.id .. '-' .. first + count - 1 .. mark,
-	})
+	local total = soFar[action] or { count = 0, firstId = firstId }
+	if total.entry then
+		redis.call('XDEL', ctx.keys.audit, total.entry)
+	end
+	total.count, soFar[action] = total.count + count, total
+	total.entry = Audit.addForResources(ctx, request, queue, action, { count = total.count, firstId = total.firstId, lastId = lastId })
 end
 
-local function auditReplaced(ctx, request, queue, others)
-	local ids = {}
-	for _, other in ipairs(others) do
-		ids[#ids + 1] = other[3] == 'replaced' and other[2] or nil
+local function auditPage(ctx, request, queue, soFar, added)
+	local _, first, count, others, mark = unpack(added)
+	audit(ctx, request, queue, soFar, 'resources.create', count, queue.id .. '-' .. first .. mark, queue.id .. '-' .. first + count - 1 .. mark)
+	local replaced = 0
+	for _, other in ipairs(others or {}) do
+		replaced = replaced + (other[3] == 'replaced' and 1 or 0)
 	end
-	if #ids > 0 then
-		Audit.addForResources(ctx, request, queue, 'resources.replace', { ids = ids })
-	end
+	audit(ctx, request, queue, soFar, 'resources.replace', replaced)
 end
 
 return Queues.script(function(ctx, request, queue)
@@ -57,11 +56,8 @@ return Queues.script(function(ctx, request, queue)
 		end
 	end
 	local added = Items.add(ctx, queue, request.items, request)
-	if request.audited and added[3] > 0 then
-		auditAdded(ctx, request, queue, soFar or {}, added)
-	end
-	if request.audited and added[4] then
-		auditReplaced(ctx, request, queue, added[4])
+	if request.audited then
+		auditPage(ctx, request, queue, soFar or {}, added)
 	end
 	if list and list.last then
 		Expiry.remove(ctx, listKey)

@@ -36,6 +36,11 @@ function Record.isOutOfTurn(r)
 	return r.extra.blocked or r.extra.awaits
 end
 
+-- Runs that had the old value must not close the new one. `before` is the `extra` that it had.
+function Record.noteRewritten(r, before)
+	r.extra.rewritten, r.extra.unseenBy = tonumber(r.version), before.leftBy or before.unseenBy
+end
+
 function Record.queueIdOf(id)
 	return string.match(id, '^[^-]+')
 end

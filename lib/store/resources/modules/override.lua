@@ -99,7 +99,9 @@ function Override.apply(ctx, r, changes, request)
 	local event = changes.requeue and 'givenBack' or changes.release and 'unlocked' or 'edited'
 	Records.change(ctx, r, event, actor, { fields = Fields.changed(changes) })
 	local rewrites = changes.value and ctx:blob(changes.value) ~= redis.call('HGET', r.queue.keys.values, r.id)
-	r.extra.rewritten = rewrites and tonumber(r.version) or r.extra.rewritten
+	if rewrites then
+		Record.noteRewritten(r, r.extra)
+	end
 	Fields.set(ctx, r, changes)
 	-- A run would go on to close a value that it has never seen.
 	if moving or (rewrites and Record.isInHands(r)) then

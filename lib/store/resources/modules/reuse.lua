@@ -40,8 +40,8 @@ function Reuse.replace(ctx, r, actor, priority, extra, value, files)
 		extra[field] = old[field]
 	end
 	extra.blocked = extra.group and (extra.group ~= old.group or old.blocked)
-	extra.rewritten, extra.unseenBy = tonumber(r.version), old.leftBy or old.unseenBy
 	r.extra, r.attempt, r.rank = extra, '1', Add.rankOf(Record.arrivalOf(r), priority or 0)
+	Record.noteRewritten(r, old)
 	Records.refillAttempts(r)
 	if old.files and not files then
 		Writes.buffer(ctx.removals, 'HDEL', queueKeys.files, r.id)
