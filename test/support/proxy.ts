@@ -58,7 +58,10 @@ export async function startProxy(target: Address): Promise<FaultProxy> {
 		if (bytesPerMs === Infinity) return void client.write(bytes);
 		freeAt = Math.max(freeAt, performance.now()) + bytes.length / bytesPerMs;
 		server.pause();
-		setTimeout(() => (client.write(bytes), server.resume()), Math.max(0, freeAt - performance.now()));
+		setTimeout(
+			() => (client.write(bytes), server.resume()),
+			Math.max(0, freeAt - performance.now()),
+		);
 	}
 
 	const listener = createServer({ noDelay: true }, (client) => {
