@@ -3,16 +3,10 @@ import { join } from 'node:path';
 import { saveIdentity } from '../../lib/store/launch/identities';
 import { pruneRegistry, readRegistry } from '../../lib/store/launch/registry';
 import { restore } from '../../lib/store/maintenance/restore';
-import { startRedis, type TestRedis } from '../support/redis';
 import { waitFor } from '../support/wait';
-import { values, World, type Execution } from './support';
+import { values, useWorld, world, type Execution } from './support';
 
-let redis: TestRedis;
-let world: World;
-beforeAll(async () => void (redis = await startRedis()));
-afterAll(() => redis.stop());
-beforeEach(async () => void (world = await World.open({ url: redis.url })));
-afterEach(() => world.close());
+useWorld();
 
 const queues = ['Work'];
 const work = ({ run }: Execution) => run.end();

@@ -1,15 +1,9 @@
 import { LIMITS } from '../../lib/model/limits';
 import { refused } from '../lib/setup';
-import { startRedis, type TestRedis } from '../support/redis';
 import { waitFor } from '../support/wait';
-import { World } from './support';
+import { useWorld, world } from './support';
 
-let redis: TestRedis;
-let world: World;
-beforeAll(async () => void (redis = await startRedis()));
-afterAll(() => redis.stop());
-beforeEach(async () => void (world = await World.open({ url: redis.url })));
-afterEach(() => world.close());
+useWorld();
 
 const succeed = { work: ({ run }) => run.end() };
 

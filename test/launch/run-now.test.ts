@@ -1,15 +1,9 @@
 import { startLaunchedRun } from '../../lib/store/launch/apply';
 import { readAll } from '../../lib/launch/status';
-import { startRedis, type TestRedis } from '../support/redis';
 import { waitFor } from '../support/wait';
-import { values, woken, World } from './support';
+import { values, woken, useWorld, world } from './support';
 
-let redis: TestRedis;
-let world: World;
-beforeAll(async () => void (redis = await startRedis()));
-afterAll(() => redis.stop());
-beforeEach(async () => void (world = await World.open({ url: redis.url })));
-afterEach(() => world.close());
+useWorld();
 
 /** Only Run Now can start it. */
 const gated = { queues: ['Work'], flagsSet: ['Never'] };

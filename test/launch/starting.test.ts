@@ -1,13 +1,7 @@
-import { startRedis, type TestRedis } from '../support/redis';
 import { sleep, waitFor } from '../support/wait';
-import { gauge, values, World, type Execution } from './support';
+import { gauge, values, useWorld, world, type Execution } from './support';
 
-let redis: TestRedis;
-let world: World;
-beforeAll(async () => void (redis = await startRedis()));
-afterAll(() => redis.stop());
-beforeEach(async () => void (world = await World.open({ url: redis.url })));
-afterEach(() => world.close());
+useWorld();
 
 const succeed = ({ run }: Execution) => run.end();
 const completed = (name: string, count: number) =>

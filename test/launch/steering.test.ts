@@ -1,13 +1,7 @@
-import { startRedis, type TestRedis } from '../support/redis';
 import { sleep, waitFor } from '../support/wait';
-import { gauge, mostInOnePeriod, values, woken, World, type Execution } from './support';
+import { gauge, mostInOnePeriod, values, woken, useWorld, world, type Execution } from './support';
 
-let redis: TestRedis;
-let world: World;
-beforeAll(async () => void (redis = await startRedis()));
-afterAll(() => redis.stop());
-beforeEach(async () => void (world = await World.open({ url: redis.url })));
-afterEach(() => world.close());
+useWorld();
 
 const queues = ['Work'];
 const succeed = ({ run }: Execution) => run.end();

@@ -4,6 +4,7 @@ import { Launches } from '../../lib/launch';
 import { activate } from '../../lib/launch/activate';
 import type { ActiveTrigger, Launch, Trigger } from '../../lib/launch/trigger';
 import type { LaunchSettingsInput } from '../../lib/model/launch';
+import { startRedis, type TestRedis } from '../support/redis';
 import { waitFor } from '../support/wait';
 
 export type Execution = Launch & { run: Run };
@@ -130,3 +131,14 @@ export const woken = { timeoutMs: 5000, intervalMs: 5 };
 
 export const mostInOnePeriod = (times: number[], periodMs: number) =>
 	Math.max(...times.map((end) => times.filter((at) => at <= end && at > end - periodMs).length));
+
+export let world: World;
+
+/** One Redis for the file, and a new `world` for each test. */
+export function useWorld() {
+	let redis: TestRedis;
+	beforeAll(async () => void (redis = await startRedis()));
+	afterAll(() => redis.stop());
+	beforeEach(async () => void (world = await World.open({ url: redis.url })));
+	afterEach(() => world.close());
+}
