@@ -58,7 +58,7 @@ async function addAll(
 			try {
 				await use(await resourcesOf(source, options, rights), source);
 			} catch (error) {
-				throw withOutcome(error, source, ledger.count('added') + ledger.count('replaced'));
+				throw withOutcome(error, source, ledger.count('added'));
 			}
 		}
 	}
