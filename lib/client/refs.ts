@@ -1,5 +1,5 @@
 import { invalidInput } from '../model/errors';
-import { normalizeText } from '../model/fields';
+import { normalizeText } from '../model/text';
 import type { ResourceRef } from '../model/resource';
 
 /** Checks a resource's ID and queue, and forgives the spaces and case of a typed ID. */

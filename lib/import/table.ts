@@ -1,5 +1,5 @@
 import { invalidInput } from '../model/errors';
-import { normalizeText } from '../model/fields';
+import { normalizeText } from '../model/text';
 import { chooseRows } from './choose-rows';
 import { findHeader } from './header';
 import type { ImportOptions } from './options';

@@ -1,4 +1,5 @@
 import { isRecord } from './json';
+import { normalizeText } from './text';
 
 /** Several fields have the name, in different spellings. */
 export const AMBIGUOUS = Symbol('ambiguous');
@@ -9,7 +10,7 @@ export type FieldReader = (root: unknown) => unknown;
 /** `a`, `[0]`, or a name in quotes and brackets as n8n writes it when a field is dragged. */
 const STEP = /\[(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|(\d+))\]|((?:[^.[]|\[(?!["'\d]))+)/g;
 
-const loose = (name: string): string => name.trim().normalize().toLowerCase();
+const loose = (name: string): string => normalizeText(name).toLowerCase();
 
 /** Spreadsheet headers vary in case and in the spaces around them. */
 function child(parent: unknown, name: string): unknown {

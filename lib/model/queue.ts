@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { boundedText, normalizeText, time, timeZoneSchema, wholeNumber } from './fields';
+import { boundedText, time, timeZoneSchema, wholeNumber } from './fields';
+import { normalizeText } from './text';
 import { LIMITS } from './limits';
 
 export const queueNameSchema = boundedText(LIMITS.queueNameLength).min(1, 'must not be empty');

@@ -1,6 +1,6 @@
 import { closest } from 'fastest-levenshtein';
 import { invalidInput, QueueError, quote } from '../../model/errors';
-import { normalizeText } from '../../model/fields';
+import { normalizeText } from '../../model/text';
 import { queueNameKey } from '../../model/queue';
 import { ValueCheck } from '../../model/value-schema';
 import { IDEMPOTENT, Script } from '../redis/scripts';
