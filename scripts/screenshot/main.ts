@@ -34,7 +34,8 @@ async function main(): Promise<void> {
 	await installPackage(packageFolder);
 
 	const port = String(await freePort());
-	const redis = await launchRedis(['--bind', loopback, '--port', port, '--save', '']);
+	const keeping = ['--dir', temp.path, '--appendonly', 'yes', '--save', ''];
+	const redis = await launchRedis(['--bind', loopback, '--port', port, ...keeping]);
 	const url = `redis://${loopback}:${port}`;
 	const client = await connect({ url });
 	const password = randomUUID();
