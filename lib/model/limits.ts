@@ -16,6 +16,9 @@ export const LIMITS = {
 	priority: 1_000_000,
 	attempts: 1000,
 	conditions: 100,
+	/** Of one group: how many may be in hand at once, and how many a rate may allow in its period. */
+	groupParallel: 1000,
+	groupRate: 10_000,
 	/** The most that one Get Next or one trigger batch takes. */
 	take: 1000,
 	/** How many different filters of several tags the triggers of one queue can have. */

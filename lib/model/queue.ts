@@ -10,6 +10,24 @@ export function queueNameKey(name: string): string {
 	return normalizeText(normalizeText(name).toLowerCase().toUpperCase().toLowerCase());
 }
 
+const groupSettingsSchema = z.strictObject(
+	{
+		parallel: wholeNumber(1, LIMITS.groupParallel).describe(
+			'How many resources of one group may be in hand at once. With 1, each waits until the one before it is finished.',
+		),
+		fair: z.boolean('must be true or false').describe('Groups take turns within a priority.'),
+		rate: z
+			.strictObject(
+				{ count: wholeNumber(1, LIMITS.groupRate), periodMs: wholeNumber(1, 366 * 86_400_000) },
+				'must be an object with "count" and "periodMs"',
+			)
+			.nullable()
+			.describe('The most that each group starts in any period of that length.'),
+	},
+	'must be an object with "parallel", "fair" or "rate"',
+);
+export type GroupSettings = z.output<typeof groupSettingsSchema>;
+
 export const queueSettingsSchema = z
 	.strictObject({
 		description: boundedText(LIMITS.descriptionLength),
@@ -23,10 +41,13 @@ export const queueSettingsSchema = z
 		/** A JSON Schema that every value must match. */
 		schema: z.record(z.string(), z.unknown(), 'must be a JSON Schema object').nullable(),
 		paused: z.boolean('must be true or false'),
+		groups: groupSettingsSchema.partial(),
+		/** It lends its resources, which have no attempts and never finish. */
+		reusable: z.boolean('must be true or false'),
 	})
 	.partial();
 export type QueueSettingsInput = z.input<typeof queueSettingsSchema>;
-export type QueueSettings = Required<z.output<typeof queueSettingsSchema>>;
+export type QueueSettings = Required<QueueSettingsInput> & { groups: GroupSettings };
 
 const count = z.int();
 
@@ -50,6 +71,7 @@ export const queueInfoSchema = z.object({
 	id: z.string(),
 	name: z.string(),
 	...queueSettingsSchema.required().shape,
+	groups: groupSettingsSchema,
 	createdAt: time,
 	changedAt: time.describe('The last change to the queue or to any of its resources.'),
 	counts: countsSchema,

@@ -4,9 +4,11 @@ import { encodeJson } from '../../model/json';
 import { DEFAULTS } from '../../model/limits';
 import {
 	queueNameKey,
+	type GroupSettings,
 	type QueueCounts,
 	type QueueInfo,
 	type QueueSettings,
+	type QueueSettingsInput,
 } from '../../model/queue';
 import { assertUsableSchema } from '../../model/value-schema';
 import type { Caller } from '../core/caller';
@@ -33,6 +35,8 @@ interface Description {
 	retryDelayMs: number;
 	retentionMs?: number;
 	paused?: boolean;
+	groups?: Partial<GroupSettings>;
+	reusable?: boolean;
 	createdAt: number;
 	changedAt: number;
 	counts: QueueCounts;
@@ -48,6 +52,8 @@ const DEFAULT_SETTINGS: QueueSettings = {
 	failedQueue: null,
 	schema: null,
 	paused: false,
+	groups: { parallel: 1, fair: false, rate: null },
+	reusable: false,
 };
 
 function readDescription(stored: Description): QueueInfo {
@@ -58,6 +64,8 @@ function readDescription(stored: Description): QueueInfo {
 		retryDelayMs: stored.retryDelayMs,
 		retentionMs: stored.retentionMs ?? null,
 		paused: stored.paused ?? false,
+		groups: { ...DEFAULT_SETTINGS.groups, ...stored.groups },
+		reusable: stored.reusable ?? false,
 		createdAt: isoTime(stored.createdAt),
 		changedAt: isoTime(stored.changedAt),
 		counts: stored.counts,
@@ -69,7 +77,7 @@ function readDescription(stored: Description): QueueInfo {
 async function checkSettings(
 	store: Store,
 	name: string,
-	{ schema, failedQueue }: Partial<QueueSettings>,
+	{ schema, failedQueue }: QueueSettingsInput,
 ): Promise<void> {
 	if (schema) {
 		encodeJson(schema, 'schema');
@@ -85,21 +93,26 @@ async function checkSettings(
 	await describeQueue(store, failedQueue);
 }
 
-function withChanges(base: QueueSettings, changes: Partial<QueueSettings>): QueueSettings {
+const definedIn = (fields: object = {}): object =>
+	Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
+
+function withChanges(base: QueueSettings, changes: QueueSettingsInput): QueueSettings {
 	return {
 		...base,
-		...Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== undefined)),
+		...definedIn(changes),
+		groups: { ...base.groups, ...definedIn(changes.groups) },
 	};
 }
 
 /** What modules/settings.lua reads. `about` and `changes` are JSON, which it only stores. */
 type Settings = Record<'name' | 'key' | 'about' | 'changes' | 'nextRevision', string> & {
-	settings: Partial<QueueSettings>;
+	settings: QueueSettingsInput;
 };
 
 function encodeSettings(name: string, settings: QueueSettings, before: QueueSettings): Settings {
 	const { description, schema, failedQueue, maxAttempts, retryDelayMs, retentionMs, paused } =
 		settings;
+	const { parallel, fair, rate } = settings.groups;
 	const changed = (Object.keys(DEFAULT_SETTINGS) as Array<keyof QueueSettings>)
 		.filter((key) => JSON.stringify(settings[key]) !== JSON.stringify(before[key]))
 		.map((key) => [key, key === 'schema' && schema ? 'changed' : settings[key]]);
@@ -115,6 +128,8 @@ function encodeSettings(name: string, settings: QueueSettings, before: QueueSett
 			retentionMs: retentionMs ?? undefined,
 			failedQueue: failedQueue ? queueNameKey(failedQueue) : undefined,
 			paused: paused || undefined,
+			groups: { parallel, fair: fair || undefined, rate: rate ?? undefined },
+			reusable: settings.reusable || undefined,
 		},
 	};
 }
@@ -123,7 +138,7 @@ export async function createQueue(
 	store: Store,
 	caller: Caller,
 	name: string,
-	given: Partial<QueueSettings>,
+	given: QueueSettingsInput,
 ): Promise<QueueInfo & { created: boolean }> {
 	await checkSettings(store, name, given);
 	const request = {
@@ -138,7 +153,7 @@ export async function updateQueue(
 	store: Store,
 	caller: Caller,
 	name: string,
-	changes: Partial<QueueSettings>,
+	changes: QueueSettingsInput,
 ): Promise<QueueInfo> {
 	// A stored schema that would now be refused must not stand in the way when it is sent back.
 	const stored = changes.schema && (await describeQueue(store, name)).schema;

@@ -36,6 +36,8 @@ function Describe.describe(ctx, queue)
 		retryDelayMs = state.retryDelayMs,
 		retentionMs = state.retentionMs,
 		paused = state.paused,
+		groups = state.groups,
+		reusable = state.reusable,
 		createdAt = state.createdAt,
 		changedAt = state.changedAt,
 		nextDueAt = nextDueAt,

@@ -1,6 +1,6 @@
 -- A queue is { id, keys, state, records (those loaded so far) }. Its state is stored as MessagePack:
 --   key, revision, createdAt, changedAt
---   maxAttempts, retryDelayMs, retentionMs, failedQueue, paused     the settings that scripts need
+--   maxAttempts, retryDelayMs, retentionMs, failedQueue, paused, groups, reusable     the settings that scripts need
 --   epoch        rises when maxAttempts changes; see core/layout.ts
 --   arrivals     how many resources it has ever had
 --   held         how many are in a live run's hands

@@ -43,6 +43,7 @@ function Settings.apply(ctx, queue, request, action)
 	elseif settings.retentionMs ~= state.retentionMs then
 		state.sweepAfter, state.timerAt = not state.retentionMs and '' or state.sweepAfter, ctx.now
 	end
+	state.groups, state.reusable = settings.groups, settings.reusable
 	state.retentionMs, state.retryDelayMs = settings.retentionMs, settings.retryDelayMs
 	state.failedQueue, state.paused, state.revision = settings.failedQueue, settings.paused, request.nextRevision
 
