@@ -7,6 +7,7 @@ export type { Actor } from './model/actor';
 export type { ConnectOptions } from './model/connection';
 export { FinalFailure, QueueError, type ErrorCode } from './model/errors';
 export type { ConditionInput, WhereInput } from './model/filter';
+export type { GroupInfo, GroupPage, ListGroupsInput } from './model/groups';
 export type { HistoryEvent } from './model/history-events';
 export { LIMITS } from './model/limits';
 export type { Unjudged } from './model/matching';

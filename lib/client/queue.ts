@@ -2,6 +2,12 @@ import { z } from 'zod';
 import { invalidInput, type QueueError } from '../model/errors';
 import { filterSchema, type WhereInput } from '../model/filter';
 import {
+	groupNameSchema,
+	listGroupsSchema,
+	type GroupPage,
+	type ListGroupsInput,
+} from '../model/groups';
+import {
 	deleteSchema,
 	editSchema,
 	lockWaitSchema,
@@ -41,6 +47,7 @@ import {
 	type ResourceRef,
 } from '../model/resource';
 import { revealToPeek, type Caller } from '../store/core/caller';
+import { endPause, listGroups } from '../store/groups/groups';
 import { deleteQueue, describeQueue, updateQueue } from '../store/queues/queues';
 import { readStatistics } from '../store/queues/statistics';
 import { applyToMatches, deleteResource, type BulkAction } from '../store/resources/bulk';
@@ -90,8 +97,20 @@ export class Queue {
 		return this.update({ paused: true });
 	}
 
-	resume(): Promise<QueueInfo> {
+	/** Also ends a pause that a Postpone has put on the whole queue. */
+	async resume(): Promise<QueueInfo> {
+		await endPause(this.store, this.caller, this.name);
 		return this.update({ paused: false });
+	}
+
+	/** Each group's backlog, and why it waits. */
+	async groups(options: ListGroupsInput = {}): Promise<GroupPage> {
+		return listGroups(this.store, this.name, parse(listGroupsSchema, options));
+	}
+
+	/** Ends the pause that a Postpone has put on a group. False if there is none. */
+	async resumeGroup(group: string | number): Promise<boolean> {
+		return endPause(this.store, this.caller, this.name, parse(groupNameSchema, { group }).group);
 	}
 
 	/** Deletes the queue with all its resources, and returns it as it last was. */

@@ -1,5 +1,5 @@
 import type { Actor } from '../model/actor';
-import { runEnded } from '../model/errors';
+import { invalidInput, runEnded } from '../model/errors';
 import {
 	completeSchema,
 	failSchema,
@@ -158,8 +158,10 @@ export class RunBase {
 	}
 
 	async postpone(resource: ResourceRef, options: PostponeInput): Promise<Resource> {
-		const { until, ...wait } = parse(postponeSchema, options);
-		return (await this.close(resource, { as: 'postponed', notBefore: until, ...wait })).resource;
+		const { until, ...rest } = parse(postponeSchema, options);
+		if ((until === undefined) === (rest.delayMs === undefined))
+			throw invalidInput('Postpone needs one time', 'Give either "until" or "delayMs".');
+		return (await this.close(resource, { as: 'postponed', notBefore: until, ...rest })).resource;
 	}
 
 	private close(resource: ResourceRef, request: CloseRequest): Promise<Closed> {

@@ -1,4 +1,5 @@
 import { invalidInput, quote } from '../model/errors';
+import { assertCanBeQuiet, wholeGroupSchema } from '../model/groups';
 import {
 	launchSettingsSchema,
 	type LaunchSettings,
@@ -20,6 +21,8 @@ export function checkSettings(input: LaunchSettingsInput): LaunchSettings {
 	const { mode, windows, times, everyMs, cooldown, flagsSet, flagsClear, stopWhen } = settings;
 	const byKey = new Map(settings.queues.map((name) => [nameKey(name), name]));
 	settings.queues = mode === 'time' ? [] : [...byKey.values()];
+	if (mode === 'group') assertCanBeQuiet((settings.wholeGroup ??= wholeGroupSchema.parse({})));
+	else delete settings.wholeGroup;
 
 	if (mode !== 'time' && settings.queues.length === 0)
 		refuse('The trigger watches no queue', 'Choose a queue.');

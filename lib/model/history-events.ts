@@ -14,5 +14,6 @@ export const HISTORY_EVENTS = {
 	retried: 'Put back in the queue',
 	edited: 'Edited',
 	replaced: 'Replaced by newer data',
+	superseded: 'Superseded by a newer one',
 };
 export type HistoryEvent = keyof typeof HISTORY_EVENTS;

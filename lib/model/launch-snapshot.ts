@@ -10,12 +10,19 @@ export interface QueueFacts {
 	/** Left out when there is no such queue. */
 	id?: string;
 	paused?: boolean;
-	/** With a tag filter, only the matches. */
+	/** Given when only a Postpone has paused it. */
+	pausedUntil?: number;
+	/** With a tag filter, only the matches. In group mode, the groups that are due. */
 	ready: number;
 	/** Other triggers have all the tag filters that the queue allows. */
 	tooManyFilters?: true;
 	held: number;
 	retrying: number;
+	/** Groups that wait for their rate or a Postpone. */
+	throttled: number;
+	/** In group mode: the groups that are not due yet, and when the first will be. */
+	gathering: number;
+	gatheredAt?: number;
 	/** Rises whenever a resource is closed or an attempt ends. */
 	progress: number;
 	/** The mean time for one resource in the last minutes. */

@@ -31,6 +31,8 @@ const stateSchema = z.enum([
 	'cooldown',
 	'noWork',
 	'fillingBatch',
+	'gathering',
+	'groupLimit',
 	'notDue',
 	'backingOff',
 	'atCapacity',
@@ -81,7 +83,9 @@ export const launchConditionStatusSchema = z.object({
 	runNowWaiting: z.boolean().describe('Run Now was asked for, and its run has not started.'),
 	blackouts: z.array(text).describe('The names of those that cover its workflow, on any day.'),
 	runs: z.array(liveRunSchema).describe('Oldest first, and 1,000 at most.'),
-	forecast: forecastSchema.nullable().describe('null when there is nothing to finish.'),
+	forecast: forecastSchema
+		.nullable()
+		.describe('null when there is nothing to finish, and in group mode.'),
 });
 export type LaunchConditionStatus = z.output<typeof launchConditionStatusSchema>;
 

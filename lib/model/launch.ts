@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { boundedText, timeZoneSchema, wholeNumber } from './fields';
 import { tagFilterSchema } from './filter';
+import { wholeGroupSchema } from './groups';
 import { DEFAULTS, LIMITS } from './limits';
 import { queueNameSchema } from './queue';
 
@@ -44,12 +45,12 @@ const queueTestSchema = z.strictObject({
 export type QueueTest = z.output<typeof queueTestSchema>;
 
 /**
- * - `resource`, `batch`: the run is handed what it has taken.
+ * - `resource`, `batch`, `group`: the run is handed what it has taken.
  * - `signal`: the run is handed nothing, and takes its work with Get Next.
  * - `drained`: one run each time the queues have been worked off.
  * - `time`: runs at set times, whatever is in the queues.
  */
-export const LAUNCH_MODES = ['resource', 'batch', 'signal', 'drained', 'time'] as const;
+export const LAUNCH_MODES = ['resource', 'batch', 'group', 'signal', 'drained', 'time'] as const;
 export type LaunchMode = (typeof LAUNCH_MODES)[number];
 
 const period = wholeNumber(1, 366 * DAY_MS);
@@ -63,6 +64,8 @@ export const launchSettingsSchema = z.strictObject({
 	maxParallel: wholeNumber(1, MAX_PARALLEL).default(1),
 	batchSize: wholeNumber(1, LIMITS.take).default(100),
 	batchWaitMs: wholeNumber(0, DAY_MS).default(0),
+	/** Only in group mode. */
+	wholeGroup: wholeGroupSchema.optional(),
 	/** Signal mode: one run from `minReady` resources on, and one more for each `readyPerRun`. */
 	minReady: wholeNumber(1, 100_000).default(1),
 	readyPerRun: wholeNumber(1, 100_000).default(10),

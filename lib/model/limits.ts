@@ -34,6 +34,7 @@ export const DEFAULTS = {
 	retryDelayMs: 5000,
 	leaseMs: 30_000,
 	lockWaitMs: 30_000,
+	longestGroupWaitMs: 300_000,
 } as const;
 
 export const formatCount = (count: number): string =>

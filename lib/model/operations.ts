@@ -10,6 +10,7 @@ import {
 	wholeNumber,
 } from './fields';
 import { filterSchema, tagFilterSchema } from './filter';
+import { wholeGroupSchema } from './groups';
 import { DEFAULTS, LIMITS } from './limits';
 import type { Unjudged } from './matching';
 import { queueNameSchema } from './queue';
@@ -33,6 +34,9 @@ export const lockWaitSchema = z.strictObject(lockWait);
 export const getNextSchema = z.strictObject({
 	count: wholeNumber(1, LIMITS.take).default(1),
 	tags: tagFilterSchema.optional(),
+	wholeGroup: wholeGroupSchema
+		.optional()
+		.describe('Take all the waiting resources of one group, in order, in place of `count`.'),
 	/** How long to wait for the first resource. */
 	waitMs: durationSchema.default(0),
 	signal,
@@ -138,7 +142,15 @@ export const failSchema = z.strictObject({
 	...lockWait,
 });
 
-export const postponeSchema = z.strictObject({ until: momentSchema, ...lockWait });
+export const postponeSchema = z.strictObject({
+	until: momentSchema.optional().describe('Give this or `delayMs`.'),
+	delayMs: durationSchema.optional(),
+	holdBack: z
+		.enum(['group', 'queue'], 'must be group or queue')
+		.optional()
+		.describe('Hand out nothing else of its group or queue either, for as long.'),
+	...lockWait,
+});
 
 export const progressSchema = z.strictObject({
 	text: shortened(500).optional(),
@@ -185,6 +197,11 @@ export const nothingReadySchema = z.object({
 	delayed: z.int(),
 	nextDueAt: time.nullable(),
 	paused: z.boolean(),
+	pausedUntil: time.optional().describe('A Postpone holds the whole queue back until then.'),
+	waitingGroups: z
+		.int()
+		.optional()
+		.describe('Groups whose work waits for their rate, a Postpone or a quiet time.'),
 	stopping: z.boolean().describe('The run has been asked to stop, so it is handed nothing more.'),
 	alone: z
 		.literal(true)

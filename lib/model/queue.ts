@@ -62,6 +62,7 @@ export const countsSchema = z
 		held: count.describe('In the hands of a live run.'),
 		delayed: count.describe('Waiting for a time: a retry delay, a postponement or a dated lock.'),
 		retrying: count.describe('Those of the delayed that await a retry.'),
+		throttledGroups: count.describe('Groups whose work waits for their rate or a Postpone.'),
 		overdue: count,
 	})
 	.meta({ id: 'Counts' });
@@ -72,6 +73,7 @@ export const queueInfoSchema = z.object({
 	name: z.string(),
 	...queueSettingsSchema.required().shape,
 	groups: groupSettingsSchema,
+	pausedUntil: time.nullable().describe('A Postpone holds the whole queue back until then.'),
 	createdAt: time,
 	changedAt: time.describe('The last change to the queue or to any of its resources.'),
 	counts: countsSchema,

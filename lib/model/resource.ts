@@ -143,6 +143,9 @@ export const resourceSchema = z
 			.literal(true)
 			.optional()
 			.describe('Its reference was added again while in use.'),
+		supersededBy: text
+			.optional()
+			.describe('A newer resource of its group is worked in its place, and it ends with that one.'),
 		valueHidden: z
 			.literal(true)
 			.optional()

@@ -15,7 +15,17 @@ export const NOON = at('2030-01-07T12:00:00Z');
 export const MINUTE = 60_000;
 
 export function queue(ready: number, more: Partial<QueueFacts> = {}): QueueFacts {
-	return { name: 'Work', id: 'Q1', ready, held: 0, retrying: 0, progress: 0, ...more };
+	return {
+		name: 'Work',
+		id: 'Q1',
+		ready,
+		held: 0,
+		retrying: 0,
+		throttled: 0,
+		gathering: 0,
+		progress: 0,
+		...more,
+	};
 }
 
 export function run(more: Partial<LaunchedRun> = {}, launch: Partial<RunLaunch> = {}): LaunchedRun {

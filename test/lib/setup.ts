@@ -7,10 +7,16 @@ import {
 	type QueueSettingsInput,
 } from '../../lib';
 import { verifyNamespace } from '../../lib/store/maintenance/verify';
+import { setClock } from '../support/simulated-clock';
 import { startRedis, type TestRedis } from '../support/redis';
 import { waitFor } from '../support/wait';
 
 export const WORK = 'Work';
+const START = Date.UTC(2040, 0);
+export const timeAt = (seconds: number) => new Date(START + seconds * 1000).toISOString();
+/** Resources such as 'a1', whose group is their first letter. */
+export const grouped = (names: string) =>
+	names.split(' ').map((value) => ({ value, group: value[0] }));
 export const inAYear = () => new Date(Date.now() + 365 * 86_400_000);
 export const inMs = (ms: number) => new Date(Date.now() + ms);
 export const values = (resources: Array<{ value: unknown }>) => resources.map(({ value }) => value);
@@ -48,6 +54,14 @@ export function useQueues() {
 		run: (name = 'Robot') => given.client.as({ type: 'program', name }).startRun(),
 		person: (name = 'Operator') => given.client.asPerson(name).queue(WORK),
 		look: async ({ id }: { id: string }) => (await given.person().peekById(id))!,
+		/** Stops the namespace's clock, this many seconds after a whole second in the future. */
+		at: (seconds: number) => setClock(given.client, START + seconds * 1000),
+		longRun: (options = {}) => given.client.startRun({ leaseMs: 86_400_000, ...options }),
+		/** The queue's keys that say something about groups. */
+		groupKeys: async () =>
+			(await given.keys()).filter((key) =>
+				/:(groups|starts|rateEnds|pauses|throttled|view:.*)$/.test(key),
+			),
 		keys: () => given.redis.keys(`${given.client.store.keys.prefix}*`),
 		/** Resolves once a waiter has asked for a wake-up on the resource. */
 		someoneWaitsOn: ({ id }: { id: string }) =>

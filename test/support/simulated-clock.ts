@@ -1,5 +1,5 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { connect } from '../../lib';
+import { connect, type Client } from '../../lib';
 import { Script, type Code } from '../../lib/store/redis/scripts';
 
 const REAL_CLOCK = "redis.call('TIME')";
@@ -25,12 +25,17 @@ function allowSetClocks() {
 }
 allowSetClocks();
 
+export function setClock({ store }: Client, time: string | number) {
+	const ms = new Date(time).getTime();
+	const clock = { s: Math.floor(ms / 1000), us: (ms % 1000) * 1000 };
+	return store.connection.redis.hset(`${store.keys.catalog}:clock`, clock);
+}
+
 /** A namespace with the queue "Work", in which the test says what time it is. */
 export async function simulatedQueue(url: string, start: string) {
 	const client = await connect({ url, namespace: randomUUID() });
 	const { connection, keys } = client.store;
-	const setTime = (time: string | number) =>
-		connection.redis.hset(`${keys.catalog}:clock`, { s: new Date(time).getTime() / 1000, us: 0 });
+	const setTime = (time: string | number) => setClock(client, time);
 	await setTime(start);
 	const { id } = await client.createQueue('Work');
 	const queue = client.queue('Work');

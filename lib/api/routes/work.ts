@@ -78,7 +78,7 @@ export const workRoutes = {
 		summary: 'Take ready resources, in a new run or in the one given',
 		needs: 'work',
 		input: inQueue.extend({
-			...getNextSchema.pick({ count: true, tags: true }).shape,
+			...getNextSchema.pick({ count: true, tags: true, wholeGroup: true }).shape,
 			waitMs: waitSchema.default(0).describe('How long to wait for the first resource.'),
 			runId: idSchema.nullish(),
 			leaseMs: wholeNumber(1000, 86_400_000)
@@ -151,12 +151,12 @@ export const workRoutes = {
 	'work/postpone': route({
 		summary: 'Give a resource back until a time, at no cost',
 		needs: 'work',
-		input: held.extend({ until: postponeSchema.shape.until }),
+		input: held.extend(postponeSchema.pick({ until: true, delayMs: true, holdBack: true }).shape),
 		output: resourceSchema,
-		async handle({ runId, until, ...resource }, call) {
+		async handle({ runId, until, delayMs, holdBack, ...resource }, call) {
 			const { run } = await renewOwn(runId, call);
 			const closed = await closeOwn(run, resource, 'postpone', call, async (own) => ({
-				resource: await own.postpone(resource, { until, waitMs: 0 }),
+				resource: await own.postpone(resource, { until, delayMs, holdBack, waitMs: 0 }),
 				repeated: false,
 				handedOff: [],
 			}));

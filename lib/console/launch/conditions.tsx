@@ -26,7 +26,7 @@ const FAULTS: LaunchState[] = [
 ];
 
 /** In any other state, something holds its work back for a time that the forecast does not know. */
-const UNHINDERED: LaunchState[] = ['starting', 'atCapacity', 'noWork', 'notDue'];
+const UNHINDERED: LaunchState[] = ['starting', 'atCapacity', 'noWork', 'notDue', 'gathering'];
 
 /** What a live run and an ended one have in common. */
 export const TALLY_COLUMNS = (

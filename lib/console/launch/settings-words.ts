@@ -18,6 +18,11 @@ function modeWords(settings: LaunchSettings): string {
 				: '';
 			return `One run for each batch of ${settings.batchSize}${wait}`;
 		}
+		case 'group': {
+			const { quietMs, longestWaitMs, size, latestOnly } = settings.wholeGroup!;
+			const what = latestOnly ? 'the latest of each group' : 'each group';
+			return `One run for ${what}, after ${formatDuration(quietMs)} of quiet, ${formatDuration(longestWaitMs)} of waiting or ${plural(size, 'resource')}`;
+		}
 		case 'signal':
 			return `One run from ${settings.minReady} ready, and one more for every further ${settings.readyPerRun}`;
 		case 'drained':

@@ -16,6 +16,7 @@ import type { Verdict } from './verdict';
 
 /** In these states a condition that has work will get to it unaided. */
 const ONLY_DELAYED: LaunchState[] = ['chain', 'backingOff', 'atCapacity', 'rateLimit'];
+const WORK_IS_COMING: Array<LaunchState | undefined> = ['fillingBatch', 'gathering', 'groupLimit'];
 const WAITING: LaunchState[] = ['rateLimit', 'exclusion', 'poolFull'];
 
 interface Assessment extends Claim {
@@ -48,7 +49,7 @@ function assess(
 			gates.cooldownObstacle(facts, now));
 	if (demand.starts.length === 0) {
 		const obstacle = gate ?? demand.obstacle;
-		return { ...base, demand, obstacle, hasMoreToDo: obstacle?.state === 'fillingBatch' };
+		return { ...base, demand, obstacle, hasMoreToDo: WORK_IS_COMING.includes(obstacle?.state) };
 	}
 
 	const wanted = forced ? demand.starts.slice(0, 1) : demand.starts;

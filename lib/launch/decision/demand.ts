@@ -8,7 +8,7 @@ import {
 } from '../../model/launch-snapshot';
 import { counted } from '../../model/limits';
 import { blackoutsOf, describeDate, describeTime, firstAllowed, setTimesAround } from './calendar';
-import { sum, takeable, unfinished, type Obstacle, type Start } from './verdict';
+import { isDrained, sum, takeable, unfinished, type Obstacle, type Start } from './verdict';
 
 /** A set time that passed while no host had the condition active is made up for this long. */
 const CATCH_UP_MS = 3_600_000;
@@ -27,25 +27,43 @@ const repeat = (times: number, start: Start): Start[] =>
 const none = (obstacle: Obstacle): Demand => ({ starts: [], obstacle });
 const ONE_RUN: Start[] = [{ count: 1 }];
 
-function nothingReady(watched: QueueFacts[]): Demand {
+function nothingReady({ watched, settings: { timeZone } }: LaunchConditionFacts): Demand {
 	const paused = watched.find((queue) => queue.paused);
-	if (paused)
-		return none({ state: 'queuePaused', sentence: `The queue ${quote(paused.name)} is paused.` });
+	if (paused) {
+		const how = paused.pausedUntil
+			? `held back by a Postpone until ${describeTime(paused.pausedUntil, timeZone)}`
+			: 'paused';
+		return none({ state: 'queuePaused', sentence: `The queue ${quote(paused.name)} is ${how}.` });
+	}
+	const gathering = sum(watched.map((queue) => queue.gathering));
+	if (gathering > 0) {
+		const until = Math.min(...watched.map(({ gatheredAt }) => gatheredAt ?? Infinity));
+		const sentence = `It waits for ${counted(gathering, 'group')} to go quiet. The first is due on ${describeTime(until, timeZone)}.`;
+		return none({ state: 'gathering', sentence, until });
+	}
+	const throttled = sum(watched.map((queue) => queue.throttled));
+	if (throttled > 0) {
+		const sentence = `The work of ${counted(throttled, 'group')} waits for the queue's rate for each group, or for a Postpone.`;
+		return none({ state: 'groupLimit', sentence });
+	}
 	const names = watched.map(({ name }) => quote(name)).join(' or ');
 	return none({ state: 'noWork', sentence: `Nothing is ready in ${names}.` });
 }
 
-function forResources({ watched, settings }: LaunchConditionFacts): Demand {
+/** In group mode, a whole group counts as one. */
+function forResources(facts: LaunchConditionFacts): Demand {
+	const { watched, settings } = facts;
 	const starts = watched.flatMap((queue) =>
 		repeat(Math.min(takeable(queue), settings.maxParallel), { queue: queue.name, count: 1 }),
 	);
-	return starts.length > 0 ? { starts } : nothingReady(watched);
+	return starts.length > 0 ? { starts } : nothingReady(facts);
 }
 
-function forBatches({ watched, settings, memory }: LaunchConditionFacts, now: number): Demand {
+function forBatches(facts: LaunchConditionFacts, now: number): Demand {
+	const { watched, settings, memory } = facts;
 	const { batchSize, batchWaitMs, maxParallel, timeZone } = settings;
 	if (sum(watched.map(takeable)) === 0)
-		return { ...nothingReady(watched), remember: { fillingSince: null } };
+		return { ...nothingReady(facts), remember: { fillingSince: null } };
 
 	const fillingSince = memory.fillingSince ?? now;
 	const until = fillingSince + batchWaitMs;
@@ -63,14 +81,15 @@ function forBatches({ watched, settings, memory }: LaunchConditionFacts, now: nu
 	return { ...none({ state: 'fillingBatch', sentence, until }), remember };
 }
 
-function forSignals({ watched, settings, memory, slotsUsed }: LaunchConditionFacts): Demand {
+function forSignals(facts: LaunchConditionFacts): Demand {
+	const { watched, settings, memory, slotsUsed } = facts;
 	const { minReady, readyPerRun, maxParallel } = settings;
 	const ready = sum(watched.map(takeable));
 	// A workflow that never takes anything would otherwise be started again at full speed.
 	const lastSeen = watched.map(({ id, progress, ready }) => `${id} ${progress} ${ready}`).join();
 	const unchanged = lastSeen === memory.lastSeen;
 	const remember = unchanged ? {} : { fruitless: null };
-	if (ready === 0) return { ...nothingReady(watched), remember };
+	if (ready === 0) return { ...nothingReady(facts), remember };
 
 	const fruitless = unchanged ? (memory.fruitless ?? 0) + (slotsUsed === 0 ? 1 : 0) : null;
 	const wanted = ready < minReady ? 0 : 1 + Math.floor((ready - minReady) / readyPerRun);
@@ -88,6 +107,11 @@ function forSignals({ watched, settings, memory, slotsUsed }: LaunchConditionFac
 
 type DrainMark = Array<[name: string, id: string | undefined, progress: number]>;
 
+const describeLeft = (queue: QueueFacts): string =>
+	queue.throttled > 0
+		? `the work of ${counted(queue.throttled, 'group')} at their limit`
+		: counted(unfinished(queue), 'resource');
+
 function forDrain({ watched, memory }: LaunchConditionFacts): Demand {
 	const current: DrainMark = watched.map(({ name, id, progress }) => [nameKey(name), id, progress]);
 	const stored = JSON.parse(memory.drainMark ?? '[]') as DrainMark;
@@ -98,11 +122,11 @@ function forDrain({ watched, memory }: LaunchConditionFacts): Demand {
 	);
 	const remember = { drainMark: JSON.stringify(mark) };
 
-	const busy = watched.find((queue) => unfinished(queue) > 0);
+	const busy = watched.find((queue) => !isDrained(queue));
 	if (!busy && worked)
 		return { starts: ONE_RUN, remember, rememberOnStart: { drainMark: JSON.stringify(current) } };
 	const sentence = busy
-		? `The queue ${quote(busy.name)} still has ${counted(unfinished(busy), 'resource')} to finish.`
+		? `The queue ${quote(busy.name)} still has ${describeLeft(busy)} to finish.`
 		: 'The queues have had no work since they last drained.';
 	return { ...none({ state: 'notDue', sentence }), remember };
 }
@@ -150,7 +174,7 @@ export function demandOf(
 	closed: boolean,
 ): Demand {
 	const { settings, memory } = facts;
-	if (settings.mode === 'resource') return forResources(facts);
+	if (settings.mode === 'resource' || settings.mode === 'group') return forResources(facts);
 	if (settings.mode === 'batch') return forBatches(facts, now);
 	const demand =
 		settings.mode === 'signal'

@@ -43,7 +43,11 @@ export function paceOf(facts: LaunchConditionFacts, now: number): Pace {
 		if (leftMs > 0) parallel = Math.min(maxParallel, Math.max(1, needed));
 	}
 
-	const isHeldUp = facts.watched.some((queue) => queue.paused && unfinished(queue) > queue.held);
+	// What is left is counted in groups there, and their sizes are not known.
+	if (facts.settings.mode === 'group') return { parallel, deadline, forecast: null };
+	const isHeldUp = facts.watched.some(
+		(queue) => queue.throttled > 0 || (queue.paused && unfinished(queue) > queue.held),
+	);
 	const finishAt =
 		handlingMs === null || isHeldUp
 			? null

@@ -16,10 +16,10 @@ import {
 	nextOpening,
 	windowAt,
 } from './calendar';
-import { takeable, unfinished, type Obstacle } from './verdict';
+import { isDrained, takeable, type Obstacle } from './verdict';
 
 function holds({ test }: QueueTest, queues: QueueFacts[]): boolean {
-	if (test === 'allDrained') return queues.every((queue) => queue.id && unfinished(queue) === 0);
+	if (test === 'allDrained') return queues.every((queue) => queue.id && isDrained(queue));
 	return queues[test === 'anyHasWork' ? 'some' : 'every']((queue) => takeable(queue) > 0);
 }
 

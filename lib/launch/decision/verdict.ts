@@ -45,3 +45,4 @@ export const sum = (numbers: number[]): number => numbers.reduce((total, each) =
 
 export const takeable = (queue: QueueFacts): number => (queue.paused ? 0 : queue.ready);
 export const unfinished = (queue: QueueFacts): number => queue.ready + queue.held + queue.retrying;
+export const isDrained = (queue: QueueFacts): boolean => unfinished(queue) + queue.throttled === 0;

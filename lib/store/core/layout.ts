@@ -59,6 +59,9 @@ export const OPTIONAL_NAMES = Object.keys(OPTIONAL_FIELDS) as OptionalField[];
  *   tried       the editor test that has given it back; it is not ready until that test ends
  *   copyTo      { queue, actor }: its failed queue has yet to get its copy
  *   handOffs    { run, made }: who has handed off from it, and what
+ *   burst       the first of the resources with which it was last taken as a whole group
+ *   arrivedAt   when newer data last came for its group by replacing
+ *   ticket      its place in a queue that rotates; leads: it stands there for its group; see rotation.lua
  *   failedAt (its first system failure), retrying (`notBefore` is a retry delay), blocked (it is not
  *   its group's turn), size (of a large value), watched (someone waits for a change)
  */
@@ -75,6 +78,8 @@ export interface Extra extends Partial<Record<OptionalField, unknown>> {
 	reason?: string;
 	/** It is or was one of several with its reference. As text, it names the import that they came by. */
 	shares?: true | string;
+	/** The newer resource of its group with which it ends, or has ended. */
+	supersededBy?: string;
 }
 
 export interface StoredLock {
@@ -95,16 +100,26 @@ export const PLACES: Record<Status, string[]> = {
 /** Sorted sets, by the time at which a delay or a dated lock ends, or the resource expires. */
 const TIMERS = ['retrying', 'deferred', 'expiring'];
 
+/** Sorted sets of groups, by time; see groups/modules/limits.lua. */
+const GROUP_TIMERS = ['pauses', 'throttled', 'rateEnds'];
+
+/**
+ * Where an open resource stands in its group. `held` is in a run's hands in its turn, `waiting` is locked
+ * or delayed, and `queued` only lacks its turn. The stages that can be long come last.
+ */
+export const GROUP_STAGES = { held: 1, ready: 2, waiting: 3, superseded: 4, queued: 5 };
+
 /** A queue's keys, after `<queue ID>:`. It also has `tag:<place>:<tag>` and `view:<filter>`, by rank. */
 const QUEUE_KEYS = [
 	...Object.values(PLACES).flat(),
 	...TIMERS,
+	...GROUP_TIMERS,
 	...['records', 'values', 'results', 'files'], // hashes by resource ID
 	'references', // hash: reference -> the resource that blocks it
 	'byReference', // zset: `reference \0 ID` of all, in text order
 	'shared', // zset: `reference \0 done or open \0 arrival mark` of those that share one and have not failed
-	'groups', // zset: `group \0 arrival mark` of the open, in text order
-	'turns', // hash: group -> the resource whose turn it is
+	'groups', // zset: `group \0 stage \0 arrival mark` of the open, in text order
+	'starts', // zset: `group \0 time \0 ID and version` within the period of the groups' rate
 	'prioritized', // zset: the ready below HIGH_PRIORITY_RANK, by arrival
 	'due', // zset: by `dueBy`
 	'finished', // zset: by time, while the queue has a retention period
@@ -139,6 +154,8 @@ export const LUA_LAYOUT = {
 	allPlaces: Object.values(PLACES).flat(),
 	openPlaces: OPEN_STATUSES.flatMap((status) => PLACES[status]),
 	timers: TIMERS,
+	groupTimers: GROUP_TIMERS,
+	groupStages: GROUP_STAGES,
 	queueKeys: QUEUE_KEYS,
 	reasonTiers: REASON_TIERS,
 	/** What stays in `extra` once a resource is finished. */
@@ -150,6 +167,7 @@ export const LUA_LAYOUT = {
 		'revoked',
 		'rewritten',
 		'shares',
+		'burst',
 		...OPTIONAL_NAMES.filter((name) => OPTIONAL_FIELDS[name].lasting),
 	]),
 };

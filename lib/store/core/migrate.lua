@@ -7,7 +7,10 @@ local Audit = require('access/modules/audit')
 local Expiry = require('core/modules/expiry')
 local FirstIdentities = require('launch/modules/first-identities')
 local Layout = require('core/modules/layout')
+local Line = require('groups/modules/line')
+local Load = require('core/modules/load')
 local Queues = require('queues/modules/queues')
+local Record = require('core/modules/record')
 local Revoked = require('access/modules/revoked')
 local Settings = require('queues/modules/settings')
 local Trash = require('maintenance/modules/trash')
@@ -85,6 +88,30 @@ local function indexPrioritized(ctx, position)
 	return left > 1 and (left - 1) .. ' 0' or nil
 end
 
+-- Format 1 had no stages in `groups`, and a hash of turns. A position is how many queues are left,
+-- and the last member that was read in the next.
+local function stageGroups(ctx, position)
+	local left, after = string.match(position or '', '^(%d+) (.*)$')
+	left = tonumber(left or redis.call('HGET', ctx.keys.catalog, 'queueCount') or 0)
+	local queue = Queues.open(ctx, 'Q' .. left)
+	local members = queue and redis.call('ZRANGEBYLEX', queue.keys.groups, after or '-', '+', 'LIMIT', 0, 250) or {}
+	for at, member in ipairs(members) do
+		if not string.find(member, '%z%d%z') then
+			local r = Load.one(queue, Record.idAtEndOf(queue, member))
+			redis.call('ZREM', queue.keys.groups, member)
+			redis.call('ZADD', queue.keys.groups, 0, Line.memberOf(r))
+			ctx.budget = ctx.budget - #r.raw / Load.RECORD_BYTES_PER_UNIT
+		end
+		if at == 250 or ctx:isOverBudget() then
+			return left .. ' (' .. member
+		end
+	end
+	if queue then
+		redis.call('UNLINK', queue.keys.turns)
+	end
+	return left > 1 and (left - 1) .. ' -' or nil
+end
+
 -- Add a step at the end. `format` is the first that does not need it. `run(ctx, position)` does a
 -- bounded amount of work, and returns the position for its next page or nil.
 local STEPS = {
@@ -102,6 +129,7 @@ local STEPS = {
 	{ format = 2, run = FirstIdentities.recountRuns },
 	{ format = 2, run = FirstIdentities.finish },
 	{ format = 2, run = indexPrioritized },
+	{ format = 2, run = stageGroups },
 }
 
 local function firstStepAfter(format)

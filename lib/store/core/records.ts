@@ -63,7 +63,7 @@ export function decodeActor(stored: string | StoredActor): Actor {
 
 /** References and groups are stored escaped, so that they never hold the separator. */
 export const escapeText = (text: string): string => JSON.stringify(text).slice(1, -1);
-const unescapeText = (text: string): string =>
+export const unescapeText = (text: string): string =>
 	text.includes('\\') ? (JSON.parse(`"${text}"`) as string) : text;
 
 let lastTime = NaN;
@@ -168,6 +168,7 @@ export function decodeRecord(id: string, queue: string, record: string, now: num
 		...(extraText === '' ? NO_OPTIONAL : optionalFieldsOf(extra)),
 	};
 	if (extra.shares) resource.sharesReference = true;
+	if (extra.supersededBy) resource.supersededBy = extra.supersededBy;
 	return {
 		resource,
 		rank,

@@ -46,13 +46,18 @@ const ABOUT_RESOURCE: Record<string, (facts: RefusalFacts) => [ErrorCode, string
 	],
 	outOfTurn: () => [
 		'conflict',
-		'cannot be taken, because another of its group or with its reference goes first',
+		'cannot be taken, because its group has no room for it now, or another with its reference goes first',
 		'Let the queue hand it out in its turn.',
 	],
 	revoked: ({ by, at }) => [
 		'revoked',
 		`was taken from this run by ${describeActor(decodeActor(String(by)))} at ${isoTime(Number(at))}`,
 		'This run can no longer change it.',
+	],
+	noGroup: () => [
+		'invalidInput',
+		'has no group to hold back',
+		'Give the resources a group when you create them, or hold back the whole queue.',
 	],
 	notTaken: () => ['notTaken', 'is not in the hands of this run', 'Take it first.'],
 	takenAgain: () => [

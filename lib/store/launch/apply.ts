@@ -5,6 +5,7 @@ import {
 	type Rate,
 	type RunLaunch,
 } from '../../model/launch-snapshot';
+import { LIMITS } from '../../model/limits';
 import type { Resource } from '../../model/resource';
 import { encodeActor } from '../core/records';
 import { Script } from '../redis/scripts';
@@ -28,7 +29,7 @@ const START = new Script<StartBody, { started: boolean; queueName?: string; more
 	'launch/start',
 );
 const FILL_BATCH = new Script<
-	{ run: string; count: number; filter?: StoredFilter; rate?: Rate },
+	{ run: string; count: number; filter?: StoredFilter; rate?: Rate; after?: string },
 	{ more?: true }
 >('launch/fill-batch');
 const REMEMBER = new Script<{ id: string; changes: MemoryChanges; seenStarts: number }, boolean>(
@@ -66,6 +67,7 @@ export async function startLaunchedRun(
 	{ queue, count, position, remember }: StartRequest,
 ): Promise<Started | null> {
 	const { settings, workflow, memory } = facts;
+	const { tags, wholeGroup } = settings;
 	const forced = memory.runNow !== undefined;
 	const launch: RunLaunch = {
 		condition: facts.id,
@@ -93,7 +95,13 @@ export async function startLaunchedRun(
 		maxParallel: settings.maxParallel,
 		after: forced ? [] : facts.predecessors,
 		rate: encodeRate(facts),
-		take: queue ? { key: nameKey(queue), count, filter: encodeFilter(settings.tags) } : undefined,
+		take: queue
+			? {
+					key: nameKey(queue),
+					count: wholeGroup ? LIMITS.take : count,
+					filter: encodeFilter(tags, wholeGroup),
+				}
+			: undefined,
 		remember,
 	};
 	// On a slow link, what the run has taken can be longer on its way than the lease lasts.
@@ -107,7 +115,8 @@ export async function startLaunchedRun(
 
 async function startAndTake(store: Store, request: StartBody): Promise<Resource[] | null> {
 	const { run, rate, take: { count = 0, filter } = {} } = request;
-	const first = await store.call(START, request, { weight: 5 + count * 2 });
+	const isWhole = run.launch.mode === 'group';
+	const first = await store.call(START, request, { weight: 5 + (isWhole ? 20 : count * 2) });
 	const { started, queueName = '' } = first.result;
 	if (!started) return null;
 	const resources: Resource[] = [];
@@ -116,7 +125,8 @@ async function startAndTake(store: Store, request: StartBody): Promise<Resource[
 		resources.push(...readTaken(reply, queueName, run.id).map(({ resource }) => resource));
 		bytes += sizeOf(reply.values.map((value) => value ?? ''));
 		if (!reply.result.more || resources.length >= count || bytes > MAX_BATCH_BYTES) break;
-		const body = { run: run.id, count: count - resources.length, filter, rate };
+		const after = isWhole ? resources.at(-1)?.id : undefined;
+		const body = { run: run.id, count: count - resources.length, filter, rate, after };
 		reply = await store.callQueue(FILL_BATCH, queueName, body, { alone: true });
 	}
 	return resources;

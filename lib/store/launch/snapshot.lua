@@ -1,5 +1,6 @@
 -- Reads all that a decision rests on. Each list in the result is in step with the request's.
 -- In: conditions [{ id, rate }], reads [{ key, filter, watch, pace }], pools, flags, workflows, groups.
+local Bursts = require('groups/modules/bursts')
 local LaunchedRuns = require('launch/modules/launched-runs')
 local Queues = require('queues/modules/queues')
 local Rate = require('launch/modules/rate')
@@ -32,7 +33,7 @@ end
 local function readQueue(ctx, read)
 	local queue = Queues.find(ctx, read.key)
 	if not queue then
-		return { ready = 0, held = 0, retrying = 0, progress = 0 }
+		return { ready = 0, held = 0, retrying = 0, throttled = 0, gathering = 0, progress = 0 }
 	end
 	if read.watch then
 		Queues.watch(ctx, queue, read.watch)
@@ -42,17 +43,22 @@ local function readQueue(ctx, read)
 	if not lacksView then
 		ready, building = Ready.count(ctx, queue, read.filter)
 	end
+	local gathering, gatheredAt = Bursts.findGathering(queue, read.filter)
 	return {
 		id = queue.id,
-		paused = state.paused,
+		paused = Queues.isPaused(ctx, queue),
+		pausedUntil = not state.paused and state.pausedUntil or nil,
 		ready = ready,
 		building = building,
 		tooManyFilters = lacksView or nil,
 		held = state.held,
 		retrying = redis.call('ZCARD', queue.keys.retrying),
+		throttled = redis.call('ZCARD', queue.keys.throttled),
+		gathering = gathering,
+		gatheredAt = gatheredAt,
 		progress = state.completed + state.failed + state.handled,
 		handlingMs = read.pace and recentHandlingMs(ctx, queue) or nil,
-		recheckAt = Ready.nextRecheck(ctx, queue),
+		recheckAt = Times.earlier(Ready.nextRecheck(ctx, queue), gatheredAt),
 	}
 end
 

@@ -55,12 +55,12 @@ export function encodeRate({ id, settings: { rateLimit } }: LaunchCondition): Ra
 }
 
 function queueReads({ settings }: LaunchCondition, forDisplay: boolean): QueueRead[] {
-	const { queues, tags, mode, finishBy } = settings;
+	const { queues, tags, wholeGroup, mode, finishBy } = settings;
 	const watch = (flag: string): string | undefined => (forDisplay ? undefined : flag);
 	return [
 		...queues.map((name) => ({
 			key: nameKey(name),
-			filter: encodeFilter(tags),
+			filter: encodeFilter(tags, wholeGroup),
 			watch: watch(mode === 'drained' ? 'watchChanges' : 'watchReady'),
 			pace: forDisplay || finishBy !== undefined,
 		})),

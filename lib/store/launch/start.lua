@@ -36,26 +36,23 @@ end
 
 return function(ctx, request)
 	local run, take, launch = request.run, request.take, request.run.launch
-	local rate, count = request.rate, take and take.count or 1
-	count = rate and math.min(count, rate.count - Rate.used(ctx, rate)) or count
-	if count < 1 or not hasRoom(ctx, request) then
+	local rate = request.rate
+	if (rate and Rate.used(ctx, rate) >= rate.count) or not hasRoom(ctx, request) then
 		return { started = false }
 	end
 	local queue = take and Queues.find(ctx, take.key)
-	if take and (not queue or queue.state.paused or Ready.count(ctx, queue, take.filter) == 0) then
+	if take and (not queue or Queues.isPaused(ctx, queue) or queue.state.unsettled or Ready.count(ctx, queue, take.filter) == 0) then
 		return { started = false }
 	end
 
 	launch.trial = Outage.isSuspected(ctx, run) or nil
 	Runs.begin(ctx, run)
-	local taken, more
+	local more
 	if take then
-		taken, more = Take.takeReady(ctx, queue, run, run.actor, { count = count, filter = take.filter, auto = true })
-		more, count = more and #taken < count, #taken
-	end
-	-- A run that carries the limit spends it with Get Next.
-	if rate and not launch.rate then
-		Rate.spend(ctx, rate, run, count)
+		more = select(2, Take.takeReady(ctx, queue, run, run.actor, { count = take.count, filter = take.filter, rate = rate, auto = true }))
+	elseif rate and not launch.rate then
+		-- A run that carries the limit spends it with Get Next.
+		Rate.spend(ctx, rate, run, 1)
 	end
 	LaunchedRuns.takePlaces(ctx, run)
 	redis.call('HSET', ctx:launchKey('memory', launch.condition), 'starts', request.seenStarts + 1, 'startedAt', ctx.nowText)

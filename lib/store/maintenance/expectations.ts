@@ -6,6 +6,7 @@ interface View {
 	none: string[];
 	building?: boolean;
 	builtTo?: string;
+	gathers?: object;
 }
 
 export interface QueueState {
@@ -20,6 +21,9 @@ export interface QueueState {
 	retentionMs?: number;
 	sweepAfter?: string;
 	tagged?: boolean;
+	groups?: { parallel: number; fair?: boolean };
+	rotates?: boolean;
+	unsettled?: boolean;
 	views?: Record<string, View>;
 }
 
@@ -44,6 +48,9 @@ export interface RawRecord {
 	tags?: string[];
 	group?: string;
 	blocked?: boolean;
+	supersededBy?: string;
+	ticket?: number;
+	leads?: boolean;
 	shares?: unknown;
 	awaits?: boolean;
 	tried?: string;
@@ -103,7 +110,19 @@ function sortableId(id: string): string {
 	return id.slice(id.indexOf('-') + 1).replace(/^\d+/, (arrival) => arrival.padStart(10, '0'));
 }
 
-export const groupMember = ({ id, group }: RawRecord): string => `${group}\0${sortableId(id)}`;
+export const STAGES = ['held', 'ready', 'waiting', 'superseded', 'queued'] as const;
+
+const isFree = ({ taker, read, write, notBefore, awaits, tried }: RawRecord): boolean =>
+	taker === '' && !read && !write && notBefore === undefined && !awaits && !tried;
+
+export function stageOf(record: RawRecord): (typeof STAGES)[number] {
+	if (record.supersededBy) return 'superseded';
+	if (isFree(record)) return record.blocked ? 'queued' : 'ready';
+	return !record.blocked && holdersOf(record).length > 0 ? 'held' : 'waiting';
+}
+
+const groupMember = (record: RawRecord): string =>
+	`${record.group}\0${STAGES.indexOf(stageOf(record)) + 1}\0${sortableId(record.id)}`;
 
 export const sharedMember = ({ id, reference, open }: RawRecord): string =>
 	`${reference}\0${open ? 'open' : 'done'}\0${sortableId(id)}`;
@@ -114,9 +133,7 @@ export const idInMember = (queueId: string, member: string): string =>
 
 function placeOf(record: RawRecord): string {
 	if (!record.open) return record.status;
-	const { taker, read, write, notBefore, blocked, awaits, tried } = record;
-	const ready =
-		taker === '' && !read && !write && notBefore === undefined && !blocked && !awaits && !tried;
+	const ready = isFree(record) && !record.blocked;
 	if (record.status === 'new') return ready ? 'ready' : 'waiting';
 	return ready ? 'resumed' : 'active';
 }
@@ -126,6 +143,13 @@ function isInView(view: View, tags: string[]): boolean {
 	const [all, any, none] = [view.all, view.any, view.none].map((list) => Object.values(list));
 	const has = (tag: string): boolean => tags.includes(tag);
 	return all.every(has) && !none.some(has) && (any.length === 0 || any.some(has));
+}
+
+function scoreIn(view: View, record: RawRecord, state: QueueState): number {
+	const { rank, arrival, ticket = arrival, group, leads } = record;
+	const isBehind = state.groups?.fair && group !== undefined && !leads;
+	const order = state.rotates ? rank - arrival + (ticket % 4.5e9) + (isBehind ? 4.5e9 : 0) : rank;
+	return view.gathers ? order - 9e9 : order;
 }
 
 export function entriesOf(record: RawRecord, state: QueueState): Entry[] {
@@ -158,7 +182,8 @@ export function entriesOf(record: RawRecord, state: QueueState): Entry[] {
 		if ((record.arrival - rank) / 9e9 >= 100) sorted('prioritized', record.arrival);
 		for (const [name, view] of Object.entries(state.views ?? {})) {
 			const unreached = view.building && rank > Number(view.builtTo ?? -Infinity);
-			if (isInView(view, tags)) sorted(`view:${name}`, rank, id, unreached);
+			if (isInView(view, tags) && !(view.gathers && group !== undefined))
+				sorted(`view:${name}`, scoreIn(view, record, state), id, unreached);
 		}
 	}
 	const times = [record.notBefore, record.read?.releaseAt, record.write?.releaseAt];
@@ -167,10 +192,7 @@ export function entriesOf(record: RawRecord, state: QueueState): Entry[] {
 	if (record.expiresAt !== undefined && holdersOf(record).length === 0)
 		sorted('expiring', record.expiresAt);
 	if (record.dueBy !== undefined) sorted('due', record.dueBy);
-	if (group !== undefined) {
-		sorted('groups', 0, groupMember(record));
-		if (!record.blocked) entries.push({ kind: 'pointer', key: own('turns'), member: group });
-	}
+	if (group !== undefined) sorted('groups', 0, groupMember(record));
 	for (const run of runsOf(record)) entries.push({ kind: 'set', key: `held:${run}`, member: id });
 	return entries;
 }

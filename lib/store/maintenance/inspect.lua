@@ -1,6 +1,6 @@
 -- Answers a list of read commands in one step, so that the answers fit together. It shares no
 -- logic with the scripts whose work it is used to check.
--- ARGV: the commands as JSON. Beside Redis's own there are the four below.
+-- ARGV: the commands as JSON. Beside Redis's own there are those below.
 
 local call = redis.call
 local own = {}
@@ -43,6 +43,20 @@ function own.RECORDS(_, key, recordsKey, limit)
 		end
 	end
 	return records
+end
+
+-- The names of the groups in `groups` after a bound.
+function own.GROUPS(_, key, bound, count)
+	local names = {}
+	for position = 1, count do
+		local member = call('ZRANGEBYLEX', key, bound, '+', 'LIMIT', 0, 1)[1]
+		if not member then
+			break
+		end
+		names[position] = string.match(member, '^%Z*')
+		bound = '(' .. names[position] .. '\1'
+	end
+	return names
 end
 
 return function(keys, args)

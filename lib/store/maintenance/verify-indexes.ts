@@ -12,13 +12,22 @@ import { PageSize } from './page-size';
 import { isAbsent, PAGE, readEntry, type Findings } from './verify-records';
 
 const FIELDS = ['values', 'results', 'files'];
-const POINTERS = ['references', 'turns'];
-const NOT_INDEXES = ['records', 'totals', 'failures', 'reasons', 'inbox'];
+const NOT_INDEXES = [
+	'records',
+	'totals',
+	'failures',
+	'reasons',
+	'inbox',
+	'starts',
+	'rateEnds',
+	'pauses',
+	'throttled',
+];
 
 function kindOf(key: string, name: string): Entry['kind'] {
 	if (key.startsWith('held:')) return 'set';
 	if (FIELDS.includes(name)) return 'field';
-	return POINTERS.includes(name) ? 'pointer' : 'sorted';
+	return name === 'references' ? 'pointer' : 'sorted';
 }
 
 function idOf(queueId: string, name: string, member: string): string {
@@ -60,7 +69,10 @@ export async function verifyIndex(
 	// Redis reads the values too, and they can be large.
 	const count = name === 'files' ? 2 : kind === 'field' ? 50 : PAGE;
 	const size = new PageSize(PAGE);
-	for await (const members of membersOf(namespace, prefix + key, count, size)) {
+	for await (const listed of membersOf(namespace, prefix + key, count, size)) {
+		// A view that gathers also lists groups.
+		const members = listed.filter((member) => !member.endsWith('\0'));
+		if (members.length === 0) continue;
 		const ids = members.map((member) => idOf(owner, name, member));
 		const queueIds = kind === 'set' ? [...new Set(ids.map(queueIdOf))] : [owner];
 		const reads = members.flatMap((member, at): Command[] =>

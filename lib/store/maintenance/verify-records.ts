@@ -1,8 +1,6 @@
-import { FORMAT } from '../core/layout';
 import {
 	entriesOf,
 	faultsOf,
-	groupMember,
 	holdersOf,
 	readRecord,
 	runsOf,
@@ -42,18 +40,15 @@ export async function verifyRecords(
 	namespace: Namespace,
 	queueId: string,
 	findings: Findings,
+	unbuiltNames: string[],
 ): Promise<number> {
 	const recordsKey = `${namespace.keys.prefix}${queueId}:records`;
-	const [before, [seconds, micros], [format, migration]] = await inspect<
-		[string | null, string[], Texts]
-	>(namespace, [
+	const [before, [seconds, micros]] = await inspect<[string | null, string[]]>(namespace, [
 		['STATE', queueId],
 		['TIME'],
-		['HMGET', namespace.keys.catalog, 'format', 'migration'],
 	]);
 	if (!before) return 0;
-	// Older data is checked as it is, without the index that its migration builds.
-	const unbuilt = Number(format) < FORMAT || migration ? `${queueId}:prioritized` : undefined;
+	const unbuilt = unbuiltNames.map((name) => `${queueId}:${name}`);
 
 	const inHands = new Set<string>();
 	let seen = 0;
@@ -104,8 +99,8 @@ function isInHands(id: string, text: string | null): boolean {
 }
 
 /** The settings that decide which indexes a record belongs to. */
-const shapeOf = ({ views, retentionMs, sweepAfter }: QueueState): string =>
-	JSON.stringify([views, retentionMs, sweepAfter]);
+const shapeOf = ({ views, retentionMs, sweepAfter, rotates, groups }: QueueState): string =>
+	JSON.stringify([views, retentionMs, sweepAfter, rotates, groups]);
 
 /** The records are read again in the same step as the indexes. Those that changed are returned. */
 async function verifyPage(
@@ -114,12 +109,14 @@ async function verifyPage(
 	texts: Map<string, string>,
 	assumed: QueueState,
 	findings: Findings,
-	unbuilt: string | undefined,
+	unbuilt: string[],
 ): Promise<{ pending: Map<string, string>; state: QueueState }> {
 	const { prefix } = namespace.keys;
 	const checks = [...texts].map(([id, text]) => {
 		const record = readRecord(id, text);
-		const entries = record ? entriesOf(record, assumed).filter(({ key }) => key !== unbuilt) : [];
+		const entries = record
+			? entriesOf(record, assumed).filter(({ key }) => !unbuilt.includes(key))
+			: [];
 		return { id, text, record, entries, probes: record ? probesOf(prefix, record, entries) : [] };
 	});
 	const [stateText, current, ...answers] = await inspect<[string | null, Texts, ...unknown[]]>(
@@ -154,7 +151,7 @@ async function verifyPage(
 }
 
 function probesOf(prefix: string, record: RawRecord, entries: Entry[]): Probe[] {
-	const { id, group } = record;
+	const { id } = record;
 	const own = (name: string): string => `${prefix}${id.split('-')[0]}:${name}`;
 	const probes = entries.map((entry): Probe => {
 		const wanted = { sorted: entry.score, set: 1, field: 1, pointer: id }[entry.kind];
@@ -181,22 +178,6 @@ function probesOf(prefix: string, record: RawRecord, entries: Entry[]): Probe[] 
 			['ZRANGEBYLEX', own('shared'), `[${record.reference}\0open`, '+', 'LIMIT', 0, 1],
 			(first) => ((first as string[])[0] === sharedMember(record)) !== Boolean(record.awaits),
 			'is out of turn among those with its reference',
-		]);
-	}
-	if (!record.open || group === undefined) return probes;
-
-	if (record.blocked) {
-		const turn = ['HGET', own('turns'), group];
-		probes.push([
-			turn,
-			(holder) => holder !== null && holder !== id,
-			'waits for nobody in its group',
-		]);
-	} else if (holdersOf(record).length === 0) {
-		probes.push([
-			['ZRANGEBYLEX', own('groups'), `[${group}\0`, '+', 'LIMIT', 0, 1],
-			(first) => (first as string[])[0] === groupMember(record),
-			"has its group's turn, but is not the oldest",
 		]);
 	}
 	return probes;

@@ -1,9 +1,13 @@
+import { FORMAT } from '../core/layout';
 import type { QueueState } from './expectations';
 import { inspect, keyNames, pages, type Command, type Namespace } from './inspector';
+import { verifyGroups } from './verify-groups';
 import { verifyIndex } from './verify-indexes';
 import { PAGE, verifyRecords, type Findings } from './verify-records';
 
 const MAX_LISTED = 1000;
+/** Older data is checked as it is, without the indexes that its migration builds or removes. */
+const MIGRATED = ['prioritized', 'groups', 'turns'];
 
 export interface Verification {
 	/** The first thousand. */
@@ -39,12 +43,19 @@ export async function verifyNamespace(namespace: Namespace): Promise<Verificatio
 		skipped: (text) => void report.skipped.push(text),
 	};
 
+	const [[format, migration]] = await inspect<[Array<string | null>]>(namespace, [
+		['HMGET', namespace.keys.catalog, 'format', 'migration'],
+	]);
+	const unbuilt = Number(format) < FORMAT || migration ? MIGRATED : [];
 	for (const queueId of await verifyCatalog(namespace, findings)) {
 		report.queues++;
-		report.resources += await verifyRecords(namespace, queueId, findings);
+		report.resources += await verifyRecords(namespace, queueId, findings, unbuilt);
+		if (unbuilt.length === 0) await verifyGroups(namespace, queueId, findings);
 	}
 	for await (const names of keyNames(namespace)) {
-		const indexes = names.filter((name) => /^(Q\d+|held):/.test(name));
+		const indexes = names.filter(
+			(name) => /^(Q\d+|held):/.test(name) && !unbuilt.includes(name.split(':')[1]),
+		);
 		while (indexes.length > 0)
 			await Promise.all(indexes.splice(0, 16).map((key) => verifyIndex(namespace, key, findings)));
 	}

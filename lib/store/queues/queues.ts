@@ -35,6 +35,7 @@ interface Description {
 	retryDelayMs: number;
 	retentionMs?: number;
 	paused?: boolean;
+	pausedUntil?: number;
 	groups?: Partial<GroupSettings>;
 	reusable?: boolean;
 	createdAt: number;
@@ -66,6 +67,7 @@ function readDescription(stored: Description): QueueInfo {
 		paused: stored.paused ?? false,
 		groups: { ...DEFAULT_SETTINGS.groups, ...stored.groups },
 		reusable: stored.reusable ?? false,
+		pausedUntil: optionalTime(stored.pausedUntil),
 		createdAt: isoTime(stored.createdAt),
 		changedAt: isoTime(stored.changedAt),
 		counts: stored.counts,
@@ -128,7 +130,11 @@ function encodeSettings(name: string, settings: QueueSettings, before: QueueSett
 			retentionMs: retentionMs ?? undefined,
 			failedQueue: failedQueue ? queueNameKey(failedQueue) : undefined,
 			paused: paused || undefined,
-			groups: { parallel, fair: fair || undefined, rate: rate ?? undefined },
+			// Every call reads a queue's state, so the usual is left out of it.
+			groups:
+				parallel > 1 || fair || rate
+					? { parallel, fair: fair || undefined, rate: rate ?? undefined }
+					: undefined,
 			reusable: settings.reusable || undefined,
 		},
 	};

@@ -1,5 +1,6 @@
 -- Records how a worker's handlers ended, then takes ready resources. Either part may be absent.
--- In: closes, take { count, filter }. Out: { unclosed }, { more } or { shortfall }. Refuses: runEnded.
+-- In: closes, take { count, filter, after }. Out: { unclosed }, { more } or { shortfall }. Refuses: runEnded.
+local Bursts = require('groups/modules/bursts')
 local Closing = require('resources/modules/closing')
 local Queues = require('queues/modules/queues')
 local Rate = require('launch/modules/rate')
@@ -25,16 +26,6 @@ local function closeStillHeld(ctx, queue, closes, actor, run)
 	return #closes.ids - done
 end
 
-local function takeWithinRate(ctx, queue, run, actor, take, rate)
-	local count = math.min(take.count, rate.count - Rate.used(ctx, rate))
-	if count < 1 then
-		return {}
-	end
-	local taken, more, denied = Take.takeReady(ctx, queue, run, actor, { count = count, filter = take.filter })
-	Rate.spend(ctx, rate, run, #taken)
-	return taken, more, denied
-end
-
 return Queues.script(function(ctx, request, queue)
 	local run, take = Runs.calling(ctx, request), request.take
 	if request.closes then
@@ -49,20 +40,24 @@ return Queues.script(function(ctx, request, queue)
 		return {}
 	end
 
-	local rate = run.launch and run.launch.rate
-	local taken, more, denied = (rate and takeWithinRate or Take.takeReady)(ctx, queue, run, request.actor, take, rate)
-	if more or #taken == take.count then
+	local rate, count = run.launch and run.launch.rate, take.count
+	take.rate = rate
+	local taken, more, denied = Take.takeReady(ctx, queue, run, request.actor, take)
+	if more or #taken == count then
 		return { more = more }
 	end
 	ctx:commit()
 	Queues.watch(ctx, queue, 'watchReady')
 	local delayed, nextDueAt = Ready.findDelayed(queue)
+	local throttled, gathering, gatheredAt = redis.call('ZCARD', queue.keys.throttled), Bursts.findGathering(queue, take.filter)
 	return {
 		shortfall = {
 			delayed = delayed,
-			nextDueAt = nextDueAt,
-			recheckAt = Times.earlier(Ready.nextRecheck(ctx, queue), rate and Rate.freeAt(ctx, rate)),
-			paused = queue.state.paused,
+			nextDueAt = Times.earlier(nextDueAt, gatheredAt),
+			recheckAt = Times.earlier(Times.earlier(Ready.nextRecheck(ctx, queue), gatheredAt), rate and Rate.freeAt(ctx, rate)),
+			paused = Queues.isPaused(ctx, queue),
+			pausedUntil = queue.state.pausedUntil,
+			waitingGroups = throttled + gathering > 0 and throttled + gathering or nil,
 			stopping = (run.stop or denied == 'stopping') and true or nil,
 			alone = denied == 'alone' or nil,
 		},

@@ -1,6 +1,6 @@
 -- Completes, fails or postpones one resource, and creates what it hands off in the same step.
--- In: id, as, reason, result, replaceResult, notBefore, handOff. Out: { added, repeated }.
--- Also refuses: resourceFinished, contradiction, handedOff, locked, rewritten.
+-- In: id, as, reason, result, replaceResult, notBefore, delayMs, holdBack, handOff. Out: { added, repeated }.
+-- Also refuses: resourceFinished, contradiction, handedOff, locked, rewritten, noGroup.
 local Closing = require('resources/modules/closing')
 local Context = require('core/modules/context')
 local Inbox = require('resources/modules/inbox')
@@ -63,6 +63,9 @@ return onOneResource('results', function(ctx, request, r, run)
 		Locks.requireOpen(r)
 		if r.status == 'new' and r.extra.unseenBy == run.id then
 			Context.refuse('rewritten', { id = r.id })
+		end
+		if request.holdBack == 'group' and not r.extra.group then
+			Context.refuse('noGroup', { id = r.id })
 		end
 		Locks.requireUnlocked(ctx, r, 'write', request)
 		if r.taker ~= '' and r.taker ~= run.id then

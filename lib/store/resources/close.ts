@@ -16,6 +16,8 @@ export interface Closing {
 	as: 'completed' | 'failed' | 'retry' | 'postponed' | 'givenBack';
 	reason?: string;
 	notBefore?: number;
+	delayMs?: number;
+	holdBack?: 'group' | 'queue';
 }
 
 export interface CloseRequest extends Closing, Wait {

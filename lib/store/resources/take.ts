@@ -1,23 +1,39 @@
+import type { z } from 'zod';
 import { digest } from '../../model/digest';
+import { invalidInput } from '../../model/errors';
 import type { TagFilter } from '../../model/filter';
-import type { Taken } from '../../model/operations';
+import { assertCanBeQuiet, type WholeGroup } from '../../model/groups';
+import { LIMITS } from '../../model/limits';
+import type { getNextSchema, Taken } from '../../model/operations';
 import type { Resource } from '../../model/resource';
 import type { Caller } from '../core/caller';
 import { topics } from '../core/keys';
-import { decodeIncluded, optionalTime, type Stored } from '../core/records';
+import { decodeIncluded, isoTime, optionalTime, type Stored } from '../core/records';
 import { dataIfLarge } from '../redis/admission';
 import { Script } from '../redis/scripts';
-import { Again, type Wait } from '../redis/signals';
+import { Again } from '../redis/signals';
 import type { Reply } from '../redis/transport';
 import type { Store } from '../store';
 import type { Closing } from './close';
 
 /** A filter as modules/ready.lua reads it: one tag has an index, anything else gets a view. */
-export type StoredFilter = { tag: string } | (TagFilter & { view: string });
+export type StoredFilter =
+	| { tag: string }
+	| (TagFilter & { view: string; gathers?: Omit<WholeGroup, 'latestOnly'>; latestOnly?: true });
 
-export function encodeFilter(filter: TagFilter | undefined): StoredFilter | undefined {
-	if (!filter) return undefined;
-	const [all, any, none] = [filter.all, filter.any, filter.none].map((tags) => tags.toSorted());
+export function encodeFilter(
+	filter?: TagFilter,
+	wholeGroup?: WholeGroup,
+): StoredFilter | undefined {
+	if (!filter && !wholeGroup) return undefined;
+	const [all, any, none] = [filter?.all, filter?.any, filter?.none].map((tags = []) =>
+		tags.toSorted(),
+	);
+	if (wholeGroup) {
+		const { latestOnly, ...gathers } = wholeGroup;
+		const view = digest(JSON.stringify([all, any, none, gathers]));
+		return { all, any, none, view, gathers, latestOnly: latestOnly || undefined };
+	}
 	const wanted = [...all, ...any];
 	if (none.length === 0 && wanted.length <= 1)
 		return wanted.length === 0 ? undefined : { tag: wanted[0] };
@@ -35,6 +51,8 @@ interface TakeResult {
 		nextDueAt?: number;
 		recheckAt?: number;
 		paused?: boolean;
+		pausedUntil?: number;
+		waitingGroups?: number;
 		stopping?: boolean;
 		alone?: true;
 	};
@@ -48,7 +66,7 @@ export function readTaken(reply: Reply<unknown>, queue: string, runId?: string):
 interface Request extends Caller {
 	/** Lists in step: which resources, from which take, and how. false is a plain completion. */
 	closes?: { ids: string[]; since: string[]; how: Array<(Closing & { result?: number }) | false> };
-	take?: { count: number; filter?: StoredFilter };
+	take?: { count: number; filter?: StoredFilter; after?: string };
 }
 const CLOSE_AND_TAKE = new Script<Request, TakeResult>('resources/close-and-take', {
 	asFunction: true,
@@ -58,20 +76,24 @@ export async function takeResources(
 	store: Store,
 	caller: Caller,
 	queueName: string,
-	{ count, tags, ...wait }: Wait & { count: number; tags?: TagFilter },
+	{ count: asked, tags, wholeGroup, ...wait }: z.output<typeof getNextSchema>,
 ): Promise<Taken> {
+	if (wholeGroup) assertCanBeQuiet(wholeGroup);
+	if (wholeGroup && asked > 1)
+		throw invalidInput('A whole group cannot be taken by count', 'Leave out "count".');
 	await store.catalog.resolve(queueName);
-	const filter = encodeFilter(tags);
+	const [filter, count] = [encodeFilter(tags, wholeGroup), wholeGroup ? LIMITS.take : asked];
 	const resources: Resource[] = [];
 	let graceEndsAt: number | undefined;
 	const wakeUps = [topics.ready(queueName), topics.queues, caller.run ?? ''];
 	return store.signals.until<Taken>(wakeUps, wait, async (leftMs) => {
-		const take = { count: count - resources.length, filter };
+		const after = wholeGroup && resources.at(-1)?.id;
+		const take = { count: count - resources.length, filter, after };
 		const reply = await store.callQueue(
 			CLOSE_AND_TAKE,
 			queueName,
 			{ ...caller, take },
-			{ weight: take.count * 2 },
+			{ weight: wholeGroup ? 20 : take.count * 2 },
 		);
 		for (const { resource } of readTaken(reply, reply.queue.name, caller.run))
 			resources.push(resource);
@@ -81,7 +103,7 @@ export async function takeResources(
 		if (resources.length < count && (more || !shortfall)) return new Again();
 		if (resources.length > 0 || !shortfall) return { resources };
 
-		const { nextDueAt, recheckAt = Infinity, ...why } = shortfall;
+		const { nextDueAt, pausedUntil, recheckAt = Infinity, ...why } = shortfall;
 		// A dead run's resources are about to come back, and this may be the only caller to ask.
 		if (recheckAt - reply.now <= reply.graceMs)
 			graceEndsAt ??= performance.now() + reply.graceMs + 5;
@@ -89,7 +111,13 @@ export async function takeResources(
 		if (waitMs > 0 && !why.stopping) return Again.by(recheckAt, reply.now, waitMs);
 		return {
 			resources,
-			nothing: { paused: false, stopping: false, ...why, nextDueAt: optionalTime(nextDueAt) },
+			nothing: {
+				paused: false,
+				stopping: false,
+				...why,
+				nextDueAt: optionalTime(nextDueAt),
+				...(pausedUntil && { pausedUntil: isoTime(pausedUntil) }),
+			},
 		};
 	});
 }

@@ -3,6 +3,8 @@
 -- Refuses: runEnded, resourceNotFound, resourceFinished, referenceReused, rewritten, locked, paused, outOfTurn.
 local Context = require('core/modules/context')
 local Get = require('resources/modules/get')
+local Layout = require('core/modules/layout')
+local Line = require('groups/modules/line')
 local Locks = require('resources/modules/locks')
 local Queues = require('queues/modules/queues')
 local Record = require('core/modules/record')
@@ -11,19 +13,26 @@ local Reopen = require('resources/modules/reopen')
 local Runs = require('runs/modules/runs')
 local Take = require('resources/modules/take')
 
-local function isOutOfTurn(r)
-	if Record.isOpen(r) then
-		return Record.isOutOfTurn(r)
+-- Those of a group that was taken whole come back one by one, so the others of it are not in the way.
+local function rejoinsBurst(r, run)
+	local line, stages = Line.read(r.queue, r.extra.group), Layout.groupStages
+	local heldId, oldestId = line:first(stages.held), nil
+	if heldId then
+		local held = Records.load(r.queue, heldId)
+		return held.taker == run.id and held.extra.burst == r.extra.burst
 	end
-	local earlierId = r.extra.shares and redis.call('HGET', r.queue.keys.references, r.reference)
-	if earlierId and Record.isOpen(Records.load(r.queue, earlierId)) then
-		return true
-	elseif not r.extra.group then
+	for _, stage in ipairs({ stages.ready, stages.waiting, stages.queued }) do
+		oldestId = Record.isOlder(line:first(stage), oldestId) and line:first(stage) or oldestId
+	end
+	return Record.isOlder(oldestId, r.id) and Records.load(r.queue, oldestId).extra.burst == r.extra.burst
+end
+
+local function isInTurn(ctx, r, run)
+	local earlierId = not Record.isOpen(r) and r.extra.shares and redis.call('HGET', r.queue.keys.references, r.reference)
+	if r.extra.awaits or (earlierId and Record.isOpen(Records.load(r.queue, earlierId))) then
 		return false
 	end
-	local currentId = redis.call('HGET', r.queue.keys.turns, r.extra.group)
-	local current = currentId and Records.load(r.queue, currentId)
-	return current and (Record.isInHands(current) or Record.arrivalOf(current) < Record.arrivalOf(r))
+	return Get.isInTurn(ctx, r) or (r.extra.burst and r.extra.group and rejoinsBurst(r, run))
 end
 
 return Queues.script(function(ctx, request, queue)
@@ -42,8 +51,9 @@ return Queues.script(function(ctx, request, queue)
 			Locks.requireUnlocked(ctx, r, kind, request)
 		end
 	end
-	if queue.state.paused or isOutOfTurn(r) then
-		Context.refuse(queue.state.paused and 'paused' or 'outOfTurn', { id = r.id })
+	local isPaused = Queues.isPaused(ctx, queue)
+	if isPaused or not isInTurn(ctx, r, run) then
+		Context.refuse(isPaused and 'paused' or 'outOfTurn', { id = r.id })
 	elseif request.checkOnly then
 		return
 	end
@@ -63,7 +73,7 @@ return Queues.script(function(ctx, request, queue)
 		end
 	end
 	if request.taken then
-		Take.takeRecord(ctx, r, run, request.actor, request.taken == 'trigger' and 'single')
+		Take.takeRecord(ctx, r, run, request.actor, request.taken == 'trigger' and 'single', r.extra.burst)
 		Runs.tally(ctx, run, 'taken', 1)
 	else
 		Get.get(ctx, r, request)

@@ -10,7 +10,7 @@ local Runs = require('runs/modules/runs')
 return Queues.script(function(ctx, request, queue)
 	Runs.calling(ctx, request)
 	local locking = request.locks.read or request.locks.write
-	if locking and queue.state.paused then
+	if locking and Queues.isPaused(ctx, queue) then
 		return {}
 	end
 	local ids, count, read = {}, 0, 0
@@ -19,7 +19,7 @@ return Queues.script(function(ctx, request, queue)
 	end
 	for position, r in Records.each(ctx, queue, ids) do
 		read = position
-		local available = r and Record.isOpen(r) and not Get.lockAgainstGet(r, request) and not (locking and Record.isOutOfTurn(r))
+		local available = r and Record.isOpen(r) and not Get.lockAgainstGet(r, request) and (not locking or Get.isInTurn(ctx, r))
 			and not (r.extra.revoked and r.extra.revoked[request.run]) and r.extra.tried ~= request.run
 		if available then
 			if tonumber(r.version) ~= request.candidates[position].version then

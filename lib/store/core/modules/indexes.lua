@@ -1,7 +1,9 @@
 -- The one statement of which indexes a record belongs to. `present` is whether to add or remove it.
 local Keys = require('core/modules/keys')
 local Layout = require('core/modules/layout')
+local Line = require('groups/modules/line')
 local Record = require('core/modules/record')
+local Rotation = require('groups/modules/rotation')
 local Times = require('core/modules/times')
 local buffer = require('core/modules/writes').buffer
 
@@ -23,8 +25,8 @@ end
 
 local function setTimer(ctx, present, queue, name, at, id)
 	setIndex(ctx, present, queue.keys[name], at, id)
-	if present and (not queue.state.timerAt or at < queue.state.timerAt) then
-		queue.state.timerAt, queue.gained = at, true
+	if present then
+		Times.wakeBy(queue, at)
 	end
 end
 
@@ -50,29 +52,46 @@ function Indexes.matchesView(view, has)
 	return not hasAny(has, view.all, nil) and not hasAny(has, view.none, true) and (#view.any == 0 or hasAny(has, view.any, true))
 end
 
--- The resources of one call mostly have the same tags, so the answers are kept in `queue.viewKeys`.
-local function viewKeysFor(ctx, queue, tags)
-	local signature, known = tags and table.concat(tags, '\0') or '', queue.viewKeys or {}
+-- The resources of one call mostly have the same tags, so the answers are kept in `queue.viewsByTags`.
+local function viewsFor(ctx, queue, tags)
+	local signature, known = tags and table.concat(tags, '\0') or '', queue.viewsByTags or {}
 	if not known[signature] then
-		local keys, has = {}, Indexes.setOf(tags)
+		local matching, has = {}, Indexes.setOf(tags)
 		for name, view in pairs(queue.state.views) do
-			keys[#keys + 1] = Indexes.matchesView(view, has) and Keys.view(queue, name) or nil
+			matching[#matching + 1] = Indexes.matchesView(view, has) and { key = Keys.view(queue, name), gathers = view.gathers } or nil
 			ctx.budget = ctx.budget - (#view.all + #view.any + #view.none) / 250
 		end
-		known[signature], queue.viewKeys = keys, known
+		known[signature], queue.viewsByTags = matching, known
 	end
 	return known[signature]
 end
 
--- Rounded up, so that a busy queue removes old resources once a second and not at every call.
-function Indexes.purgeTime(queue, finishedAt)
-	return math.ceil((finishedAt + queue.state.retentionMs) / 1000) * 1000
+-- A view that gathers has a group in place of its resources; see groups/modules/bursts.lua.
+local function updateViews(ctx, r, present)
+	local views, score = viewsFor(ctx, r.queue, r.extra.tags), Rotation.scoreOf(r)
+	ctx.budget = ctx.budget - #views / 8
+	for position = 1, #views do
+		local view = views[position]
+		if not view.gathers then
+			setIndex(ctx, present, view.key, score, r.id)
+		elseif not r.extra.group then
+			setIndex(ctx, present, view.key, Rotation.dueScoreOf(r), r.id)
+		end
+	end
 end
 
-local function noteDirty(dirty, queue, name)
-	dirty[queue] = dirty[queue] or {}
-	dirty[queue][name] = true
+function Indexes.purgeTime(queue, finishedAt)
+	return Times.wholeSecond(finishedAt + queue.state.retentionMs)
 end
+
+-- For each queue a list, which is also a set. The order decides who draws a ticket first.
+local function noteDirty(dirty, queue, name)
+	local names = dirty[queue] or {}
+	if not names[name] then
+		dirty[queue], names[name], names[#names + 1] = names, true, name
+	end
+end
+Indexes.noteDirty = noteDirty
 
 local function updateForExtra(ctx, r, present, place)
 	local queue, extra, id = r.queue, r.extra, r.id
@@ -121,7 +140,7 @@ local function updateForExtra(ctx, r, present, place)
 	end
 	if extra.group then
 		ctx.budget = ctx.budget - 1
-		setIndex(ctx, present, queue.keys.groups, '0', extra.group .. '\0' .. Record.sortableId(r))
+		setIndex(ctx, present, queue.keys.groups, '0', Line.memberOf(r))
 		noteDirty(ctx.dirtyGroups, queue, extra.group)
 	end
 end
@@ -140,7 +159,7 @@ function Indexes.update(ctx, r, present)
 			setIndex(ctx, present, queue.keys.finished, r.since, r.id)
 			state.timerAt = Times.earlier(state.timerAt, Indexes.purgeTime(queue, r.since))
 		end
-	elseif r.taker ~= '' or (rare and (extra.read or extra.write or extra.notBefore or extra.blocked or extra.awaits or extra.tried)) then
+	elseif r.taker ~= '' or (rare and (extra.blocked or not Record.isFree(r))) then
 		place = PLACES[place][2]
 		if r.taker ~= '' then
 			setHeld(ctx, present, r.taker, r.id)
@@ -155,11 +174,7 @@ function Indexes.update(ctx, r, present)
 			setIndex(ctx, present, queue.keys.prioritized, string.match(r.id, '-(%d+)'), r.id)
 		end
 		if state.views then
-			local keys = viewKeysFor(ctx, queue, extra.tags)
-			ctx.budget = ctx.budget - #keys / 8
-			for position = 1, #keys do
-				setIndex(ctx, present, keys[position], r.rank, r.id)
-			end
+			updateViews(ctx, r, present)
 		end
 	end
 

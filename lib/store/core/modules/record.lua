@@ -16,6 +16,16 @@ function Record.isInHands(r)
 	return r.taker ~= '' or Record.runOfLock(r.extra.read) or Record.runOfLock(r.extra.write)
 end
 
+-- Nothing but its turn in its group could keep it from being ready.
+function Record.isFree(r)
+	local extra = r.extra
+	return r.taker == '' and not (extra.read or extra.write or extra.notBefore or extra.awaits or extra.tried)
+end
+
+function Record.createdAt(r)
+	return tonumber(string.match(r.origin, '%d+'))
+end
+
 -- An ID is `<queue ID>-<arrival>` and a mark, which those from format 1 lack; see add.lua.
 function Record.arrivalOf(r)
 	return tonumber(string.match(r.id, '-(%d+)'))
@@ -31,9 +41,9 @@ function Record.idAtEndOf(queue, member)
 	return queue.id .. '-' .. string.match(member, '%z0*(%d%Z*)$')
 end
 
--- An older one of its group or with its reference goes first.
-function Record.isOutOfTurn(r)
-	return r.extra.blocked or r.extra.awaits
+-- Whether there is a first ID, and it arrived before any second.
+function Record.isOlder(id, otherId)
+	return id ~= nil and (not otherId or Record.arrivalOf({ id = id }) < Record.arrivalOf({ id = otherId }))
 end
 
 -- Runs that had the old value must not close the new one. `before` is the `extra` that it had.

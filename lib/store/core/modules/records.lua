@@ -2,72 +2,16 @@
 -- altering a record; the next commit indexes it wherever it then belongs. core/layout.ts has its fields.
 local Indexes = require('core/modules/indexes')
 local Layout = require('core/modules/layout')
+local Load = require('core/modules/load')
 local Queues = require('queues/modules/queues')
-local Record = require('core/modules/record')
 local Turns = require('core/modules/turns')
 local Writes = require('core/modules/writes')
 
-local Records = {}
+local Records = { load = Load.one, each = Load.each, refillAttempts = Load.refillAttempts }
 
 local MAX_HISTORY = 50
 local encode = Layout.pack
--- A record with many tags or a long history can be a thousand times the size of a plain one.
-local CHUNK, RECORD_BYTES_PER_UNIT = 25, 2048
-
-function Records.refillAttempts(r)
-	r.left, r.epoch = r.queue.state.maxAttempts or '', r.queue.state.epoch
-end
-
-local function decode(queue, id, raw)
-	local r = Layout.unpack(id, queue, raw)
-	r.extra = r.extra == '' and {} or cjson.decode(r.extra)
-	if r.epoch ~= queue.state.epoch and Record.isOpen(r) then
-		Records.refillAttempts(r)
-		r.raw = encode(r)
-	end
-	return r
-end
-
--- In the order of `ids`, with false for one that does not exist.
-local function loadRange(queue, ids, first, last)
-	local found, known = {}, queue.records
-	local raws = redis.call('HMGET', queue.keys.records, unpack(ids, first, last))
-	for position = 1, last - first + 1 do
-		local id = ids[first + position - 1]
-		local r = known[id]
-		if r == nil then
-			r = raws[position] and decode(queue, id, raws[position])
-			known[id] = r
-		end
-		found[position] = r
-	end
-	return found
-end
-
-function Records.load(queue, id)
-	return queue.records[id] or loadRange(queue, { id }, 1, 1)[1]
-end
-
--- Like `ipairs` over the records of `ids`, with false for one that does not exist. It gives the
--- first, and then stops when the budget is used up, so the caller must note how far it came.
-function Records.each(ctx, queue, ids)
-	local position, count, chunk = 0, #ids, nil
-	return function()
-		if position == count or (position > 0 and ctx.budget <= 0) then
-			return nil
-		end
-		local offset = position % CHUNK
-		position = position + 1
-		if offset == 0 then
-			chunk = loadRange(queue, ids, position, math.min(position + CHUNK - 1, count))
-		end
-		local r = chunk[offset + 1]
-		if r then
-			ctx.budget = ctx.budget - #r.raw / RECORD_BYTES_PER_UNIT
-		end
-		return position, r
-	end
-end
+local RECORD_BYTES_PER_UNIT = Load.RECORD_BYTES_PER_UNIT
 
 -- Has a new or changed record written at the next commit.
 function Records.markDirty(ctx, r)
@@ -119,6 +63,9 @@ local function writeEdited(ctx)
 		local r = dirty[position]
 		dirty[position], r.dirty = nil, false
 		if r.queue.records[r.id] then
+			if r.extra.group or r.queue.state.rotates then
+				Turns.prepare(r)
+			end
 			update(ctx, r, true)
 			r.raw = encode(r)
 			ctx.budget = ctx.budget - #r.raw / RECORD_BYTES_PER_UNIT
@@ -129,15 +76,25 @@ local function writeEdited(ctx)
 	Writes.flush(ctx.additions)
 end
 
+-- Has a group settled at the next commit, although none of its records has changed.
+function Records.markGroup(ctx, queue, group)
+	Indexes.noteDirty(ctx.dirtyGroups, queue, group)
+	ctx.writeRecords = Records.commit
+end
+
 function Records.commit(ctx)
-	if #ctx.dirtyRecords == 0 then
-		return
-	end
-	writeEdited(ctx)
-	if next(ctx.dirtyGroups) or next(ctx.dirtyReferences) then
-		Turns.pass(ctx, Records)
+	local round = 1
+	while ctx.dirtyRecords[1] or next(ctx.dirtyGroups) do
 		writeEdited(ctx)
-		ctx.dirtyGroups, ctx.dirtyReferences = {}, {}
+		if next(ctx.dirtyReferences) then
+			Turns.passInReferences(ctx, Records)
+			writeEdited(ctx)
+			ctx.dirtyReferences = {}
+		end
+		if next(ctx.dirtyGroups) then
+			Turns.passInGroups(ctx, Records, round)
+		end
+		round = round + 1
 	end
 end
 

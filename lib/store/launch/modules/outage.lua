@@ -54,7 +54,7 @@ function Outage.isSuspected(ctx, run)
 end
 
 local function handsOverResources(run)
-	return run.launch.mode == 'resource' or run.launch.mode == 'batch'
+	return run.launch.mode == 'resource' or run.launch.mode == 'batch' or run.launch.mode == 'group'
 end
 
 -- A resource that the workflow takes on the side says nothing about the trigger's work.
@@ -107,7 +107,7 @@ function Outage.excuses(ctx, r, run)
 			return false
 		end
 		r.extra.failedAt = r.extra.failedAt or ctx.now
-		Outage.noteFailure(ctx, run, r.id)
+		Outage.noteFailure(ctx, run, r.extra.burst or r.id)
 	end
 	local since = loadHealth(ctx, run).outageSince
 	return since and ctx.now - since < (run.launch.outageMs or 0)

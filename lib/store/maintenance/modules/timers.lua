@@ -1,9 +1,11 @@
--- Does what has come due in a queue: large hand-offs, delays, dated locks, expiry and retention.
+-- Does what has come due in a queue: large hand-offs, groups, pauses, delays, dated locks, expiry and retention.
 local Attempts = require('resources/modules/attempts')
+local GroupTimers = require('groups/modules/timers')
 local Inbox = require('resources/modules/inbox')
 local Indexes = require('core/modules/indexes')
 local Layout = require('core/modules/layout')
 local Locks = require('resources/modules/locks')
+local Pauses = require('groups/modules/pauses')
 local Queues = require('queues/modules/queues')
 local Ranked = require('search/modules/ranked')
 local Record = require('core/modules/record')
@@ -64,9 +66,16 @@ end
 
 -- Returns whether there is more that changes what is ready, and whether there is more to remove.
 function Timers.processDue(ctx, queue)
-	local state, urgent, timerAt = queue.state, false, nil
+	local state, urgent = queue.state, false
 	if state.inbox and Inbox.unpack(ctx, queue) then
 		return true
+	end
+	if GroupTimers.processDue(ctx, queue) then
+		Queues.save(ctx, queue)
+		return true
+	end
+	if state.pausedUntil and state.pausedUntil <= ctx.now then
+		Pauses.finish(ctx, queue)
 	end
 	for _, name in ipairs(Layout.timers) do
 		urgent = eachDue(ctx, queue, name, ctx.nowText, fire) or urgent
@@ -81,13 +90,16 @@ function Timers.processDue(ctx, queue)
 			Views.drop(ctx, queue, name)
 		end
 	end
-	for _, name in ipairs(Layout.timers) do
-		timerAt = Times.earlier(timerAt, Times.firstScore(queue.keys[name]))
+	local timerAt = state.pausedUntil
+	for _, names in ipairs({ Layout.timers, Layout.groupTimers }) do
+		for _, name in ipairs(names) do
+			timerAt = Times.earlier(timerAt, Times.firstScore(queue.keys[name]))
+		end
 	end
 	local oldest = state.retentionMs and Times.firstScore(queue.keys.finished)
 	state.timerAt = chores and ctx.now or Times.earlier(timerAt, oldest and Indexes.purgeTime(queue, oldest))
 	Queues.save(ctx, queue)
-	return urgent, chores
+	return urgent or state.unsettled, chores
 end
 
 return Timers

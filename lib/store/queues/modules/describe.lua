@@ -13,13 +13,13 @@ local function oldestReadyAt(queue)
 		repeat
 			local id, rank = unpack(redis.call('ZRANGEBYSCORE', key, string.format('%d', above), '+inf', 'WITHSCORES', 'LIMIT', 0, 1))
 			local arrival = id and Record.arrivalOf({ id = id })
-			if id and (not oldestId or arrival < Record.arrivalOf({ id = oldestId })) then
+			if Record.isOlder(id, oldestId) then
 				oldestId = id
 			end
 			above = id and rank - arrival + Layout.ranksPerPriority
 		until not id
 	end
-	return oldestId and tonumber(string.match(Records.load(queue, oldestId).origin, '%d+'))
+	return oldestId and Record.createdAt(Records.load(queue, oldestId))
 end
 
 -- What queues/queues.ts turns into a QueueInfo.
@@ -36,6 +36,7 @@ function Describe.describe(ctx, queue)
 		retryDelayMs = state.retryDelayMs,
 		retentionMs = state.retentionMs,
 		paused = state.paused,
+		pausedUntil = state.pausedUntil,
 		groups = state.groups,
 		reusable = state.reusable,
 		createdAt = state.createdAt,
@@ -52,6 +53,7 @@ function Describe.describe(ctx, queue)
 			held = state.held,
 			delayed = delayed,
 			retrying = redis.call('ZCARD', queue.keys.retrying),
+			throttledGroups = redis.call('ZCARD', queue.keys.throttled),
 			overdue = redis.call('ZCOUNT', queue.keys.due, '-inf', ctx.nowText),
 		},
 	}

@@ -9,6 +9,8 @@
 --   backlog, peak                              open resources, and their most in the minute of changedAt
 --   cameFinished how many were imported as completed or failed, which those totals leave out
 --   watchReady, watchChanges                   someone wants one wake-up
+--   pausedUntil, pausesGroups                  a Postpone has paused it; or has ever paused a group
+--   rotates, tickets, unsettled, groupSweep    see rotation.lua, settle.lua and timers.lua in groups/modules
 --   views, tagged, sweepAfter, inbox           see views.lua, delete-queue.lua, timers.lua and inbox.lua
 local Context = require('core/modules/context')
 local Keys = require('core/modules/keys')
@@ -98,6 +100,10 @@ function Queues.change(ctx, queue)
 	Queues.save(ctx, queue)
 end
 
+function Queues.isPaused(ctx, queue)
+	return queue.state.paused or (queue.state.pausedUntil or 0) > ctx.now or nil
+end
+
 -- `flag` is 'watchReady' or 'watchChanges'.
 function Queues.watch(ctx, queue, flag)
 	if not queue.state[flag] then
@@ -107,7 +113,7 @@ function Queues.watch(ctx, queue, flag)
 end
 
 -- The queues of these requests in which a timer is due, or an empty list if only a lease has run out.
--- Once that has been processed, only an inbox holds a call up again, or a busy queue would starve it.
+-- Once that has been processed, only unfinished work holds a call up again, or a busy queue would starve it.
 function Queues.findDue(ctx, requests)
 	local ids
 	for position = 1, #requests, 2 do
@@ -116,7 +122,7 @@ function Queues.findDue(ctx, requests)
 			local id = request.queues and request.queues[which] or request.queue
 			local queue = Queues.open(ctx, id)
 			local state = queue and queue.state
-			if state and (state.inbox or not ctx.hasProcessedDue and state.timerAt and state.timerAt <= ctx.now) and not queue.overdue then
+			if state and (state.inbox or state.unsettled or not ctx.hasProcessedDue and state.timerAt and state.timerAt <= ctx.now) and not queue.overdue then
 				queue.overdue = true
 				ids = ids or {}
 				ids[#ids + 1] = id

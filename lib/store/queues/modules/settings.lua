@@ -1,5 +1,6 @@
 local Audit = require('access/modules/audit')
 local Context = require('core/modules/context')
+local Keys = require('core/modules/keys')
 local Queues = require('queues/modules/queues')
 
 local Settings = {}
@@ -28,6 +29,26 @@ function Settings.requireNoLoop(ctx, request)
 	end
 end
 
+local function applyOrder(queue, settings, groupsChanged)
+	local state, groups = queue.state, settings.groups or {}
+	local rotates = groups.fair or settings.reusable
+	-- Views are in the order of takes, and are built again when they are next needed.
+	if rotates ~= state.rotates or groups.fair ~= (state.groups or {}).fair then
+		for name in pairs(state.views or {}) do
+			redis.call('UNLINK', Keys.view(queue, name))
+		end
+		state.views = nil
+	end
+	if groupsChanged and redis.call('EXISTS', queue.keys.groups) == 1 then
+		state.groupSweep, state.unsettled = '-', true
+		redis.call('UNLINK', queue.keys.throttled)
+	end
+	if not groups.rate then
+		redis.call('UNLINK', queue.keys.starts, queue.keys.rateEnds)
+	end
+	state.groups, state.reusable, state.rotates = settings.groups, settings.reusable, rotates
+end
+
 -- Stores the whole of a queue's settings, as queues/queues.ts sends them.
 function Settings.apply(ctx, queue, request, action)
 	local state, settings = queue.state, request.settings
@@ -43,7 +64,7 @@ function Settings.apply(ctx, queue, request, action)
 	elseif settings.retentionMs ~= state.retentionMs then
 		state.sweepAfter, state.timerAt = not state.retentionMs and '' or state.sweepAfter, ctx.now
 	end
-	state.groups, state.reusable = settings.groups, settings.reusable
+	applyOrder(queue, settings, cjson.decode(request.changes).groups ~= nil)
 	state.retentionMs, state.retryDelayMs = settings.retentionMs, settings.retryDelayMs
 	state.failedQueue, state.paused, state.revision = settings.failedQueue, settings.paused, request.nextRevision
 

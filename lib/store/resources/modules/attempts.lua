@@ -1,12 +1,12 @@
 -- The ways in which an attempt ends.
 local Copies = require('resources/modules/copies')
-local Layout = require('core/modules/layout')
 local Locks = require('resources/modules/locks')
 local Outage = require('launch/modules/outage')
 local Reasons = require('queues/modules/reasons')
 local Record = require('core/modules/record')
 local Records = require('core/modules/records')
 local Runs = require('runs/modules/runs')
+local markFinished = require('core/modules/finish')
 
 local Attempts = {}
 
@@ -28,27 +28,15 @@ end
 
 -- Completes the resource or, given a reason, fails it for good.
 function Attempts.finish(ctx, r, actor, run, reason)
-	local queue, extra, status = r.queue, r.extra, reason and 'failed' or 'completed'
-	Records.change(ctx, r, status, actor, reason and { reason = reason, attempt = tonumber(r.attempt) })
+	Records.change(ctx, r, reason and 'failed' or 'completed', actor, reason and { reason = reason, attempt = tonumber(r.attempt) })
 	countAttempt(ctx, r, run, reason)
 	if run and not reason and Outage.isEvidence(r, run) then
 		Outage.noteSuccess(ctx, run, tonumber(r.since))
 	end
-	queue.state[status] = queue.state[status] + 1
-	r.status, r.taker, r.since = status, '', ctx.nowText
-	if next(extra) then
-		for field in pairs(extra) do
-			extra[field] = Layout.lasting[field] and extra[field] or nil
-		end
+	markFinished(ctx, r, reason)
+	if reason then
+		Copies.owe(ctx, r, actor)
 	end
-	if not reason then
-		return
-	end
-	extra.reason = reason
-	if r.reference ~= '' and not extra.shares then
-		redis.call('HDEL', queue.keys.references, r.reference)
-	end
-	Copies.owe(ctx, r, actor)
 end
 
 local function retryDelay(ctx, r)

@@ -33,89 +33,105 @@ local function readReceipt(receipt)
 	return id, outcome ~= '' and outcome or 'added'
 end
 
+-- `job` is what one call of `Items.add` shares among its items.
+local function blobOf(job, position)
+	return position and job.blobs[job.base + position]
+end
+
+local function replace(ctx, job, position, holder, extra, value, files)
+	-- Removals are written first, so an earlier item's files must be in place by then.
+	if holder.dirty then
+		Writes.flush(ctx.removals)
+		Writes.flush(ctx.additions)
+	end
+	Reuse.replace(ctx, holder, job.request.actor, job.items.priorities[position], extra, value, files)
+	return holder
+end
+
+-- Stores the item, in place of `holder` or beside it, and returns its record.
+local function store(ctx, job, position, rare, holder, outcome)
+	local items, extra = job.items, rare and rare.extra or {}
+	local value, files = job.blobs[job.base + items.valuesAfter + position], rare and blobOf(job, rare.files)
+	if job.parentId then
+		extra.parent = job.parentId
+	end
+	local r = outcome == 'replaced' and replace(ctx, job, position, holder, extra, value, files)
+		or Add.record(ctx, job.queue, job.origin, items.priorities[position], items.references[position], extra, value, files)
+	if not rare then
+		return r
+	end
+	if r ~= holder and rare.state then
+		Add.restoreState(ctx, r, rare.state, blobOf(job, rare.result), #value)
+	end
+	if r ~= holder and holder then
+		Reuse.share(ctx, holder, r)
+	end
+	for kind, wanted in pairs(rare.locks or {}) do
+		if wanted then
+			Locks.setLock(r, kind, wanted, job.request)
+		end
+	end
+	return r
+end
+
+-- Returns the ID that stands for the item, and 'added', 'replaced', 'followUp' or 'skipped'.
+-- `stored` is the resource that had its reference before this call.
+local function addOne(ctx, job, position, rare, stored)
+	local reference, state = job.items.references[position], rare and rare.state
+	-- A failed resource neither claims its reference nor is blocked by it.
+	local claiming = reference and not (state and state.status == 'failed')
+	local blocker = claiming and (job.claimed[reference] or stored)
+	local holder = blocker and rare and (rare.ifExists or state) and Records.load(job.queue, blocker)
+	local outcome = holder and Reuse.choose(holder, rare)
+	if blocker and not outcome then
+		return blocker, 'skipped'
+	end
+	local r = store(ctx, job, position, rare, holder, outcome)
+	if claiming and r ~= holder then
+		job.claimed[reference] = r.id
+		Writes.buffer(job.claims, 'HSET', job.queue.keys.references, reference, r.id)
+	end
+	return r.id, outcome or 'added'
+end
+
 -- Returns what resources/create.ts needs to know each item's ID: the first new one, how many are new,
 -- { position, ID, outcome unless skipped } for all but those plainly added now, and the mark.
 -- `blobs` stands in for those of the request.
 function Items.add(ctx, queue, items, request, parentId, blobs)
-	local base = blobs and 0 or ctx.blobBase
-	blobs = blobs or ctx.args
 	-- The close that hands these off may have freed a shared reference.
 	if ctx.dirtyReferences[queue] then
 		Records.commit(ctx)
 	end
-	local references, priorities, rares = items.references, items.priorities, items.rare
-	local blockers, origin = findBlockers(queue, references), Add.originOf(ctx, request.actor)
-	local before, asked, others, claimed, claims = queue.state.arrivals, 0, nil, {}, {}
+	local job = {
+		queue = queue, items = items, request = request, parentId = parentId, origin = Add.originOf(ctx, request.actor),
+		blobs = blobs or ctx.args, base = blobs and 0 or ctx.blobBase, claimed = {}, claims = {},
+	}
+	local references, rares = items.references, items.rare
+	local blockers, before, asked, others = findBlockers(queue, references), queue.state.arrivals, 0, {}
 	local repeatKey = items.repeatFields and ctx.prefix .. 'receipt:' .. request.repeatKey
 	local addedBefore, receipts = repeatKey and redis.call('HMGET', repeatKey, unpack(items.repeatFields)), {}
 	for position = 1, #references do
-		local reference, rare = references[position], rares and rares[position]
-		asked = asked + (reference and 1 or 0)
-		local own = addedBefore and addedBefore[position]
-		-- A failed resource neither claims its reference nor is blocked by it.
-		local state = rare and rare.state
-		local claiming = reference and not (state and state.status == 'failed')
-		local blocker = claiming and (claimed[reference] or blockers[asked])
-		local holder = not own and blocker and rare and (rare.ifExists or state) and Records.load(queue, blocker)
-		local outcome = holder and Reuse.choose(holder, rare) or nil
-		if own or (blocker and not outcome) then
-			others = others or {}
-			others[#others + 1] = own and { position, readReceipt(own) } or { position, blocker }
-			-- By the time of a repeat the holder may be finished, and the item would then be added.
-			if repeatKey and not own and rare and rare.ifExists then
-				Writes.buffer(receipts, 'HSET', repeatKey, items.repeatFields[position], blocker .. ' skipped')
-			end
+		local rare, own = rares and rares[position], addedBefore and addedBefore[position]
+		asked = asked + (references[position] and 1 or 0)
+		if own then
+			others[#others + 1] = { position, readReceipt(own) }
 		else
-			local extra = rare and rare.extra or {}
-			if parentId then
-				extra.parent = parentId
+			local id, outcome = addOne(ctx, job, position, rare, blockers and blockers[asked])
+			if outcome ~= 'added' then
+				others[#others + 1] = { position, id, outcome ~= 'skipped' and outcome or nil }
 			end
-			local files = rare and rare.files and blobs[base + rare.files]
-			local value = blobs[base + items.valuesAfter + position]
-			local r = holder
-			if outcome == 'replaced' then
-				-- Removals are written first, so an earlier item's files must be in place by then.
-				if r.dirty then
-					Writes.flush(ctx.removals)
-					Writes.flush(ctx.additions)
-				end
-				Reuse.replace(ctx, r, request.actor, priorities[position], extra, value, files)
-			else
-				r = Add.record(ctx, queue, origin, priorities[position], reference, extra, value, files)
-				if state then
-					Add.restoreState(ctx, r, state, rare.result and blobs[base + rare.result], #value)
-				end
-				if holder then
-					Reuse.share(ctx, holder, r)
-				end
-				if claiming then
-					claimed[reference] = r.id
-					Writes.buffer(claims, 'HSET', queue.keys.references, reference, r.id)
-				end
-			end
-			local isPlain = not outcome or outcome == 'added'
-			if not isPlain then
-				others = others or {}
-				others[#others + 1] = { position, r.id, outcome }
-			end
-			if repeatKey then
-				Writes.buffer(receipts, 'HSET', repeatKey, items.repeatFields[position], isPlain and r.id or r.id .. ' ' .. outcome)
-			end
-			if rare and rare.locks then
-				for kind, wanted in pairs(rare.locks) do
-					if wanted then
-						Locks.setLock(r, kind, wanted, request)
-					end
-				end
+			-- By the time of a repeat the holder may be finished, and an item that was skipped would then be added.
+			if repeatKey and (outcome ~= 'skipped' or rare and rare.ifExists) then
+				Writes.buffer(receipts, 'HSET', repeatKey, items.repeatFields[position], outcome == 'added' and id or id .. ' ' .. outcome)
 			end
 		end
 	end
-	Writes.flush(claims)
+	Writes.flush(job.claims)
 	if repeatKey then
 		Writes.flush(receipts)
 		Expiry.set(ctx, repeatKey, REPEAT_MS)
 	end
-	return { queue.id, before + 1, queue.state.arrivals - before, others or false, Add.mark(ctx) }
+	return { queue.id, before + 1, queue.state.arrivals - before, others[1] and others or false, Add.mark(ctx) }
 end
 
 return Items

@@ -77,7 +77,8 @@ function Override.isNeedless(r, changes)
 	if r.taker ~= '' or r.extra.read or r.extra.write then
 		return false
 	end
-	return changes.release or (changes.requeue and r.status == 'new' and not r.extra.tried and not (r.extra.notBefore and endsWait(r, changes)))
+	local isSetAside = r.extra.tried or r.extra.supersededBy or (r.extra.notBefore and endsWait(r, changes))
+	return changes.release or (changes.requeue and r.status == 'new' and not isSetAside)
 end
 
 local NO_LOCKS = { read = false, write = false }
@@ -118,7 +119,7 @@ function Override.apply(ctx, r, changes, request)
 		end
 	end
 	if changes.requeue then
-		r.extra.tried = nil
+		r.extra.tried, r.extra.supersededBy = nil, nil
 	end
 	if endsWait(r, changes) then
 		r.extra.notBefore, r.extra.retrying = nil, nil

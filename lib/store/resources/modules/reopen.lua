@@ -31,7 +31,7 @@ function Reopen.reopen(ctx, r)
 		redis.call('HSET', queueKeys.references, r.reference, r.id)
 	end
 	r.status, r.attempt, extra.reason, extra.handOffs, extra.blocked = 'new', '1', nil, nil, extra.group and true
-	extra.copyTo, extra.awaits = nil, extra.shares and true
+	extra.copyTo, extra.supersededBy, extra.awaits = nil, nil, extra.shares and true
 	Records.refillAttempts(r)
 	-- Otherwise it would only expire again.
 	if extra.expiresAt and extra.expiresAt <= ctx.now then

@@ -1,5 +1,6 @@
 -- What an item does when its reference is in use, if it is not simply skipped.
 local Add = require('resources/modules/add')
+local Bursts = require('groups/modules/bursts')
 local Record = require('core/modules/record')
 local Records = require('core/modules/records')
 local Writes = require('core/modules/writes')
@@ -45,6 +46,11 @@ function Reuse.replace(ctx, r, actor, priority, extra, value, files)
 	Records.refillAttempts(r)
 	if old.files and not files then
 		Writes.buffer(ctx.removals, 'HDEL', queueKeys.files, r.id)
+	end
+	local newest = extra.group and r.queue.state.views and Bursts.newestIn(r.queue, extra.group)
+	if newest then
+		Records.edit(ctx, newest)
+		newest.extra.arrivedAt, extra.arrivedAt = ctx.now, ctx.now
 	end
 	Add.storePayloads(ctx, r, value, files)
 end

@@ -1,11 +1,15 @@
 -- A filter of several tags gets a view: an index of its own, built in pages on first use and kept up by
 -- indexes.lua from then on. Every view slows every change to the queue, so their number is capped.
+-- Takes from a queue that rotates and of whole groups use views too; see rotation.lua and bursts.lua.
+local Bursts = require('groups/modules/bursts')
 local Indexes = require('core/modules/indexes')
 local Keys = require('core/modules/keys')
 local Layout = require('core/modules/layout')
+local Line = require('groups/modules/line')
 local Queues = require('queues/modules/queues')
 local Ranked = require('search/modules/ranked')
 local Records = require('core/modules/records')
+local Rotation = require('groups/modules/rotation')
 local Writes = require('core/modules/writes')
 
 local Views = {}
@@ -19,14 +23,18 @@ local NOTE_USE_MS = 60000
 function Views.drop(ctx, queue, name)
 	local views = queue.state.views
 	views[name] = nil
-	queue.state.views, queue.viewKeys = next(views) and views or nil, nil
+	queue.state.views, queue.viewsByTags = next(views) and views or nil, nil
 	redis.call('UNLINK', Keys.view(queue, name))
 	Queues.save(ctx, queue)
 end
 
+local function viewOf(ctx, filter)
+	return { all = filter.all, any = filter.any, none = filter.none, gathers = filter.gathers, building = true, usedAt = ctx.now }
+end
+
 local function add(ctx, queue, filter)
-	local state, view = queue.state, { all = filter.all, any = filter.any, none = filter.none, building = true, usedAt = ctx.now }
-	state.views, queue.viewKeys = state.views or {}, nil
+	local state, view = queue.state, viewOf(ctx, filter)
+	state.views, queue.viewsByTags = state.views or {}, nil
 	state.views[filter.view] = view
 	Queues.save(ctx, queue)
 	return view
@@ -85,7 +93,17 @@ local function open(ctx, queue, filter)
 	return view
 end
 
-local function buildPage(ctx, queue, name, view)
+local function enter(ctx, r, key, view, writes)
+	if not view.gathers then
+		Writes.buffer(writes, 'ZADD', key, Rotation.scoreOf(r), r.id)
+	elseif not r.extra.group then
+		Writes.buffer(writes, 'ZADD', key, Rotation.dueScoreOf(r), r.id)
+	else
+		Bursts.place(ctx, Line.read(r.queue, r.extra.group), key, view)
+	end
+end
+
+local function buildPage(ctx, queue, key, view)
 	local tags, smallest = #view.any > 0 and view.any or { false }, math.huge
 	for _, tag in ipairs(view.all) do
 		local size = redis.call('ZCARD', Keys.place(queue, 'ready', tag))
@@ -102,7 +120,7 @@ local function buildPage(ctx, queue, name, view)
 	for position, r in Records.each(ctx, queue, ids) do
 		view.builtTo, done = r.rank, position
 		if Indexes.matchesView(view, Indexes.setOf(r.extra.tags)) then
-			Writes.buffer(matching, 'ZADD', Keys.view(queue, name), r.rank, r.id)
+			enter(ctx, r, key, view, matching)
 		end
 	end
 	Writes.flush(matching)
@@ -110,19 +128,29 @@ local function buildPage(ctx, queue, name, view)
 	view.building, view.builtTo = more or nil, more and view.builtTo or nil
 end
 
--- Builds a page more, and runs a command on the ranks that are complete. Returns its reply, and
--- whether there is more to build. A filter with no room for a view is answered from a first page.
-function Views.read(ctx, queue, filter, command, ...)
-	local kept, key = open(ctx, queue, filter), Keys.view(queue, filter.view)
-	local view = kept or { all = filter.all, any = filter.any, none = filter.none, building = true }
-	if view.building and not ctx:isOverBudget() then
-		buildPage(ctx, queue, filter.view, view)
+-- The highest score up to which the view is complete. Only one in the order of rank is so from its front.
+local function completeTo(queue, view, isIncomplete, isKept)
+	local isByRank = not view.gathers and not queue.state.rotates
+	if isIncomplete and (isKept or isByRank) then
+		return isByRank and view.builtTo or '-inf'
 	end
-	local reply = redis.call(command, key, '-inf', view.builtTo or view.building and '-inf' or '+inf', ...)
+	return view.gathers and '(0' or '+inf'
+end
+
+-- Builds a page more, and calls `read(key, highestScore)`. Returns its result, and whether there is
+-- more to build. A filter with no room for a view is answered from a first page.
+function Views.read(ctx, queue, filter, read)
+	local kept, key = open(ctx, queue, filter), Keys.view(queue, filter.view)
+	local view = kept or viewOf(ctx, filter)
+	if view.building and not ctx:isOverBudget() then
+		buildPage(ctx, queue, key, view)
+	end
+	local isIncomplete = view.building or (view.gathers and Bursts.promote(ctx, queue, key)) or nil
+	local result = read(key, completeTo(queue, view, isIncomplete, kept))
 	if not kept then
 		redis.call('UNLINK', key)
 	end
-	return reply, view.building
+	return result, isIncomplete
 end
 
 return Views

@@ -39,6 +39,11 @@ local function claimOf(r, runId)
 	return not Record.isInHands(r) and 'touched' or nil
 end
 
+-- A group that was taken whole fails as one.
+local function unitOf(r)
+	return r.taker ~= '' and r.extra.burst or r.id
+end
+
 -- Leaves the resource as it was before the run, or with `keepStatus` only lifts the run's locks.
 local function release(ctx, r, run, keepStatus)
 	local extra, took = r.extra, r.taker == run.id
@@ -87,7 +92,7 @@ local function isInDoubt(r, ending)
 	elseif r.extra.solo then
 		return several[r.queue.id]
 	end
-	return several.all or (ending.spared and ending.spared[r.id]) or (r.extra.auto == 'batch' and ending.sole ~= r.id)
+	return several.all or (ending.spared and ending.spared[r.id] and not r.extra.burst) or (r.extra.auto == 'batch' and ending.sole ~= r.id)
 end
 
 local function settle(ctx, r, run)
@@ -108,7 +113,7 @@ local function settle(ctx, r, run)
 		r.status, r.extra.solo, run.judged = 'new', true, true
 	elseif isInDoubt(r, ending) then
 		release(ctx, r, run, true)
-	elseif ending.sole == r.id then
+	elseif ending.sole == unitOf(r) then
 		Attempts.finish(ctx, r, actor, run, reason)
 	elseif LaunchedRuns.isSystemFailure(ending) then
 		Attempts.failBySystem(ctx, r, actor, run, reason)
@@ -131,12 +136,12 @@ local function survey(ctx, run)
 	local visited, rest = Held.visit(ctx, page[2], function(r)
 		local claim = claimOf(r, run.id)
 		if claim then
-			count(search, claim == 'touched' and 'touched' or 'held', r.id)
+			count(search, claim == 'touched' and 'touched' or 'held', unitOf(r))
 		end
 		if claim == 'took' then
 			ending.hasAuto = ending.hasAuto or r.extra.auto ~= nil
-			count(search.taken, 'all', r.id)
-			count(search.taken, r.queue.id, r.id)
+			count(search.taken, 'all', unitOf(r))
+			count(search.taken, r.queue.id, unitOf(r))
 		end
 	end)
 	ctx.budget, search.cursor, search.rest = ctx.budget - #visited / 2, page[1], rest[1] and rest

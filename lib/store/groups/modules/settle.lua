@@ -1,0 +1,100 @@
+-- Brings a group into line with its limits: of its resources that are free, as many of the oldest are
+-- ready as it has room for, and the rest are `blocked`. Each call makes one kind of change, which marks
+-- the group to be settled again, until there is nothing left to change.
+local Bursts = require('groups/modules/bursts')
+local Layout = require('core/modules/layout')
+local Limits = require('groups/modules/limits')
+local Line = require('groups/modules/line')
+local Load = require('core/modules/load')
+local Record = require('core/modules/record')
+local Rotation = require('groups/modules/rotation')
+local markFinished = require('core/modules/finish')
+
+local STAGES = Layout.groupStages
+local UNITS_PER_CHANGE = 4
+
+local function block(ctx, Records, r)
+	Records.edit(ctx, r)
+	r.extra.blocked = true
+end
+
+local function unblock(ctx, Records, r, isFirst)
+	Records.edit(ctx, r)
+	r.extra.blocked, r.extra.leads = nil, isFirst and Rotation.isFair(r.queue) or nil
+end
+
+-- An older resource that comes back takes over the group's place in the rotation.
+local function lead(ctx, Records, r, _, secondId)
+	local former = secondId and Records.load(r.queue, secondId)
+	Records.edit(ctx, r)
+	r.extra.leads, r.extra.ticket = true, nil
+	if former and former.extra.leads then
+		Records.edit(ctx, former)
+		r.extra.ticket, former.extra.leads = former.extra.ticket, nil
+	end
+end
+
+local function endWith(ctx, Records, r, _, latest)
+	local reason = latest.status == 'failed' and 'It was superseded by ' .. latest.id .. ', which failed' or nil
+	Records.change(ctx, r, latest.status, Layout.system, { reason = reason or 'It was superseded by ' .. latest.id })
+	markFinished(ctx, r, reason)
+	r.extra.supersededBy = latest.id
+end
+
+local function revive(ctx, Records, r)
+	Records.change(ctx, r, 'givenBack', Layout.system, { reason = 'The resource that had superseded it has left its group' })
+	r.extra.supersededBy = nil
+end
+
+-- Each `find` returns the IDs to change, the change and what else that takes, or nothing.
+
+-- Each superseded resource names a newer one, so the newest of them names the one that all end with.
+local function findSuperseded(line, most)
+	local newestId = line:last(STAGES.superseded)
+	if not newestId then
+		return nil
+	end
+	local latest = Load.one(line.queue, Load.one(line.queue, newestId).extra.supersededBy)
+	if not latest or latest.extra.group ~= line.group then
+		return line:oldest(STAGES.superseded, most), revive
+	end
+	return not Record.isOpen(latest) and line:oldest(STAGES.superseded, most), endWith, latest
+end
+
+local function findUnbalanced(line, most, room)
+	local ready, queuedId = line:count(STAGES.ready), line:first(STAGES.queued)
+	if ready > room then
+		return line:newest(STAGES.ready, math.min(ready - room, most)), block
+	elseif queuedId and ready < room then
+		return line:oldest(STAGES.queued, math.min(room - ready, most)), unblock
+	elseif queuedId and ready > 0 and Record.isOlder(queuedId, line:last(STAGES.ready)) then
+		return line:newest(STAGES.ready, 1), block
+	elseif ready > 0 and Rotation.isFair(line.queue) then
+		local ids = line:oldest(STAGES.ready, 2)
+		return not Load.one(line.queue, ids[1]).extra.leads and { ids[1] }, lead, ids[2]
+	end
+end
+
+return function(ctx, Records, queue, group, round)
+	local line, most = Line.read(queue, group), math.max(1, math.floor(ctx.budget / UNITS_PER_CHANGE))
+	local nextId, opensAt = line:first(STAGES.ready) or line:first(STAGES.queued), nil
+	local ids, change, argument = findSuperseded(line, most)
+	if not ids and nextId then
+		local room, _, time = Limits.room(ctx, line, nextId)
+		opensAt, ids, change, argument = time, findUnbalanced(line, most, room)
+	end
+
+	if not ids then
+		Limits.wakeAt(ctx, line, line:first(STAGES.queued) and opensAt)
+		Bursts.update(ctx, line)
+	elseif round > 1 and ctx:isOverBudget() then
+		-- Nothing is taken from the queue until timers.lua has done the rest.
+		queue.state.unsettled = true
+		Limits.wakeAt(ctx, line, 0)
+	else
+		local hasReady = line:first(STAGES.ready)
+		for position, r in Records.each(ctx, queue, ids) do
+			change(ctx, Records, r, position == 1 and not hasReady, argument)
+		end
+	end
+end
