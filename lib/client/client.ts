@@ -2,6 +2,7 @@ import type { Actor } from '../model/actor';
 import { connectionSchema, type ConnectOptions } from '../model/connection';
 import { digest } from '../model/digest';
 import { invalidInput } from '../model/errors';
+import { isEventQueue } from '../model/events';
 import { parse } from '../model/parse';
 import {
 	queueNameSchema,
@@ -114,8 +115,9 @@ export class Client {
 		return listQueues(this.store);
 	}
 
-	listQueueNames(): Promise<string[]> {
-		return this.store.catalog.names();
+	/** Without the queues in which triggers' events wait. */
+	async listQueueNames(): Promise<string[]> {
+		return (await this.store.catalog.names()).filter((name) => !isEventQueue(name));
 	}
 
 	async startRun(options: StartRunInput = {}): Promise<Run> {

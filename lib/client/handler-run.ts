@@ -7,6 +7,7 @@ import type {
 	PostponeInput,
 	ProgressInput,
 } from '../model/operations';
+import type { RequestReviewInput, ReviewOutcome, SplitInput, SplitOutcome } from '../model/process';
 import type { Resource, ResourceFile } from '../model/resource';
 import type { RunBase } from './run-base';
 
@@ -52,6 +53,14 @@ export class HandlerRun {
 
 	async postpone(resource: Resource, options: PostponeInput): Promise<Resource> {
 		return this.runFor(resource).postpone(resource, options);
+	}
+
+	async split(resource: Resource, options: Omit<SplitInput, 'parent'>): Promise<SplitOutcome> {
+		return this.runFor(resource).split(resource, options);
+	}
+
+	async requestReview(resource: Resource, options?: RequestReviewInput): Promise<ReviewOutcome> {
+		return this.runFor(resource).requestReview(resource, options);
 	}
 
 	private runFor(resource: Resource): RunBase {

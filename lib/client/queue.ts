@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { invalidInput, type QueueError } from '../model/errors';
+import type { QueueEvent } from '../model/events';
 import { filterSchema, type WhereInput } from '../model/filter';
 import {
 	groupNameSchema,
@@ -29,6 +30,13 @@ import {
 } from '../model/operations';
 import { parse } from '../model/parse';
 import {
+	childrenSchema,
+	reviewSchema,
+	type ChildPage,
+	type ChildrenInput,
+	type ReviewInput,
+} from '../model/process';
+import {
 	queueSettingsSchema,
 	statisticsSchema,
 	type QueueCounts,
@@ -47,6 +55,8 @@ import {
 	type ResourceRef,
 } from '../model/resource';
 import { revealToPeek, type Caller } from '../store/core/caller';
+import { readEvent } from '../store/events/events';
+import { listChildren } from '../store/family/children';
 import { endPause, listGroups } from '../store/groups/groups';
 import { deleteQueue, describeQueue, updateQueue } from '../store/queues/queues';
 import { readStatistics } from '../store/queues/statistics';
@@ -54,6 +64,7 @@ import { applyToMatches, deleteResource, type BulkAction } from '../store/resour
 import { changeResource, editResource, RETRY, type Edit } from '../store/resources/change';
 import { checkResources, createResources, type Repeatable } from '../store/resources/create';
 import { readFiles, readHistory, readResources, waitForResult } from '../store/resources/read';
+import { decideReview } from '../store/review/review';
 import { peek } from '../store/search/find';
 import { countMatches } from '../store/search/scan';
 import type { Store } from '../store/store';
@@ -192,6 +203,16 @@ export class Queue {
 		return stored ? revealToPeek(this.caller, stored) : null;
 	}
 
+	/** The children of a resource that was split, or of a follow-up's parent, in whichever queues. */
+	async children(id: string, options: ChildrenInput = {}): Promise<ChildPage> {
+		return listChildren(this.store, this.caller, this.ref(id), parse(childrenSchema, options));
+	}
+
+	/** What a resource of a trigger's queue of events tells of. */
+	async event(id: string): Promise<QueueEvent> {
+		return readEvent(this.store, this.caller, this.ref(id));
+	}
+
 	async history(id: string): Promise<HistoryEntry[]> {
 		return readHistory(this.store, this.ref(id));
 	}
@@ -218,6 +239,12 @@ export class Queue {
 	/** For a person: changes anything, whoever holds the resource. */
 	async edit(id: string, changes: EditInput): Promise<Resource> {
 		return this.asPerson(id, parse(editSchema, changes));
+	}
+
+	/** For a person: decides on a resource that waits for a review. Of two who decide at once, one is refused. */
+	async review(id: string, decision: ReviewInput): Promise<Resource> {
+		this.assertPerson();
+		return decideReview(this.store, this.caller, this.ref(id), parse(reviewSchema, decision));
 	}
 
 	/** For a person: makes the resource new and lifts its locks. A finished one gets all its attempts. */
@@ -251,7 +278,7 @@ export class Queue {
 	private assertPerson(): void {
 		if (this.caller.person) return;
 		throw invalidInput(
-			'Only a person can override locks',
+			'Only a person can override locks or decide a review',
 			'Call it through client.asPerson(name).',
 		);
 	}

@@ -24,6 +24,14 @@ import {
 	type UnlockInput,
 } from '../model/operations';
 import { parse } from '../model/parse';
+import {
+	requestReviewSchema,
+	splitSchema,
+	type RequestReviewInput,
+	type ReviewOutcome,
+	type SplitInput,
+	type SplitOutcome,
+} from '../model/process';
 import type { Resource, ResourceFile, ResourceRef } from '../model/resource';
 import {
 	endRunSchema,
@@ -34,10 +42,12 @@ import {
 } from '../model/run';
 import { runCaller, type Caller } from '../store/core/caller';
 import { decodeActor } from '../store/core/records';
+import { splitResource } from '../store/family/split';
 import { changeResource, modifyResource, REPORT_PROGRESS, UNLOCK } from '../store/resources/change';
 import { type CloseRequest, closeResource } from '../store/resources/close';
 import { getById, readFiles, readResources } from '../store/resources/read';
 import { takeResources } from '../store/resources/take';
+import { requestReview } from '../store/review/review';
 import {
 	endRun,
 	findRun,
@@ -162,6 +172,21 @@ export class RunBase {
 		if ((until === undefined) === (rest.delayMs === undefined))
 			throw invalidInput('Postpone needs one time', 'Give either "until" or "delayMs".');
 		return (await this.close(resource, { as: 'postponed', notBefore: until, ...rest })).resource;
+	}
+
+	/** Makes children, and sets the resource aside until they are finished. With null, it makes the parent too. */
+	async split(resource: ResourceRef | null, options: SplitInput): Promise<SplitOutcome> {
+		const ref = resource ? refOf(resource) : null;
+		return splitResource(this.store, this.caller, ref, parse(splitSchema, options));
+	}
+
+	/** Sets the resource aside for a person. Once that one has approved it, this leaves it with the run. */
+	async requestReview(
+		resource: ResourceRef,
+		options: RequestReviewInput = {},
+	): Promise<ReviewOutcome> {
+		const request = parse(requestReviewSchema, options);
+		return requestReview(this.store, this.caller, refOf(resource), request);
 	}
 
 	private close(resource: ResourceRef, request: CloseRequest): Promise<Closed> {

@@ -108,10 +108,10 @@ async function notePublishing(
 	client: Client,
 	{ subscription: { condition } }: Subscribed,
 	published: boolean,
-	audited = true,
+	{ audited = true, mayReturn = false } = {},
 ): Promise<void> {
 	const action = published ? 'condition.publish' : 'condition.unpublish';
-	if ((await setPublished(storeOf(client), condition.id, published)) && audited)
+	if ((await setPublished(storeOf(client), condition.id, published, mayReturn)) && audited)
 		await auditCondition(client.as(condition.workflow), action, condition);
 }
 
@@ -135,8 +135,8 @@ export async function activate(client: Client, first: Trigger): Promise<ActiveTr
 			.then(lastStep)
 			.then(onClosed));
 	const close = (): Promise<void> => closeAnd();
-	const noteUnpublishing = (): Promise<void> =>
-		current!.launcher.whileConnected(() => notePublishing(client, current!, false));
+	const noteUnpublishing = (mayReturn?: boolean): Promise<void> =>
+		current!.launcher.whileConnected(() => notePublishing(client, current!, false, { mayReturn }));
 	const update = async (trigger: Trigger): Promise<void> => {
 		const replaced = current;
 		replaced?.subscription.close();
@@ -149,11 +149,15 @@ export async function activate(client: Client, first: Trigger): Promise<ActiveTr
 			if (closing) return await unsubscribe(store, next);
 			current = next;
 			if (replaced) await leave(replaced);
+			const left = replaced?.subscription.condition;
+			if (left?.settings.mode === 'event' && left.id !== next.subscription.condition.id)
+				await setPublished(store, left.id, false);
 			if (!closing) await next.launcher.start(next.subscription);
 			const { verdict } = next.subscription;
 			if (trigger.strict && verdict?.state === 'tooManyFilters')
 				throw limitExceeded('The trigger cannot have its tag filter', verdict.sentence);
-			if (!closing) await notePublishing(client, next, true, trigger.justPublished ?? false);
+			if (!closing)
+				await notePublishing(client, next, true, { audited: trigger.justPublished ?? false });
 		} catch (error) {
 			await close();
 			throw error;
@@ -166,7 +170,7 @@ export async function activate(client: Client, first: Trigger): Promise<ActiveTr
 		},
 		update,
 		close,
-		unpublish: () => closeAnd(noteUnpublishing),
+		unpublish: (mayReturn) => closeAnd(() => noteUnpublishing(mayReturn)),
 		finished,
 	};
 }

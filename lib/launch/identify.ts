@@ -21,6 +21,7 @@ export interface Identified {
 type Found = { id: string; key: string };
 
 function subjectOf({ label }: Trigger, { mode, queues, tags }: LaunchSettings): unknown {
+	if (mode === 'event') return [nameKey(queues[0]), mode];
 	return mode === 'time' || mode === 'drained' ? label : [nameKey(queues[0]), encodeFilter(tags)];
 }
 

@@ -4,6 +4,7 @@ import { Intake } from '../jobs/intake';
 import { hasCode } from '../model/errors';
 import type { WorkflowIdentity } from '../model/launch-identity';
 import type { LaunchCondition } from '../model/launch-status';
+import { checkMemory } from '../store/events/events';
 import { pruneRegistry, register, unregister } from '../store/launch/registry';
 import { explainRedisError } from '../store/redis/errors';
 import type { Store } from '../store/store';
@@ -138,6 +139,12 @@ export class Launcher {
 	/** Housekeeping is on a timer and not a job, because it must also run on a full Redis. */
 	private doChores(): void {
 		this.chore('housekeeping', () => pruneRegistry(this.store).then(() => this.client.keepHouse()));
+		if (
+			[...this.subscriptions].some(({ condition }) =>
+				condition.settings.events?.includes('redisFull'),
+			)
+		)
+			this.chore('memory', () => checkMemory(this.store));
 		this.chore('intake', () =>
 			this.intake
 				.start()

@@ -1,6 +1,11 @@
 import { actorUrl } from '../model/actor';
 import { QueueError, quote } from '../model/errors';
-import type { LaunchConditionFacts, LaunchedRun, Snapshot } from '../model/launch-snapshot';
+import type {
+	LaunchConditionFacts,
+	LaunchedRun,
+	QueueFacts,
+	Snapshot,
+} from '../model/launch-snapshot';
 import type { LaunchCondition, LaunchConditionStatus, LiveRun } from '../model/launch-status';
 import { isoTime } from '../store/core/records';
 import { namedQueues, readRegistry } from '../store/launch/registry';
@@ -9,7 +14,7 @@ import type { Store } from '../store/store';
 import { blackoutsOf } from './decision/calendar';
 import { decide } from './decision/decide';
 import { waitsOutWindow } from './decision/stops';
-import type { Verdict } from './decision/verdict';
+import { unfinished, type Verdict } from './decision/verdict';
 
 export async function readAll(store: Store): Promise<Reading> {
 	const registry = await readRegistry(store);
@@ -38,6 +43,12 @@ function toLiveRun(run: LaunchedRun, graceMs: number): LiveRun {
 	};
 }
 
+const eventsOf = (queue: QueueFacts): LaunchConditionStatus['events'] => ({
+	queue: queue.name,
+	waiting: unfinished(queue),
+	dropped: queue.droppedEvents ?? 0,
+});
+
 function toStatus(
 	facts: LaunchConditionFacts,
 	{ state, sentence, forecast }: Verdict,
@@ -54,6 +65,7 @@ function toStatus(
 		state,
 		sentence,
 		runNowWaiting: facts.memory.runNow !== undefined,
+		events: settings.mode === 'event' ? eventsOf(facts.watched[0]) : null,
 		blackouts: blackoutsOf(blackouts, workflow.name)
 			.map(({ name }) => name)
 			.sort((a, b) => a.localeCompare(b)),

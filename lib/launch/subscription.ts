@@ -5,7 +5,7 @@ import { nameKey, type LaunchConditionFacts } from '../model/launch-snapshot';
 import type { LaunchCondition } from '../model/launch-status';
 import { topics } from '../store/core/keys';
 import { remember, setRunNow, startLaunchedRun, type Started } from '../store/launch/apply';
-import { launchTopics, testedQueues, type Registration } from '../store/launch/registry';
+import { launchTopics, queuesOf, testedQueues, type Registration } from '../store/launch/registry';
 import { auditCondition } from './audit';
 import type { Verdict } from './decision/verdict';
 import { QueuedRuns } from './queued-runs';
@@ -53,12 +53,14 @@ export class Subscription implements Registration {
 			...named('group', exclusionGroup),
 			...[...flagsSet, ...flagsClear].flatMap((flag) => named('flag', flag)),
 		];
+		const { watched, sources } = queuesOf(condition);
 		const tested = [...testedQueues(condition.settings), ...(mode === 'drained' ? queues : [])];
 		this.queuedRuns = new QueuedRuns(store, condition.settings.leaseMs);
 		this.unlisten = [
 			store.signals.listen(events, () => wake(this, 0)),
 			store.signals.listen(tested.map(topics.changed), () => this.wakeCalmly()),
-			store.signals.listen(queues.map(topics.ready), () => this.settled || this.wakeCalmly()),
+			store.signals.listen(watched.map(topics.ready), () => this.settled || this.wakeCalmly()),
+			store.signals.listen(sources.map(topics.ready), () => this.wakeCalmly()),
 		];
 	}
 

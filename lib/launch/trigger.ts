@@ -40,8 +40,8 @@ export interface ActiveTrigger {
 	update(trigger: Trigger): Promise<void>;
 	/** Starts nothing more. Runs under way are left alone. */
 	close(): Promise<void>;
-	/** Closes it because someone has unpublished it. */
-	unpublish(): Promise<void>;
+	/** Closes it because someone has unpublished it, which drops its events. With `mayReturn`, as when a new version is being published, they are kept for a minute. */
+	unpublish(mayReturn?: boolean): Promise<void>;
 	/** Resolves after `close`, once no run waits for its execution. Keep the client open until then. */
 	finished: Promise<void>;
 }

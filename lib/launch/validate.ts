@@ -15,6 +15,14 @@ function refuse(problem: string, fix: string): never {
 	throw invalidInput(problem, fix);
 }
 
+function checkEvents({ events = [], backlogSize, backlogAgeMs }: LaunchSettings): void {
+	if (events.length === 0) refuse('The trigger listens for no event', 'Choose at least one.');
+	if (events.includes('backlogSize') && backlogSize === undefined)
+		refuse('The backlog has no size to pass', 'Say how many open resources are too many.');
+	if (events.includes('backlogAge') && backlogAgeMs === undefined)
+		refuse('The backlog has no age to pass', 'Say how long a wait is too long.');
+}
+
 /** Refuses settings under which nothing could ever start. */
 export function checkSettings(input: LaunchSettingsInput): LaunchSettings {
 	const settings = parse(launchSettingsSchema, input);
@@ -23,6 +31,7 @@ export function checkSettings(input: LaunchSettingsInput): LaunchSettings {
 	settings.queues = mode === 'time' ? [] : [...byKey.values()];
 	if (mode === 'group') assertCanBeQuiet((settings.wholeGroup ??= wholeGroupSchema.parse({})));
 	else delete settings.wholeGroup;
+	if (mode === 'event') checkEvents(settings);
 
 	if (mode !== 'time' && settings.queues.length === 0)
 		refuse('The trigger watches no queue', 'Choose a queue.');
@@ -46,7 +55,13 @@ export function checkSettings(input: LaunchSettingsInput): LaunchSettings {
 		refuse(`The flag ${quote(both)} must be both set and not set`, 'Remove one of the two.');
 
 	const stopsOnAny = stopWhen?.test === 'anyHasWork' || stopWhen?.queues.length === 1;
-	if (stopWhen && stopWhen.test !== 'allDrained' && stopsOnAny && mode !== 'drained') {
+	if (
+		stopWhen &&
+		stopWhen.test !== 'allDrained' &&
+		stopsOnAny &&
+		mode !== 'drained' &&
+		mode !== 'event'
+	) {
 		const stoppers = stopWhen.queues.map(nameKey);
 		if (mode !== 'time' && [...byKey.keys()].every((key) => stoppers.includes(key))) {
 			refuse(

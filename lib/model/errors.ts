@@ -12,6 +12,7 @@ export type ErrorCode =
 	| 'revoked'
 	| 'conflict'
 	| 'contradiction'
+	| 'setAside'
 	| 'itemLost'
 	| 'runEnded'
 	| 'timeout'

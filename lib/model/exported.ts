@@ -1,8 +1,14 @@
 import { z } from 'zod';
-import { boundedText, momentSchema, reasonSchema, wholeNumber } from './fields';
+import { boundedText, durationSchema, momentSchema, reasonSchema, wholeNumber } from './fields';
 import { isRecord } from './json';
 import { LIMITS } from './limits';
-import { actorSchema, statusSchema, type NewResource, type Resource } from './resource';
+import {
+	actorSchema,
+	FAILURE_KINDS,
+	statusSchema,
+	type NewResource,
+	type Resource,
+} from './resource';
 
 const TELLING_FIELDS = ['id', 'queue', 'value', 'status', 'attempt', 'author'];
 
@@ -30,6 +36,10 @@ export const exportedStateSchema = z.object({
 	attempt: wholeNumber(1, 1e9),
 	attemptsLeft: wholeNumber(0, LIMITS.attempts).nullish(),
 	reason: reasonSchema.nullish(),
+	failureKind: z.enum(FAILURE_KINDS, 'must be business, system or expired').nullish(),
+	startedAt: momentSchema.nullish(),
+	finishedAt: momentSchema.nullish(),
+	handlingMs: durationSchema.nullish(),
 	result: z.unknown().optional(),
 	locks: z.object({ read: lockSchema, write: lockSchema }).optional(),
 	takenBy: z.unknown().optional(),

@@ -62,6 +62,17 @@ export const filterConditionSchema = z.discriminatedUnion(
 			value: boundedText(512).min(1, 'must not be empty'),
 		}),
 		z.strictObject({
+			field: z.literal('review'),
+			operator: oneOf(['is']).default('is'),
+			value: oneOf(['pending', 'approved', 'rejected']),
+		}),
+		z.strictObject({
+			field: z.literal('assignee'),
+			/** Of its review, ignoring case. */
+			operator: oneOf(['is']).default('is'),
+			value: boundedText(200).min(1, 'must not be empty'),
+		}),
+		z.strictObject({
 			field: z.literal(['createdAt', 'updatedAt']),
 			operator: oneOf(['before', 'after']),
 			value: momentSchema,
@@ -93,7 +104,7 @@ export const filterConditionSchema = z.discriminatedUnion(
 				error: 'must not be empty',
 			}),
 	],
-	'must be one of status, tags, priority, reference, author, createdAt, updatedAt, value',
+	'must be one of status, tags, priority, reference, author, review, assignee, createdAt, updatedAt, value',
 );
 export type Condition = z.output<typeof filterConditionSchema>;
 export type ConditionInput = z.input<typeof filterConditionSchema>;

@@ -15,5 +15,9 @@ export const HISTORY_EVENTS = {
 	edited: 'Edited',
 	replaced: 'Replaced by newer data',
 	superseded: 'Superseded by a newer one',
+	split: 'Split into children',
+	reviewRequested: 'Review requested',
+	approved: 'Approved',
+	rejected: 'Rejected',
 };
 export type HistoryEvent = keyof typeof HISTORY_EVENTS;

@@ -23,6 +23,7 @@ export interface QueueFacts {
 	/** In group mode: the groups that are not due yet, and when the first will be. */
 	gathering: number;
 	gatheredAt?: number;
+	droppedEvents?: number;
 	/** Rises whenever a resource is closed or an attempt ends. */
 	progress: number;
 	/** The mean time for one resource in the last minutes. */
@@ -107,7 +108,9 @@ export interface LaunchConditionFacts extends LaunchCondition {
 	hosts: number;
 	activeSince: number;
 	memory: Memory;
+	/** In event mode this is its queue of events, and the queues that it listens to are `sources`. */
 	watched: QueueFacts[];
+	sources: QueueFacts[];
 	startQueues: QueueFacts[];
 	stopQueues: QueueFacts[];
 	slotsUsed: number;

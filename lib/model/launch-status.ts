@@ -81,6 +81,12 @@ export const launchConditionStatusSchema = z.object({
 	state: stateSchema,
 	sentence: text.describe('Why it is not starting a run now.'),
 	runNowWaiting: z.boolean().describe('Run Now was asked for, and its run has not started.'),
+	events: z
+		.object({ queue: text, waiting: z.int(), dropped: z.int() })
+		.nullable()
+		.describe(
+			'In event mode: its queue of events, how many are still to be delivered, and how many found it full.',
+		),
 	blackouts: z.array(text).describe('The names of those that cover its workflow, on any day.'),
 	runs: z.array(liveRunSchema).describe('Oldest first, and 1,000 at most.'),
 	forecast: forecastSchema

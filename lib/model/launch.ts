@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { EVENT_TYPES } from './events';
 import { boundedText, timeZoneSchema, wholeNumber } from './fields';
 import { tagFilterSchema } from './filter';
 import { wholeGroupSchema } from './groups';
@@ -46,11 +47,20 @@ export type QueueTest = z.output<typeof queueTestSchema>;
 
 /**
  * - `resource`, `batch`, `group`: the run is handed what it has taken.
+ * - `event`: the run is handed one event of the queues, as a resource of a queue of its own.
  * - `signal`: the run is handed nothing, and takes its work with Get Next.
  * - `drained`: one run each time the queues have been worked off.
  * - `time`: runs at set times, whatever is in the queues.
  */
-export const LAUNCH_MODES = ['resource', 'batch', 'group', 'signal', 'drained', 'time'] as const;
+export const LAUNCH_MODES = [
+	'resource',
+	'batch',
+	'group',
+	'event',
+	'signal',
+	'drained',
+	'time',
+] as const;
 export type LaunchMode = (typeof LAUNCH_MODES)[number];
 
 const period = wholeNumber(1, 366 * DAY_MS);
@@ -66,6 +76,10 @@ export const launchSettingsSchema = z.strictObject({
 	batchWaitMs: wholeNumber(0, DAY_MS).default(0),
 	/** Only in group mode. */
 	wholeGroup: wholeGroupSchema.optional(),
+	/** Only in event mode, with the limits that a backlog must pass for its two events. */
+	events: z.array(z.enum(EVENT_TYPES, `must be one of ${EVENT_TYPES.join(', ')}`)).optional(),
+	backlogSize: wholeNumber(0, 1e9).optional(),
+	backlogAgeMs: wholeNumber(1000, 366 * DAY_MS).optional(),
 	/** Signal mode: one run from `minReady` resources on, and one more for each `readyPerRun`. */
 	minReady: wholeNumber(1, 100_000).default(1),
 	readyPerRun: wholeNumber(1, 100_000).default(10),

@@ -25,6 +25,13 @@ export const LIMITS = {
 	triggerFilters: 64,
 	handOffResources: 1000,
 	handOffBytes: 32 * MIB,
+	children: 100_000,
+	childBytes: 128 * MIB,
+	childQueues: 20,
+	/** How often a child of a child can be split in turn. */
+	splitDepth: 20,
+	/** The events that can wait for one trigger. Later ones are dropped and counted. */
+	eventBacklog: 100_000,
 	importResources: 100_000,
 	importBytes: 16 * MIB,
 } as const;

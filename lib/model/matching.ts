@@ -68,6 +68,10 @@ function holds(resource: Resource, condition: Exclude<Condition, ValueTest>): bo
 			return [resource.author.name, resource.author.workflowId ?? ''].some((name) =>
 				textHolds(name.toLowerCase(), condition.operator, condition.value.toLowerCase()),
 			);
+		case 'review':
+			return !!resource.review && (resource.review.decision ?? 'pending') === condition.value;
+		case 'assignee':
+			return resource.review?.assignee?.toLowerCase() === condition.value.toLowerCase();
 		case 'createdAt':
 		case 'updatedAt': {
 			const difference = Date.parse(resource[condition.field]) - condition.value;

@@ -62,6 +62,7 @@ export const countsSchema = z
 		held: count.describe('In the hands of a live run.'),
 		delayed: count.describe('Waiting for a time: a retry delay, a postponement or a dated lock.'),
 		retrying: count.describe('Those of the delayed that await a retry.'),
+		inReview: count.describe('Those in progress that wait for a person.'),
 		throttledGroups: count.describe('Groups whose work waits for their rate or a Postpone.'),
 		overdue: count,
 	})
@@ -74,6 +75,9 @@ export const queueInfoSchema = z.object({
 	...queueSettingsSchema.required().shape,
 	groups: groupSettingsSchema,
 	pausedUntil: time.nullable().describe('A Postpone holds the whole queue back until then.'),
+	droppedEvents: count
+		.nullable()
+		.describe("Only for a queue that holds a trigger's events: how many found it full."),
 	createdAt: time,
 	changedAt: time.describe('The last change to the queue or to any of its resources.'),
 	counts: countsSchema,

@@ -110,6 +110,32 @@ const heldLockSchema = z.object({
 });
 export type Lock = z.output<typeof heldLockSchema>;
 
+export const FAILURE_KINDS = ['business', 'system', 'expired'] as const;
+export type FailureKind = (typeof FAILURE_KINDS)[number];
+
+const childCountsSchema = z.object({
+	parentId: text,
+	total: z.int(),
+	open: z.int(),
+	completed: z.int(),
+	failed: z.int(),
+	skipped: z.int().describe('Duplicates, and those that were deleted while open.'),
+	queues: z.array(text),
+});
+export type Children = z.output<typeof childCountsSchema>;
+
+const reviewStateSchema = z.object({
+	note: text.nullable(),
+	assignee: text.nullable(),
+	requestedBy: actorSchema,
+	requestedAt: time,
+	decision: z.enum(['approved', 'rejected']).nullable().describe('null while it waits.'),
+	by: text.nullable().describe('The name of who decided.'),
+	comment: text.nullable(),
+	decidedAt: time.nullable(),
+});
+export type Review = z.output<typeof reviewStateSchema>;
+
 export const resourceSchema = z
 	.object({
 		id: text,
@@ -133,6 +159,13 @@ export const resourceSchema = z
 		files: z.array(fileInfoSchema),
 		progress: z.object({ text: text.optional(), percent: z.number().optional() }).nullable(),
 		reason: text.nullable().describe('Why it failed, or why its last attempt did.'),
+		failureKind: z.enum(FAILURE_KINDS).nullable(),
+		startedAt: time.nullable().describe('When a run first had it.'),
+		finishedAt: time.nullable(),
+		handlingMs: z
+			.int()
+			.nullable()
+			.describe('How long runs have worked on it, without waits and the attempt under way.'),
 		author: actorSchema,
 		createdAt: time,
 		editor: actorSchema,
@@ -143,6 +176,10 @@ export const resourceSchema = z
 			.literal(true)
 			.optional()
 			.describe('Its reference was added again while in use.'),
+		children: childCountsSchema
+			.optional()
+			.describe("Those of its Split. A follow-up has its parent's, as they stood when that ended."),
+		review: reviewStateSchema.optional().describe('Its latest review.'),
 		supersededBy: text
 			.optional()
 			.describe('A newer resource of its group is worked in its place, and it ends with that one.'),

@@ -60,6 +60,7 @@ export function condition(
 		activeSince: 0,
 		memory: {},
 		watched: settings.mode === 'time' ? [] : [queue(10)],
+		sources: [],
 		startQueues: [],
 		stopQueues: [],
 		slotsUsed: more.runs?.length ?? 0,

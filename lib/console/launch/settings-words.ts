@@ -23,6 +23,8 @@ function modeWords(settings: LaunchSettings): string {
 			const what = latestOnly ? 'the latest of each group' : 'each group';
 			return `One run for ${what}, after ${formatDuration(quietMs)} of quiet, ${formatDuration(longestWaitMs)} of waiting or ${plural(size, 'resource')}`;
 		}
+		case 'event':
+			return `One run for each event: ${settings.events!.join(', ')}`;
 		case 'signal':
 			return `One run from ${settings.minReady} ready, and one more for every further ${settings.readyPerRun}`;
 		case 'drained':

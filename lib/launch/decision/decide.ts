@@ -70,7 +70,7 @@ function conclude(assessment: Assessment, now: number): Verdict {
 	const { facts, starts, obstacle, demand, pace, since } = assessment;
 	const { stops, nextAt } = stopsOf(facts, now);
 	const state = obstacle?.state ?? 'starting';
-	const queues = [...facts.watched, ...facts.startQueues, ...facts.stopQueues];
+	const queues = [...facts.watched, ...facts.sources, ...facts.startQueues, ...facts.stopQueues];
 	const times = [
 		nextAt,
 		obstacle?.until,

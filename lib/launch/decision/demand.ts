@@ -27,7 +27,7 @@ const repeat = (times: number, start: Start): Start[] =>
 const none = (obstacle: Obstacle): Demand => ({ starts: [], obstacle });
 const ONE_RUN: Start[] = [{ count: 1 }];
 
-function nothingReady({ watched, settings: { timeZone } }: LaunchConditionFacts): Demand {
+function nothingReady({ watched, settings: { mode, timeZone } }: LaunchConditionFacts): Demand {
 	const paused = watched.find((queue) => queue.paused);
 	if (paused) {
 		const how = paused.pausedUntil
@@ -46,6 +46,7 @@ function nothingReady({ watched, settings: { timeZone } }: LaunchConditionFacts)
 		const sentence = `The work of ${counted(throttled, 'group')} waits for the queue's rate for each group, or for a Postpone.`;
 		return none({ state: 'groupLimit', sentence });
 	}
+	if (mode === 'event') return none({ state: 'noWork', sentence: 'No event is ready.' });
 	const names = watched.map(({ name }) => quote(name)).join(' or ');
 	return none({ state: 'noWork', sentence: `Nothing is ready in ${names}.` });
 }
@@ -174,7 +175,7 @@ export function demandOf(
 	closed: boolean,
 ): Demand {
 	const { settings, memory } = facts;
-	if (settings.mode === 'resource' || settings.mode === 'group') return forResources(facts);
+	if (['resource', 'group', 'event'].includes(settings.mode)) return forResources(facts);
 	if (settings.mode === 'batch') return forBatches(facts, now);
 	const demand =
 		settings.mode === 'signal'

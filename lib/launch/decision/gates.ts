@@ -39,9 +39,12 @@ export function setUpObstacle(
 		const sentence = 'No n8n that has this workflow published is running.';
 		return { state: 'offline', sentence };
 	}
-	const missing = [...facts.watched, ...facts.startQueues, ...facts.stopQueues].find(
-		(queue) => !queue.id,
-	);
+	const missing = [
+		...facts.sources,
+		...facts.watched,
+		...facts.startQueues,
+		...facts.stopQueues,
+	].find((queue) => !queue.id);
 	if (missing)
 		return { state: 'queueMissing', sentence: `The queue ${quote(missing.name)} does not exist.` };
 	const crowded = facts.watched.find((queue) => queue.tooManyFilters);

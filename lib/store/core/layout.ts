@@ -1,8 +1,16 @@
 // How a resource is stored, said once. redis/lua-bundle.ts hands it to Lua as core/modules/layout.
 // The namespace's own keys are listed in modules/keys.lua.
 
+import type { EventType } from '../../model/events';
+import type { HistoryEvent } from '../../model/history-events';
 import { FAILURES_FOR_OUTAGE, LIMITS } from '../../model/limits';
-import { OPEN_STATUSES, type Resource, type Status } from '../../model/resource';
+import {
+	OPEN_STATUSES,
+	type Children,
+	type FailureKind,
+	type Resource,
+	type Status,
+} from '../../model/resource';
 
 /** Older data is brought up to it by migrate.lua, and newer data is refused. */
 export const FORMAT = 2;
@@ -59,6 +67,8 @@ export const OPTIONAL_NAMES = Object.keys(OPTIONAL_FIELDS) as OptionalField[];
  *   tried       the editor test that has given it back; it is not ready until that test ends
  *   copyTo      { queue, actor }: its failed queue has yet to get its copy
  *   handOffs    { run, made }: who has handed off from it, and what
+ *   member      it is a child that counts for its parent's split with this token
+ *   approved    the review steps that it has passed; followUpTo: the queue that has yet to get its follow-up
  *   burst       the first of the resources with which it was last taken as a whole group
  *   arrivedAt   when newer data last came for its group by replacing
  *   ticket      its place in a queue that rotates; leads: it stands there for its group; see rotation.lua
@@ -80,7 +90,55 @@ export interface Extra extends Partial<Record<OptionalField, unknown>> {
 	shares?: true | string;
 	/** The newer resource of its group with which it ends, or has ended. */
 	supersededBy?: string;
+	failure?: FailureKind;
+	/** What the lines that have left its history said, and how long its runs were parked. See times.ts. */
+	earlier?: { startedAt?: number; takenAt?: number; handlingMs?: number; finishedAt?: number };
+	parkedMs?: number;
+	/** What it waits for with no run. */
+	aside?: 'children' | 'review';
+	/** Its own children, and on a follow-up those of its parent. A split has more; see family/split.lua. */
+	split?: StoredChildren;
+	joined?: StoredChildren;
+	review?: StoredReview;
+	event?: StoredEvent;
 }
+
+export type StoredChildren = Omit<Children, 'open' | 'parentId'>;
+
+/** `by` and `requestedBy` are actors. */
+export interface StoredReview extends Partial<
+	Record<'note' | 'assignee' | 'comment' | 'by', string>
+> {
+	requestedBy: string;
+	requestedAt: number;
+	decision?: 'approved' | 'rejected';
+	decidedAt?: number;
+}
+
+/** `record` and `result` are as they were then. Without a record, the event's value is not the resource's. */
+export interface StoredEvent extends Partial<
+	Record<'queue' | 'reason' | 'record' | 'result', string>
+> {
+	type: EventType;
+}
+
+/** Indexed like tags. No user's tag begins with a space. A child's is followed by its parent's ID. */
+export const CHILD_TAG = ' child ';
+export const REVIEW_TAG = ' review';
+
+/** The history's events that begin and end the handling of a resource. */
+export const STARTS_HANDLING: HistoryEvent[] = ['taken', 'read', 'modified'];
+export const ENDS_HANDLING: HistoryEvent[] = [
+	'completed',
+	'failed',
+	'attemptFailed',
+	'givenBack',
+	'postponed',
+	'split',
+	'reviewRequested',
+];
+
+export const EXPIRED = 'It expired before it was processed';
 
 export interface StoredLock {
 	owner: string;
@@ -109,7 +167,8 @@ const GROUP_TIMERS = ['pauses', 'throttled', 'rateEnds'];
  */
 export const GROUP_STAGES = { held: 1, ready: 2, waiting: 3, superseded: 4, queued: 5 };
 
-/** A queue's keys, after `<queue ID>:`. It also has `tag:<place>:<tag>` and `view:<filter>`, by rank. */
+/** A queue's keys, after `<queue ID>:`.
+ * It also has `tag:<place>:<tag>` and `view:<filter>`, by rank, and `parents`; see family.lua. */
 const QUEUE_KEYS = [
 	...Object.values(PLACES).flat(),
 	...TIMERS,
@@ -126,7 +185,7 @@ const QUEUE_KEYS = [
 	'totals', // zset: the running totals after each busy minute
 	'failures', // list: the latest failure reasons
 	'reasons', // zset: tallies of older ones; see REASON_TIERS
-	'inbox', // list: the pages of large hand-offs that are made but not yet unpacked
+	'inbox', // list: what is decided but not yet done: pages of large hand-offs, and children to fail
 ];
 
 /** Each tier has a tally for every span of `minutes`, scored `firstScore` plus the span's first minute. */
@@ -149,6 +208,12 @@ export const LUA_LAYOUT = {
 	maxPriority: LIMITS.priority,
 	triggerFilters: LIMITS.triggerFilters,
 	failuresForOutage: FAILURES_FOR_OUTAGE,
+	eventBacklog: LIMITS.eventBacklog,
+	childTag: CHILD_TAG,
+	reviewTag: REVIEW_TAG,
+	expired: EXPIRED,
+	startsHandling: setOf(STARTS_HANDLING),
+	endsHandling: setOf(ENDS_HANDLING),
 	isOpen: setOf(OPEN_STATUSES),
 	places: PLACES,
 	allPlaces: Object.values(PLACES).flat(),
@@ -168,6 +233,7 @@ export const LUA_LAYOUT = {
 		'rewritten',
 		'shares',
 		'burst',
+		...['earlier', 'parkedMs', 'member', 'split', 'joined', 'review', 'approved', 'event'],
 		...OPTIONAL_NAMES.filter((name) => OPTIONAL_FIELDS[name].lasting),
 	]),
 };

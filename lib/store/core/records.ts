@@ -2,22 +2,30 @@ import type { Actor } from '../../model/actor';
 import type { HistoryEvent } from '../../model/history-events';
 import {
 	isOpen,
+	type Children,
+	type FailureKind,
 	type FileInfo,
 	type HistoryEntry,
 	type Lock,
 	type Resource,
+	type Review,
 	type Status,
 } from '../../model/resource';
 import type { Reply } from '../redis/transport';
 import {
+	EXPIRED,
 	OPTIONAL_FIELDS,
 	OPTIONAL_NAMES,
 	RANKS_PER_PRIORITY,
 	RECORD_FIELDS,
 	type Extra,
 	type OptionalField,
+	type StoredChildren,
+	type StoredEvent,
+	type StoredReview,
 } from './layout';
 import { decodePayload } from './payload';
+import { readTimes } from './times';
 
 const AT_RISK_SHARE = 0.8;
 
@@ -28,7 +36,7 @@ type StoredActor = [
 	executionId?: string,
 	instanceUrl?: string,
 ];
-type StoredEvent = [at: number, HistoryEvent, StoredActor, details?: Partial<HistoryEntry>];
+type HistoryLine = [at: number, HistoryEvent, StoredActor, details?: Partial<HistoryEntry>];
 
 /** A resource, with what the store needs to know beyond what users see. */
 export interface Stored {
@@ -39,6 +47,7 @@ export interface Stored {
 	readLockOwner: string | undefined;
 	/** The read lock was asked for by name, and does not merely come with a take. */
 	isReadLockNamed: boolean;
+	event?: StoredEvent;
 }
 
 /** A script acts on it only if it has not changed since. */
@@ -98,7 +107,7 @@ function optionalFieldsOf(extra: Extra): typeof NO_OPTIONAL {
 	return fields as typeof NO_OPTIONAL;
 }
 
-const readEvent = (line: string): StoredEvent => JSON.parse(`[${line}]`) as StoredEvent;
+const readEvent = (line: string): HistoryLine => JSON.parse(`[${line}]`) as HistoryLine;
 
 /** The resources in a script's reply. One that has been deleted since is left out. */
 export function decodeIncluded(reply: Reply<unknown>, queueName: string): Stored[] {
@@ -141,6 +150,14 @@ export function decodeRecord(id: string, queue: string, record: string, now: num
 			: null;
 	};
 
+	const { startedAt, handlingMs = null } = readTimes(history, extra);
+	const isFinished = !isOpen(status as Status);
+	const finishedAt = isFinished
+		? (extra.earlier?.finishedAt ?? Number(fields[AT.since]))
+		: undefined;
+	const updated = isoTime(updatedAt);
+	const iso = (time?: number): string | null => (time === updatedAt ? updated : optionalTime(time));
+
 	const resource: Resource = {
 		id,
 		queue,
@@ -160,14 +177,21 @@ export function decodeRecord(id: string, queue: string, record: string, now: num
 		files: extra.files ? (JSON.parse(extra.files) as FileInfo[]) : [],
 		progress: extra.progress ?? null,
 		reason: extra.reason ?? null,
+		failureKind: status === 'failed' ? (extra.failure ?? failureOfFormat1(extra, left)) : null,
+		startedAt: iso(startedAt),
+		finishedAt: iso(finishedAt),
+		handlingMs,
 		author: decodeActor(author),
 		createdAt: isoTime(createdAt),
 		editor: decodeActor(editor),
-		updatedAt: isoTime(updatedAt),
+		updatedAt: updated,
 		version: Number(fields[AT.version]),
 		...(extraText === '' ? NO_OPTIONAL : optionalFieldsOf(extra)),
 	};
 	if (extra.shares) resource.sharesReference = true;
+	if (extra.split) resource.children = readChildren(id, extra.split);
+	else if (extra.joined) resource.children = readChildren(extra.parent!, extra.joined);
+	if (extra.review) resource.review = readReview(extra.review);
 	if (extra.supersededBy) resource.supersededBy = extra.supersededBy;
 	return {
 		resource,
@@ -175,6 +199,43 @@ export function decodeRecord(id: string, queue: string, record: string, now: num
 		since: fields[AT.since],
 		readLockOwner: extra.read?.owner ?? resource.locks.read?.runId ?? undefined,
 		isReadLockNamed: extra.read !== undefined,
+		event: extra.event,
+	};
+}
+
+/** Format 1 did not store the kind. */
+function failureOfFormat1({ reason = '' }: Extra, attemptsLeft: string): FailureKind {
+	if (reason === EXPIRED) return 'expired';
+	return attemptsLeft === '0' || reason.startsWith('The outcome is unknown')
+		? 'system'
+		: 'business';
+}
+
+function readChildren(parentId: string, stored: StoredChildren): Children {
+	const { total, completed, failed, skipped } = stored;
+	const open = total - completed - failed - skipped;
+	return {
+		parentId,
+		total,
+		open,
+		completed,
+		failed,
+		skipped,
+		queues: Object.values(stored.queues),
+	};
+}
+
+function readReview(stored: StoredReview): Review {
+	const { note = null, assignee = null, decision = null, comment = null, by } = stored;
+	return {
+		note,
+		assignee,
+		requestedBy: decodeActor(stored.requestedBy),
+		requestedAt: isoTime(stored.requestedAt),
+		decision,
+		by: by ? decodeActor(by).name : null,
+		comment,
+		decidedAt: optionalTime(stored.decidedAt),
 	};
 }
 
@@ -195,7 +256,7 @@ function deadline(createdAt: number, dueBy: number | undefined, now: number): Re
 export function decodeHistory(record: string): HistoryEntry[] {
 	const { [AT.origin]: origin, [AT.history]: history } = record.split('\0');
 	const [createdAt, author] = JSON.parse(origin) as [number, StoredActor];
-	const events: StoredEvent[] = [
+	const events: HistoryLine[] = [
 		[createdAt, 'created', author],
 		...history.split('\n').slice(1).map(readEvent),
 	];

@@ -54,6 +54,29 @@ const ABOUT_RESOURCE: Record<string, (facts: RefusalFacts) => [ErrorCode, string
 		`was taken from this run by ${describeActor(decodeActor(String(by)))} at ${isoTime(Number(at))}`,
 		'This run can no longer change it.',
 	],
+	setAside: ({ aside }) => [
+		'setAside',
+		aside
+			? `waits for ${aside === 'review' ? 'a person to review it' : 'its children'}`
+			: 'was ended by its children or by a reviewer',
+		aside === 'children'
+			? 'It ends by itself when they have. Nothing after Split needs to close it.'
+			: aside
+				? 'Go on with it only once it has been approved and handed out again.'
+				: 'If it must be done again, put it back in the queue.',
+	],
+	alreadySplit: () => [
+		'contradiction',
+		'has already been split by this run, into other children',
+		'Split each resource once. One Split can put children in several queues.',
+	],
+	notInReview: ({ decision, by }) => [
+		'conflict',
+		decision
+			? `has already been ${String(decision)} by ${describeActor(decodeActor(String(by)))}`
+			: 'does not wait for a review',
+		'Load the reviews again.',
+	],
 	noGroup: () => [
 		'invalidInput',
 		'has no group to hold back',
@@ -91,6 +114,11 @@ export function explainRefusal(facts: RefusalFacts, queue = ''): QueueError {
 		return limitExceeded(
 			`The queue ${quote(queue)} has used all of its 9 billion IDs`,
 			'Create a new queue.',
+		);
+	if (facts.code === 'neverFinishes')
+		return invalidInput(
+			`The queue ${quote(String(facts.name))} is reusable, so its resources never finish and cannot be split or reviewed`,
+			'Use a queue that is not reusable.',
 		);
 	if (facts.code === 'failedQueueLoop') {
 		const [name, target] = [quote(String(facts.name)), quote(String(facts.target))];

@@ -10,10 +10,10 @@ import type { Resource } from '../../model/resource';
 import { encodeActor } from '../core/records';
 import { Script } from '../redis/scripts';
 import { listOf, sizeOf, type Reply } from '../redis/transport';
-import { encodeFilter, readTaken, type StoredFilter } from '../resources/take';
+import { readTaken, type StoredFilter } from '../resources/take';
 import { endRun, newRunId, type NewRun } from '../runs/runs';
 import type { Store } from '../store';
-import { namedQueues } from './registry';
+import { namedQueues, takeFilterOf } from './registry';
 import { encodeRate } from './snapshot';
 
 interface StartBody {
@@ -67,7 +67,6 @@ export async function startLaunchedRun(
 	{ queue, count, position, remember }: StartRequest,
 ): Promise<Started | null> {
 	const { settings, workflow, memory } = facts;
-	const { tags, wholeGroup } = settings;
 	const forced = memory.runNow !== undefined;
 	const launch: RunLaunch = {
 		condition: facts.id,
@@ -98,8 +97,8 @@ export async function startLaunchedRun(
 		take: queue
 			? {
 					key: nameKey(queue),
-					count: wholeGroup ? LIMITS.take : count,
-					filter: encodeFilter(tags, wholeGroup),
+					count: settings.wholeGroup ? LIMITS.take : count,
+					filter: takeFilterOf(settings),
 				}
 			: undefined,
 		remember,

@@ -1,5 +1,8 @@
 -- Forgets the conditions of processes that died long ago, and workflows of which nothing is left.
 local Expiry = require('core/modules/expiry')
+local Lifecycle = require('queues/modules/lifecycle')
+local Listeners = require('events/modules/listeners')
+local Queues = require('queues/modules/queues')
 local Registry = require('launch/modules/registry')
 
 local SHOWN_OFFLINE_MS = 3600000
@@ -17,6 +20,11 @@ return function(ctx)
 	for _, id in ipairs(redis.call('HKEYS', ctx:launchKey('conditions'))) do
 		if redis.call('ZCOUNT', ctx:launchKey('holders', id), ctx.now - SHOWN_OFFLINE_MS, '+inf') == 0 then
 			Registry.drop(ctx, id)
+		end
+	end
+	for id, entry in pairs(Listeners.all(ctx)) do
+		if (Queues.open(ctx, entry.queue).state.dropAt or math.huge) <= ctx.now or redis.call('EXISTS', ctx:launchKey('memory', id)) == 0 then
+			Lifecycle.stopListening(ctx, id)
 		end
 	end
 	for _, id in ipairs(redis.call('HRANDFIELD', ctx:launchKey('histories'), 20)) do

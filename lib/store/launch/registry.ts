@@ -1,10 +1,13 @@
+import { eventQueueOf } from '../../model/events';
 import type { LaunchSettings } from '../../model/launch';
 import type { Blackout } from '../../model/launch-controls';
 import { workflowsNamed, type WorkflowIdentity } from '../../model/launch-identity';
 import { nameKey } from '../../model/launch-snapshot';
 import type { LaunchCondition } from '../../model/launch-status';
+import { listen } from '../events/events';
 import { IDEMPOTENT, Script } from '../redis/scripts';
 import { listOf } from '../redis/transport';
+import { encodeFilter, type StoredFilter } from '../resources/take';
 import type { Store } from '../store';
 import { listBlackouts } from './controls';
 
@@ -22,7 +25,7 @@ const REGISTER = new Script<
 	{ anyParked: boolean }
 >('launch/register', { idempotent: true, urgent: true });
 const UNREGISTER = new Script<{ id: string; holder: string }>('launch/unregister');
-const SET_PUBLISHED = new Script<{ id: string; published: boolean }, boolean>(
+const SET_PUBLISHED = new Script<{ id: string; published: boolean; mayReturn?: true }, boolean>(
 	'launch/set-published',
 );
 const PRUNE = new Script<object>('launch/prune', IDEMPOTENT);
@@ -65,6 +68,24 @@ export const testedQueues = ({ startWhen, stopWhen }: LaunchSettings): string[] 
 	...(startWhen?.queues ?? []),
 	...(stopWhen?.queues ?? []),
 ];
+
+/** The queues that a condition takes from or waits on, and those of which it only hears. */
+export function queuesOf({
+	id,
+	settings,
+}: LaunchCondition): Record<'watched' | 'sources', string[]> {
+	return settings.mode === 'event'
+		? { watched: [eventQueueOf(id)], sources: settings.queues }
+		: { watched: settings.queues, sources: [] };
+}
+
+/** An event trigger's tags choose what it hears of, and not which events it takes. */
+export const takeFilterOf = ({
+	mode,
+	tags,
+	wholeGroup,
+}: LaunchSettings): StoredFilter | undefined =>
+	mode === 'event' ? undefined : encodeFilter(tags, wholeGroup);
 
 /** Every queue that a condition watches or tests, once. */
 export function namedQueues(settings: LaunchSettings): string[] {
@@ -118,7 +139,10 @@ export async function register(
 			namedQueues: namedQueues(condition.settings),
 		} satisfies About),
 	}));
-	return (await store.call(REGISTER, { aliveMs, conditions })).result;
+	const { result } = await store.call(REGISTER, { aliveMs, conditions });
+	const listening = registrations.filter(({ condition }) => condition.settings.mode === 'event');
+	await Promise.all(listening.map(({ condition }) => listen(store, condition)));
+	return result;
 }
 
 export async function unregister(store: Store, { condition, holder }: Registration): Promise<void> {
@@ -126,8 +150,14 @@ export async function unregister(store: Store, { condition, holder }: Registrati
 }
 
 /** False if it was so before, or another host still has it published. */
-export async function setPublished(store: Store, id: string, published: boolean): Promise<boolean> {
-	return (await store.call(SET_PUBLISHED, { id, published })).result;
+export async function setPublished(
+	store: Store,
+	id: string,
+	published: boolean,
+	mayReturn = false,
+): Promise<boolean> {
+	return (await store.call(SET_PUBLISHED, { id, published, mayReturn: mayReturn || undefined }))
+		.result;
 }
 
 /** Forgets the launch conditions of processes that died long ago. */

@@ -56,6 +56,7 @@ local function readQueue(ctx, read)
 		throttled = redis.call('ZCARD', queue.keys.throttled),
 		gathering = gathering,
 		gatheredAt = gatheredAt,
+		droppedEvents = state.droppedEvents,
 		progress = state.completed + state.failed + state.handled,
 		handlingMs = read.pace and recentHandlingMs(ctx, queue) or nil,
 		recheckAt = Times.earlier(Ready.nextRecheck(ctx, queue), gatheredAt),

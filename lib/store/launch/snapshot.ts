@@ -10,10 +10,10 @@ import {
 import type { LaunchCondition } from '../../model/launch-status';
 import { IDEMPOTENT, Script } from '../redis/scripts';
 import { listOf } from '../redis/transport';
-import { encodeFilter, type StoredFilter } from '../resources/take';
+import type { StoredFilter } from '../resources/take';
 import { decodeRun } from '../runs/runs';
 import type { Store } from '../store';
-import { predecessorsOf, testedQueues, type Registry } from './registry';
+import { predecessorsOf, queuesOf, takeFilterOf, testedQueues, type Registry } from './registry';
 
 type QueueRead = { key: string; filter?: StoredFilter; watch?: string; pace?: boolean };
 interface Request extends Record<'pools' | 'flags' | 'workflows' | 'groups', string[]> {
@@ -54,15 +54,21 @@ export function encodeRate({ id, settings: { rateLimit } }: LaunchCondition): Ra
 	return { count, periodMs, key: name ? `name:${nameKey(name)}` : id };
 }
 
-function queueReads({ settings }: LaunchCondition, forDisplay: boolean): QueueRead[] {
-	const { queues, tags, wholeGroup, mode, finishBy } = settings;
+function queueReads(condition: LaunchCondition, forDisplay: boolean): QueueRead[] {
+	const [{ settings }, { watched, sources }] = [condition, queuesOf(condition)];
+	const { mode, finishBy, events } = settings;
 	const watch = (flag: string): string | undefined => (forDisplay ? undefined : flag);
 	return [
-		...queues.map((name) => ({
+		...watched.map((name) => ({
 			key: nameKey(name),
-			filter: encodeFilter(tags, wholeGroup),
+			filter: takeFilterOf(settings),
 			watch: watch(mode === 'drained' ? 'watchChanges' : 'watchReady'),
 			pace: forDisplay || finishBy !== undefined,
+		})),
+		// Reading a source fires its timers, and a new Due By may bring those forward.
+		...sources.map((name) => ({
+			key: nameKey(name),
+			watch: events?.includes('overdue') ? watch('watchReady') : undefined,
 		})),
 		...testedQueues(settings).map((name) => ({ key: nameKey(name), watch: watch('watchChanges') })),
 	];
@@ -131,7 +137,8 @@ export async function readSnapshot(
 			hosts,
 			activeSince,
 			memory,
-			watched: next(condition.settings.queues),
+			watched: next(queuesOf(condition).watched),
+			sources: next(queuesOf(condition).sources),
 			startQueues: next(condition.settings.startWhen?.queues),
 			stopQueues: next(condition.settings.stopWhen?.queues),
 			slotsUsed,

@@ -1,7 +1,5 @@
--- Makes a page of the copies that failed queues are owed. Out: whether there are more.
+-- Makes a page of the copies that queues are owed. Out: whether there are more.
 local Copies = require('resources/modules/copies')
-local Queues = require('queues/modules/queues')
-local Record = require('core/modules/record')
 local Records = require('core/modules/records')
 
 return function(ctx)
@@ -11,10 +9,9 @@ return function(ctx)
 			redis.call('HDEL', ctx.keys.catalog, 'copies')
 			return false
 		end
-		local queue = Queues.open(ctx, Record.queueIdOf(id))
-		local r = queue and Records.load(queue, id)
-		if r then
-			Copies.make(ctx, r)
+		local r = Records.loadAnywhere(ctx, id)
+		if r and Copies.make(ctx, r) then
+			ctx:commit()
 		end
 		ctx.budget = ctx.budget - 2
 	end

@@ -49,6 +49,9 @@ export interface RawRecord {
 	group?: string;
 	blocked?: boolean;
 	supersededBy?: string;
+	aside?: string;
+	parent?: string;
+	member?: number;
 	ticket?: number;
 	leads?: boolean;
 	shares?: unknown;
@@ -112,8 +115,8 @@ function sortableId(id: string): string {
 
 export const STAGES = ['held', 'ready', 'waiting', 'superseded', 'queued'] as const;
 
-const isFree = ({ taker, read, write, notBefore, awaits, tried }: RawRecord): boolean =>
-	taker === '' && !read && !write && notBefore === undefined && !awaits && !tried;
+const isFree = ({ taker, read, write, notBefore, awaits, tried, aside }: RawRecord): boolean =>
+	taker === '' && !read && !write && notBefore === undefined && !awaits && !tried && !aside;
 
 export function stageOf(record: RawRecord): (typeof STAGES)[number] {
 	if (record.supersededBy) return 'superseded';
@@ -162,6 +165,8 @@ export function entriesOf(record: RawRecord, state: QueueState): Entry[] {
 	const place = placeOf(record);
 	sorted(place, rank);
 	for (const tag of tags) sorted(`tag:${place}:${tag}`, rank);
+	if (record.member) sorted(`tag:${place}: child ${record.parent}`, rank);
+	if (record.aside === 'review') sorted(`tag:${place}: review`, rank);
 	if (record.files) entries.push({ kind: 'field', key: own('files'), member: id });
 	if (record.status === 'completed')
 		entries.push({ kind: 'field', key: own('results'), member: id, optional: true });
@@ -189,7 +194,11 @@ export function entriesOf(record: RawRecord, state: QueueState): Entry[] {
 	const times = [record.notBefore, record.read?.releaseAt, record.write?.releaseAt];
 	const liftsAt = Math.min(...times.map((time) => time ?? Infinity));
 	if (liftsAt < Infinity) sorted(record.retrying ? 'retrying' : 'deferred', liftsAt);
-	if (record.expiresAt !== undefined && holdersOf(record).length === 0)
+	if (
+		record.expiresAt !== undefined &&
+		holdersOf(record).length === 0 &&
+		record.aside !== 'children'
+	)
 		sorted('expiring', record.expiresAt);
 	if (record.dueBy !== undefined) sorted('due', record.dueBy);
 	if (group !== undefined) sorted('groups', 0, groupMember(record));
@@ -204,6 +213,9 @@ export function faultsOf(record: RawRecord, state: QueueState): string[] {
 		!(arrival <= state.arrivals) && "is newer than the queue's count of arrivals",
 		(arrival - rank) % 9e9 !== 0 && 'has a rank that does not fit its arrival',
 		taker !== '' && status !== 'inProgress' && `is taken, yet ${status}`,
+		record.aside !== undefined &&
+			(status !== 'inProgress' || taker !== '') &&
+			`is set aside, yet taken or ${status}`,
 		!open && runsOf(record).length > 0 && 'is finished, yet tied to a run',
 		record.tags !== undefined && !state.tagged && 'has tags, but its queue is marked as untagged',
 	];

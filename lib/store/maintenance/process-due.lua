@@ -8,7 +8,7 @@ local Timers = require('maintenance/modules/timers')
 local EXPIRY_PAGE = 200
 
 local function isDue(ctx, queue)
-	return queue and (queue.state.inbox or queue.state.unsettled or queue.state.timerAt and queue.state.timerAt <= ctx.now)
+	return queue and (Queues.isBehind(queue) or queue.state.timerAt and queue.state.timerAt <= ctx.now)
 end
 
 return function(ctx, request)

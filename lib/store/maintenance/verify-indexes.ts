@@ -18,6 +18,7 @@ const NOT_INDEXES = [
 	'failures',
 	'reasons',
 	'inbox',
+	'parents',
 	'starts',
 	'rateEnds',
 	'pauses',

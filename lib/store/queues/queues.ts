@@ -10,6 +10,7 @@ import {
 	type QueueSettings,
 	type QueueSettingsInput,
 } from '../../model/queue';
+import { isOpen } from '../../model/resource';
 import { assertUsableSchema } from '../../model/value-schema';
 import type { Caller } from '../core/caller';
 import { isoTime, optionalTime } from '../core/records';
@@ -38,6 +39,7 @@ interface Description {
 	pausedUntil?: number;
 	groups?: Partial<GroupSettings>;
 	reusable?: boolean;
+	droppedEvents?: number;
 	createdAt: number;
 	changedAt: number;
 	counts: QueueCounts;
@@ -68,6 +70,7 @@ function readDescription(stored: Description): QueueInfo {
 		groups: { ...DEFAULT_SETTINGS.groups, ...stored.groups },
 		reusable: stored.reusable ?? false,
 		pausedUntil: optionalTime(stored.pausedUntil),
+		droppedEvents: stored.droppedEvents ?? null,
 		createdAt: isoTime(stored.createdAt),
 		changedAt: isoTime(stored.changedAt),
 		counts: stored.counts,
@@ -107,7 +110,7 @@ function withChanges(base: QueueSettings, changes: QueueSettingsInput): QueueSet
 }
 
 /** What modules/settings.lua reads. `about` and `changes` are JSON, which it only stores. */
-type Settings = Record<'name' | 'key' | 'about' | 'changes' | 'nextRevision', string> & {
+export type Settings = Record<'name' | 'key' | 'about' | 'changes' | 'nextRevision', string> & {
 	settings: QueueSettingsInput;
 };
 
@@ -140,6 +143,9 @@ function encodeSettings(name: string, settings: QueueSettings, before: QueueSett
 	};
 }
 
+export const encodeNewQueue = (name: string, given: QueueSettingsInput): Settings =>
+	encodeSettings(name, withChanges(DEFAULT_SETTINGS, given), DEFAULT_SETTINGS);
+
 export async function createQueue(
 	store: Store,
 	caller: Caller,
@@ -149,7 +155,7 @@ export async function createQueue(
 	await checkSettings(store, name, given);
 	const request = {
 		...caller,
-		...encodeSettings(name, withChanges(DEFAULT_SETTINGS, given), DEFAULT_SETTINGS),
+		...encodeNewQueue(name, given),
 	};
 	const { result } = await store.call(CREATE_QUEUE, request, { weight: 20 });
 	return { ...readDescription(result.queue), created: result.created };
@@ -192,17 +198,17 @@ export async function listQueues(store: Store): Promise<QueueInfo[]> {
 	return (await Promise.all(described)).flat();
 }
 
-/** Deleting a failed resource makes the copy that it owes, also on a full Redis. */
+/** Deleting a finished resource makes the copy that it owes, also on a full Redis. */
 async function handOverOwedCopies(store: Store, { actor }: Caller, queue: string): Promise<void> {
 	const owed = await store.connection.send((redis) => redis.lrange(store.keys.copies, 0, -1));
 	if (owed.length === 0) return;
 	const own = `${(await describeQueue(store, queue)).id}-`;
 	const ids = owed.filter((id) => id.startsWith(own));
-	const failed = (await readResources(store, queue, ids, false)).filter(
-		({ resource }) => resource.status === 'failed',
+	const finished = (await readResources(store, queue, ids, false)).filter(
+		({ resource }) => !isOpen(resource.status),
 	);
 	await Promise.all(
-		failed.map(({ resource }) => deleteResource(store, { actor }, resource, { waitMs: 0 })),
+		finished.map(({ resource }) => deleteResource(store, { actor }, resource, { waitMs: 0 })),
 	);
 }
 

@@ -69,7 +69,7 @@ function merged(stored: unknown, patch: unknown): unknown {
 	throw invalidInput('Only two JSON objects can be merged', 'Replace the value instead.');
 }
 
-async function withValue<Body>(
+export async function withValue<Body>(
 	store: Store,
 	queue: string,
 	body: Body,

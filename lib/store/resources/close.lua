@@ -1,12 +1,9 @@
 -- Completes, fails or postpones one resource, and creates what it hands off in the same step.
 -- In: id, as, reason, result, replaceResult, notBefore, delayMs, holdBack, handOff. Out: { added, repeated }.
--- Also refuses: resourceFinished, contradiction, handedOff, locked, rewritten, noGroup.
+-- Also refuses: resourceFinished, contradiction, handedOff, locked, rewritten, setAside, noGroup.
 local Closing = require('resources/modules/closing')
 local Context = require('core/modules/context')
 local Inbox = require('resources/modules/inbox')
-local Items = require('resources/modules/items')
-local Locks = require('resources/modules/locks')
-local Queues = require('queues/modules/queues')
 local Record = require('core/modules/record')
 local Records = require('core/modules/records')
 local onOneResource = require('resources/modules/one-resource')
@@ -44,41 +41,27 @@ local function needsHandOff(r, request, run, isRepeat)
 end
 
 local function handOff(ctx, r, request, run)
-	local made, added = r.extra.handOffs and r.extra.handOffs.made or {}, {}
+	local made = r.extra.handOffs and r.extra.handOffs.made or {}
 	Records.edit(ctx, r)
 	r.extra.handOffs = { run = run.id, made = { request.handOff.key, unpack(made, 1, math.min(#made, MAX_HAND_OFF_KEYS - 1)) } }
-	if request.handOff.staged then
-		Inbox.commit(ctx, request.handOff, request, r.id)
-		return true
-	end
-	for position, target in ipairs(request.handOff.targets) do
-		added[position] = Items.add(ctx, Queues.open(ctx, target.queue), target.items, request, r.id)
-	end
-	return added
+	return Inbox.handOff(ctx, request.handOff, request, { id = r.id })
 end
 
 return onOneResource('results', function(ctx, request, r, run)
 	local closed = request.as ~= 'postponed' and closedAs(r, run)
 	if not closed then
-		Locks.requireOpen(r)
-		if r.status == 'new' and r.extra.unseenBy == run.id then
-			Context.refuse('rewritten', { id = r.id })
-		end
 		if request.holdBack == 'group' and not r.extra.group then
 			Context.refuse('noGroup', { id = r.id })
 		end
-		Locks.requireUnlocked(ctx, r, 'write', request)
-		if r.taker ~= '' and r.taker ~= run.id then
-			Locks.refuseLocked(ctx, r, 'write')
-		end
+		Closing.requireClosable(ctx, r, request)
 	elseif not (request.as == 'retry' and closed == 'failed' or request.as == r.status) then
 		Context.refuse('contradiction', { id = r.id, status = Record.isOpen(r) and 'failed with a retry' or closed })
 	end
-	for _, target in ipairs(request.handOff and request.handOff.targets or {}) do
-		Items.requireRoom(Queues.require(ctx, target), target.count)
+	if request.handOff then
+		Inbox.requireRoom(ctx, request.handOff)
 	end
 	local handsOff = needsHandOff(r, request, run, closed)
-	if handsOff and request.handOff.staged then
+	if handsOff then
 		Inbox.requireStaged(ctx, request.handOff)
 	end
 

@@ -34,7 +34,23 @@ export interface HandOffRequest {
 	staged?: string;
 }
 
+type Check = (item: Prepared, queueId: string) => void;
 type Page = Omit<Target, 'items'> & { prepared: Prepared[]; weight: number };
+
+/** How much it may hold, and what the error says when it is more. */
+export interface HandOffLimits {
+	count: number;
+	bytes: number;
+	subject: string;
+	fix: string;
+}
+
+const CLOSE_LIMITS: HandOffLimits = {
+	count: LIMITS.handOffResources,
+	bytes: LIMITS.handOffBytes,
+	subject: 'One hand-off',
+	fix: 'Create the rest with Create before closing.',
+};
 
 function digestOf(parts: Blob[]): string {
 	const hash = createHash('sha256');
@@ -56,11 +72,12 @@ export class HandOff {
 		private readonly caller: Caller,
 		private readonly input: HandOffInput,
 		private readonly scope: string | undefined,
+		private readonly limits = CLOSE_LIMITS,
 	) {}
 
-	/** Adds what travels with the close to `blobs`. */
-	async pack(blobs: Blob[]): Promise<{ request: HandOffRequest; weight: number }> {
-		const pages = await this.checkedPages();
+	/** Adds what travels with the close to `blobs`. `check` sees each resource before any is sent. */
+	async pack(blobs: Blob[], check?: Check): Promise<{ request: HandOffRequest; weight: number }> {
+		const pages = await this.checkedPages(check);
 		const all = pages.flatMap(({ prepared }) => prepared);
 		// Times are left out, since a caller that repeats itself may work them out anew.
 		const names = this.input.map(({ queue, resources }) => [
@@ -68,7 +85,7 @@ export class HandOff {
 			resources.map(({ reference }) => reference),
 		]);
 		const content = all.flatMap(({ value, files }) => (files ? [value, files] : value));
-		const key = [digestOf([JSON.stringify(names), ...content])];
+		const key = [digestOf([JSON.stringify(names) as Blob].concat(content))];
 		if (this.scope) key.push(digestOf([this.scope]));
 
 		const weight = pages.reduce((sum, page) => sum + page.weight + QUEUE_WEIGHT, 0);
@@ -88,11 +105,16 @@ export class HandOff {
 	/** What became of each resource. `added` is the close's answer, which is true for staged pages. */
 	async outcomes(added: Added[] | true | undefined): Promise<Created[]> {
 		if (added !== true) return listOf(added).flatMap(readAdded);
+		return (await this.unpacked(this.targets.length)).flatMap(readAdded);
+	}
+
+	/** Resolves once the staged pages are in their queues, to what the first `pages` have added. */
+	async unpacked(pages = 0): Promise<Added[]> {
 		const queues = [...new Set(this.targets.map(({ queue }) => queue))];
-		const body = { id: this.id, pages: this.targets.length, queues };
+		const body = { id: this.id, pages, queues };
 		const { result } = await this.store.call(UNPACKED, body, { patient: true, alone: true });
 		this.hasStaged = false;
-		return listOf(result).flatMap(readAdded);
+		return listOf(result);
 	}
 
 	/** Frees the pages of a hand-off that was refused or not needed. They would also expire. */
@@ -109,14 +131,15 @@ export class HandOff {
 		await this.store.call(STAGE, body, options);
 	}
 
-	private async checkedPages(): Promise<Page[]> {
+	private async checkedPages(check?: Check): Promise<Page[]> {
+		const { limits } = this;
 		const tooLarge = (): QueueError =>
 			limitExceeded(
-				`One hand-off holds at most ${formatCount(LIMITS.handOffResources)} resources and ${formatMiB(LIMITS.handOffBytes)}`,
-				'Create the rest with Create before closing.',
+				`${limits.subject} holds at most ${formatCount(limits.count)} resources and ${formatMiB(limits.bytes)}`,
+				limits.fix,
 			);
 		const count = this.input.reduce((sum, { resources }) => sum + resources.length, 0);
-		if (count > LIMITS.handOffResources) throw tooLarge();
+		if (count > limits.count) throw tooLarge();
 
 		let bytes = 0;
 		const pages: Page[] = [];
@@ -126,7 +149,8 @@ export class HandOff {
 				try {
 					const item = prepareResource(resource, this.caller);
 					bytes += item.value.length + (item.files?.length ?? 0);
-					if (bytes > LIMITS.handOffBytes) throw tooLarge();
+					if (bytes > limits.bytes) throw tooLarge();
+					check?.(item, id);
 					return item;
 				} catch (error) {
 					throw error instanceof QueueError ? error.at(index) : error;

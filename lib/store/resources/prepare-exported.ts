@@ -18,6 +18,14 @@ export function withExportedState(item: Prepared, exported: Exported): Prepared 
 		parse(exportedStateSchema, exported);
 	const status = takenBy && isOpen(state.status) ? 'new' : state.status;
 	const extra = { ...item.extra, reason: reason ?? undefined };
+	if (status === 'failed') extra.failure = state.failureKind ?? undefined;
+	if (state.startedAt || state.finishedAt) {
+		extra.earlier = {
+			startedAt: state.startedAt ?? undefined,
+			finishedAt: (!isOpen(status) && state.finishedAt) || undefined,
+			handlingMs: state.handlingMs ?? undefined,
+		};
+	}
 	if (sharesReference && item.reference) extra.shares = sharesReference;
 	if (!isOpen(status)) delete extra.notBefore;
 	for (const kind of ['read', 'write'] as const) {

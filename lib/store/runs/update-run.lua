@@ -15,6 +15,10 @@ return function(ctx, request)
 		-- Whoever renewed the lease until now may be gone. A parked run has none.
 		redis.call('ZADD', ctx.keys.leases, 'XX', ctx.now + run.leaseMs, run.id)
 	end
+	if request.parked ~= nil then
+		-- Sub-workflows that it waits for are at work.
+		Runs.noteParking(ctx, run, request.parked and not request.parked.awaits)
+	end
 	if request.parked then
 		run.parked = request.parked
 		redis.call('ZREM', ctx.keys.leases, run.id)

@@ -68,7 +68,7 @@ export async function peek(
 	store: Store,
 	caller: Caller,
 	queue: string,
-	options: z.output<typeof peekSchema>,
+	options: z.output<typeof peekSchema> & { childOf?: string },
 ): Promise<PeekPage> {
 	const { where, limit = Infinity, maxScanned = Infinity, offset, reverse, signal } = options;
 	const statuses = (options.includeFinished ?? namesFinished(where)) ? STATUSES : OPEN_STATUSES;
@@ -77,7 +77,16 @@ export async function peek(
 	const unjudged: Unjudged = {};
 	let scanned = 0;
 
-	const search = { queue, where, statuses, after, offset, reverse, signal };
+	const search = {
+		queue,
+		where,
+		statuses,
+		after,
+		offset,
+		reverse,
+		signal,
+		childOf: options.childOf,
+	};
 	for await (const page of scan(store, caller, { ...search, withValues: true, expected: limit })) {
 		scanned += page.scanned;
 		const wanted = page.found.slice(0, limit - resources.length);

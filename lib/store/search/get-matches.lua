@@ -19,7 +19,7 @@ return Queues.script(function(ctx, request, queue)
 	end
 	for position, r in Records.each(ctx, queue, ids) do
 		read = position
-		local available = r and Record.isOpen(r) and not Get.lockAgainstGet(r, request) and (not locking or Get.isInTurn(ctx, r))
+		local available = r and Record.isOpen(r) and not Get.lockAgainstGet(r, request) and (not locking or (not r.extra.aside and Get.isInTurn(ctx, r)))
 			and not (r.extra.revoked and r.extra.revoked[request.run]) and r.extra.tried ~= request.run
 		if available then
 			if tonumber(r.version) ~= request.candidates[position].version then

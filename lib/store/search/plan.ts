@@ -1,7 +1,7 @@
 import type { Condition, Filter } from '../../model/filter';
 import { LIMITS } from '../../model/limits';
 import type { Status } from '../../model/resource';
-import { PLACES, RANKS_PER_PRIORITY } from '../core/layout';
+import { CHILD_TAG, PLACES, RANKS_PER_PRIORITY, REVIEW_TAG } from '../core/layout';
 import { escapeText } from '../core/records';
 
 /** A stretch of one index, by rank. */
@@ -28,7 +28,15 @@ interface Scope {
 	highest: number;
 }
 
-export function planSearch({ match, conditions }: Filter, statuses: readonly Status[]): Plan {
+export function planSearch(
+	{ match, conditions }: Filter,
+	statuses: readonly Status[],
+	childOf?: string,
+): Plan {
+	if (childOf !== undefined) {
+		const scope = { statuses, lowest: 0, highest: LIMITS.priority };
+		return { choices: [sources(scope, CHILD_TAG + childOf)], exact: conditions.length === 0 };
+	}
 	if (match === 'all' || conditions.length < 2) return planAll(conditions, statuses);
 
 	const parts = conditions.map((condition) => planAll([condition], statuses));
@@ -73,6 +81,8 @@ function planAll(conditions: Condition[], statuses: readonly Status[]): Plan {
 					? [condition.value]
 					: condition.value.map((tag) => [tag])),
 			);
+		} else if (condition.field === 'review' && condition.value === 'pending') {
+			tagChoices.push([REVIEW_TAG]);
 		} else {
 			exact = false;
 			if (condition.field === 'reference' && condition.operator !== 'contains') {

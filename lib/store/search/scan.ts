@@ -35,6 +35,8 @@ export interface Search {
 	queue: string;
 	where: Filter;
 	statuses: readonly Status[];
+	/** Only the children of this parent's splits. */
+	childOf?: string;
 	/** Go on after this rank. */
 	after?: number;
 	/** How many matches to pass over. */
@@ -78,7 +80,7 @@ export async function* scan(
 	search: Search,
 ): AsyncGenerator<JudgedPage> {
 	const { where, statuses } = search;
-	const plan = planSearch(where, statuses);
+	const plan = planSearch(where, statuses, search.childOf);
 	const needsValues = where.conditions.some(({ field }) => field === 'value');
 	const withValues = needsValues || (plan.exact && search.withValues === true);
 	const matcher = matcherOf(where);

@@ -358,6 +358,7 @@ export class Model {
 				held: count(inHands),
 				delayed: count((r) => r.delayed || KINDS.some((kind) => r.locks[kind]?.dated)),
 				retrying: 0,
+				inReview: 0,
 				throttledGroups: 0,
 				overdue: 0,
 			},

@@ -19,6 +19,7 @@ function Context.new(keys, args)
 		-- What has been loaded, by ID, and what the next commit must write.
 		queues = {}, runs = {}, health = {},
 		unsavedQueues = {}, unsavedRuns = {}, unsavedHealth = {}, dirtyRecords = {}, dirtyGroups = {}, dirtyReferences = {},
+		events = {}, listenedQueues = {},
 		-- Buffered writes; see writes.lua.
 		removals = {}, additions = {},
 	}, Context)

@@ -1,7 +1,16 @@
+-- Makes a resource completed or failed, with all that follows for its parent and for those who listen.
+local Copies = require('resources/modules/copies')
+local Edit = require('core/modules/edit')
+local Family = require('family/modules/family')
 local Layout = require('core/modules/layout')
+local Queues = require('queues/modules/queues')
+local Raise = require('events/modules/raise')
+local Reasons = require('queues/modules/reasons')
 
--- Makes a record that is being edited completed or, given a reason, failed.
-return function(ctx, r, reason)
+local Finish = {}
+
+-- For a record that is being edited. With no reason it is completed. `kind` is a FailureKind.
+function Finish.mark(ctx, r, reason, kind)
 	local queue, extra, status = r.queue, r.extra, reason and 'failed' or 'completed'
 	queue.state[status] = queue.state[status] + 1
 	r.status, r.taker, r.since = status, '', ctx.nowText
@@ -11,9 +20,59 @@ return function(ctx, r, reason)
 		end
 	end
 	if reason then
-		extra.reason = reason
+		extra.reason, extra.failure = reason, kind
 		if r.reference ~= '' and not extra.shares then
 			redis.call('HDEL', queue.keys.references, r.reference)
 		end
 	end
+	if queue.state.listeners then
+		Raise.about(ctx, r, status, reason)
+	end
+	if extra.member then
+		Finish.countChild(ctx, r, status)
+	end
 end
+
+-- What the queue decides by itself. `note` explains a completion.
+function Finish.byQueue(ctx, r, reason, kind, note)
+	Edit.change(ctx, r, reason and 'failed' or 'completed', Layout.system, (reason or note) and { reason = reason or note })
+	Finish.mark(ctx, r, reason, kind)
+end
+
+-- Ends a parent whose children have decided its outcome, and makes its follow-up. Their failure is no
+-- system failure of its own, or putting those back would split it a second time.
+function Finish.joinIfDecided(ctx, parent)
+	local split = parent.extra.split
+	if parent.extra.aside ~= 'children' or not Family.isDecided(split) then
+		return
+	end
+	local target = split.next and Queues.find(ctx, split.next.key)
+	local reason = split.failed > 0 and string.format('%d of its %d children failed', split.failed, split.total) or nil
+	if split.next and not target then
+		reason = (reason or 'Its children are done') .. ', and the queue "' .. split.next.name .. '" for its follow-up no longer exists'
+	end
+	Family.failUnstarted(ctx, parent)
+	Finish.byQueue(ctx, parent, reason, 'business')
+	if reason then
+		Reasons.note(ctx, parent.queue, split.failed > 0 and 'Children failed' or reason)
+		Copies.owe(ctx, parent, Layout.system)
+	end
+	if target then
+		Copies.followUp(ctx, parent, target, Family.countsOf(split))
+	end
+end
+
+-- `outcome` is 'completed', 'failed' or 'skipped'.
+function Finish.countChildren(ctx, parentId, token, outcome, count)
+	local parent = Family.count(ctx, parentId, token, outcome, count)
+	if parent then
+		Finish.joinIfDecided(ctx, parent)
+	end
+end
+
+function Finish.countChild(ctx, r, outcome)
+	Family.noteOpen(r.queue, r.extra.parent, r.extra.member, -1)
+	Finish.countChildren(ctx, r.extra.parent, r.extra.member, outcome, 1)
+end
+
+return Finish

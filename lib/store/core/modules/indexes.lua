@@ -102,6 +102,14 @@ local function updateForExtra(ctx, r, present, place)
 			setIndex(ctx, present, Keys.place(queue, place, tag), r.rank, id)
 		end
 	end
+	if extra.member then
+		queue.state.tagged = true
+		setIndex(ctx, present, Keys.place(queue, place, Layout.childTag .. extra.parent), r.rank, id)
+	end
+	if extra.aside == 'review' then
+		queue.state.tagged = true
+		setIndex(ctx, present, Keys.place(queue, place, Layout.reviewTag), r.rank, id)
+	end
 	if extra.shares and r.status ~= 'failed' then
 		ctx.budget = ctx.budget - 1
 		local stage = Record.isOpen(r) and '\0open\0' or '\0done\0'
@@ -132,7 +140,7 @@ local function updateForExtra(ctx, r, present, place)
 	if liftsAt then
 		setTimer(ctx, present, queue, extra.retrying and 'retrying' or 'deferred', liftsAt, id)
 	end
-	if extra.expiresAt and not Record.isInHands(r) then
+	if Record.canExpire(r) then
 		setTimer(ctx, present, queue, 'expiring', extra.expiresAt, id)
 	end
 	if extra.dueBy then

@@ -13,6 +13,7 @@
 --   receipt:<key>    hash    the resources that a Create with this repeat key has added
 --   staged:<id>      hash    a large hand-off on its way into its queues; see inbox.lua
 --   copies           list    failed resources that have yet to be copied to their failed queue
+--   listeners        hash    the triggers that listen for events; see events/modules/listeners.lua
 --   expiries         zset    the keys that are kept for a time, by its end
 --   replicated       string  the replication ID under which Redis has had a replica
 --   trash            hash    deleted queue ID -> how far the removal of its tag indexes has come

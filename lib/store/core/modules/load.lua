@@ -1,5 +1,6 @@
 -- Loads records, each once in a call. What a commit itself needs uses this, and all else records.lua.
 local Layout = require('core/modules/layout')
+local Queues = require('queues/modules/queues')
 local Record = require('core/modules/record')
 
 local Load = {}
@@ -40,6 +41,12 @@ end
 
 function Load.one(queue, id)
 	return queue.records[id] or loadRange(queue, { id }, 1, 1)[1]
+end
+
+-- The record of any queue, if there is one.
+function Load.anywhere(ctx, id)
+	local queue = Queues.open(ctx, Record.queueIdOf(id))
+	return queue and Load.one(queue, id)
 end
 
 -- Like `ipairs` over the records of `ids`, with false for one that does not exist. It gives the

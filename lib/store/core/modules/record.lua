@@ -19,7 +19,12 @@ end
 -- Nothing but its turn in its group could keep it from being ready.
 function Record.isFree(r)
 	local extra = r.extra
-	return r.taker == '' and not (extra.read or extra.write or extra.notBefore or extra.awaits or extra.tried)
+	return r.taker == '' and not (extra.read or extra.write or extra.notBefore or extra.awaits or extra.tried or extra.aside)
+end
+
+-- Whether its Expires At counts now.
+function Record.canExpire(r)
+	return r.extra.expiresAt and not Record.isInHands(r) and r.extra.aside ~= 'children'
 end
 
 function Record.createdAt(r)

@@ -1,52 +1,20 @@
 -- Loads and saves resources, and keeps every index true to them. Call `edit` or `change` before
 -- altering a record; the next commit indexes it wherever it then belongs. core/layout.ts has its fields.
+local Edit = require('core/modules/edit')
+local Events = require('events/modules/events')
 local Indexes = require('core/modules/indexes')
 local Layout = require('core/modules/layout')
 local Load = require('core/modules/load')
-local Queues = require('queues/modules/queues')
 local Turns = require('core/modules/turns')
 local Writes = require('core/modules/writes')
 
-local Records = { load = Load.one, each = Load.each, refillAttempts = Load.refillAttempts }
+local Records = {
+	load = Load.one, loadAnywhere = Load.anywhere, each = Load.each, refillAttempts = Load.refillAttempts,
+	edit = Edit.edit, change = Edit.change,
+}
 
-local MAX_HISTORY = 50
 local encode = Layout.pack
 local RECORD_BYTES_PER_UNIT = Load.RECORD_BYTES_PER_UNIT
-
--- Has a new or changed record written at the next commit.
-function Records.markDirty(ctx, r)
-	local dirty = ctx.dirtyRecords
-	r.dirty, dirty[#dirty + 1], ctx.writeRecords = true, r, Records.commit
-end
-
-function Records.edit(ctx, r)
-	if r.dirty then
-		return
-	end
-	if not r.queue.changed then
-		Queues.change(ctx, r.queue)
-	end
-	Indexes.update(ctx, r, false)
-	Records.markDirty(ctx, r)
-	if r.extra.watched then
-		r.extra.watched = nil
-		ctx:publish(r.id)
-	end
-end
-
--- Most resources never pass version 3, and a look-up is quicker than parsing and formatting a number.
-local EARLY_VERSIONS = { ['0'] = '1', ['1'] = '2', ['2'] = '3' }
-
--- An edit that goes into the history and raises the version.
-function Records.change(ctx, r, event, actor, details)
-	Records.edit(ctx, r)
-	local version, history = EARLY_VERSIONS[r.version], r.history
-	if not version and r.version + 1 > MAX_HISTORY then
-		history = string.sub(history, (string.find(history, '\n', 2, true)))
-	end
-	r.version = version or string.format('%d', r.version + 1)
-	r.history = history .. '\n' .. ctx.nowText .. ',"' .. event .. '",' .. actor .. (details and ',' .. cjson.encode(details) or '')
-end
 
 -- Asks for a wake-up on the resource's next change.
 function Records.watch(r)
@@ -62,6 +30,9 @@ local function writeEdited(ctx)
 	for position = 1, #dirty do
 		local r = dirty[position]
 		dirty[position], r.dirty = nil, false
+		if r.queue.state.listeners then
+			ctx.listenedQueues[r.queue] = true
+		end
 		if r.queue.records[r.id] then
 			if r.extra.group or r.queue.state.rotates then
 				Turns.prepare(r)
@@ -84,7 +55,7 @@ end
 
 function Records.commit(ctx)
 	local round = 1
-	while ctx.dirtyRecords[1] or next(ctx.dirtyGroups) do
+	while ctx.dirtyRecords[1] or next(ctx.dirtyGroups) or ctx.events[1] do
 		writeEdited(ctx)
 		if next(ctx.dirtyReferences) then
 			Turns.passInReferences(ctx, Records)
@@ -94,8 +65,12 @@ function Records.commit(ctx)
 		if next(ctx.dirtyGroups) then
 			Turns.passInGroups(ctx, Records, round)
 		end
+		if not ctx.dirtyRecords[1] and (ctx.events[1] or next(ctx.listenedQueues)) then
+			Events.write(ctx)
+		end
 		round = round + 1
 	end
 end
+Edit.commit = Records.commit
 
 return Records

@@ -2,13 +2,13 @@
 -- ready as it has room for, and the rest are `blocked`. Each call makes one kind of change, which marks
 -- the group to be settled again, until there is nothing left to change.
 local Bursts = require('groups/modules/bursts')
+local Finish = require('core/modules/finish')
 local Layout = require('core/modules/layout')
 local Limits = require('groups/modules/limits')
 local Line = require('groups/modules/line')
 local Load = require('core/modules/load')
 local Record = require('core/modules/record')
 local Rotation = require('groups/modules/rotation')
-local markFinished = require('core/modules/finish')
 
 local STAGES = Layout.groupStages
 local UNITS_PER_CHANGE = 4
@@ -34,10 +34,9 @@ local function lead(ctx, Records, r, _, secondId)
 	end
 end
 
-local function endWith(ctx, Records, r, _, latest)
+local function endWith(ctx, _, r, _, latest)
 	local reason = latest.status == 'failed' and 'It was superseded by ' .. latest.id .. ', which failed' or nil
-	Records.change(ctx, r, latest.status, Layout.system, { reason = reason or 'It was superseded by ' .. latest.id })
-	markFinished(ctx, r, reason)
+	Finish.byQueue(ctx, r, reason, latest.extra.failure, 'It was superseded by ' .. latest.id)
 	r.extra.supersededBy = latest.id
 end
 

@@ -1,6 +1,7 @@
 -- Tells an outage from bad data, for the runs that a launch condition started. What it knows is in
 -- the condition's memory; see Memory in lib/model/launch-snapshot.ts.
 local Layout = require('core/modules/layout')
+local Listeners = require('events/modules/listeners')
 local Runs = require('runs/modules/runs')
 local Writes = require('core/modules/writes')
 
@@ -53,13 +54,18 @@ function Outage.isSuspected(ctx, run)
 	return run.launch ~= nil and (loadHealth(ctx, run).failures or 0) >= Layout.failuresForOutage
 end
 
-local function handsOverResources(run)
-	return run.launch.mode == 'resource' or run.launch.mode == 'batch' or run.launch.mode == 'group'
+local HANDS_OVER_RESOURCES = { resource = true, batch = true, group = true, event = true }
+
+local function announce(ctx, run, kind, sentence)
+	local about = run.launch.mode ~= 'event' and redis.call('HGET', ctx:launchKey('histories'), run.launch.condition)
+	if about then
+		Listeners.raise(ctx, cjson.decode(about).queues, kind, string.format(sentence, cjson.decode(run.actor)[2], Layout.failuresForOutage))
+	end
 end
 
 -- A resource that the workflow takes on the side says nothing about the trigger's work.
 function Outage.isEvidence(r, run)
-	return run.launch and r.taker == run.id and (r.extra.auto or not handsOverResources(run))
+	return run.launch and r.taker == run.id and (r.extra.auto or not HANDS_OVER_RESOURCES[run.launch.mode])
 end
 
 -- Work that began after its first failure has succeeded. What was already under way proves nothing:
@@ -72,6 +78,7 @@ function Outage.noteSuccess(ctx, run, beganAt)
 	local health = loadHealth(ctx, run)
 	if Outage.isSuspected(ctx, run) then
 		ctx:publish('launch:condition:' .. run.launch.condition)
+		announce(ctx, run, 'outageEnded', 'The workflow "%s" has succeeded again')
 	end
 	if health.failures then
 		update(ctx, run, { failures = false, failedIds = false, failedTrials = false, failedAt = false, outageSince = false })
@@ -91,6 +98,9 @@ function Outage.noteFailure(ctx, run, id)
 		update(ctx, run, { failures = failures + 1, failedTrials = trials })
 	elseif not string.find(failedIds, ' ' .. id .. ' ', 1, true) then
 		update(ctx, run, { failures = failures + 1, failedIds = failedIds .. id .. ' ' })
+		if Outage.isSuspected(ctx, run) then
+			announce(ctx, run, 'outageBegan', 'The workflow "%s" has failed %d times in a row, and backs off')
+		end
 	end
 	run.failedInOutage = Outage.isSuspected(ctx, run) or nil
 	update(ctx, run, { failedAt = ctx.now, outageSince = run.failedInOutage and (health.outageSince or ctx.now) })

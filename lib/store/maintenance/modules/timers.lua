@@ -1,5 +1,6 @@
 -- Does what has come due in a queue: large hand-offs, groups, pauses, delays, dated locks, expiry and retention.
 local Attempts = require('resources/modules/attempts')
+local EventTimers = require('events/modules/timers')
 local GroupTimers = require('groups/modules/timers')
 local Inbox = require('resources/modules/inbox')
 local Indexes = require('core/modules/indexes')
@@ -8,7 +9,6 @@ local Locks = require('resources/modules/locks')
 local Pauses = require('groups/modules/pauses')
 local Queues = require('queues/modules/queues')
 local Ranked = require('search/modules/ranked')
-local Record = require('core/modules/record')
 local Records = require('core/modules/records')
 local Remove = require('resources/modules/remove')
 local Times = require('core/modules/times')
@@ -31,9 +31,7 @@ local function fire(ctx, r)
 			extra[kind] = nil
 		end
 	end
-	if extra.expiresAt and extra.expiresAt <= ctx.now and not Record.isInHands(r) then
-		Attempts.finish(ctx, r, Layout.system, nil, Attempts.EXPIRED)
-	end
+	Attempts.expireIfDue(ctx, r, Layout.system)
 end
 
 -- Calls `act` on the records due by `time` in one index. Returns true if some may be left.
@@ -90,16 +88,16 @@ function Timers.processDue(ctx, queue)
 			Views.drop(ctx, queue, name)
 		end
 	end
-	local timerAt = state.pausedUntil
+	local timerAt = Times.earlier(state.pausedUntil, state.listeners and EventTimers.processDue(ctx, queue))
 	for _, names in ipairs({ Layout.timers, Layout.groupTimers }) do
 		for _, name in ipairs(names) do
 			timerAt = Times.earlier(timerAt, Times.firstScore(queue.keys[name]))
 		end
 	end
 	local oldest = state.retentionMs and Times.firstScore(queue.keys.finished)
-	state.timerAt = chores and ctx.now or Times.earlier(timerAt, oldest and Indexes.purgeTime(queue, oldest))
+	state.timerAt = (chores or state.inbox) and ctx.now or Times.earlier(timerAt, oldest and Indexes.purgeTime(queue, oldest))
 	Queues.save(ctx, queue)
-	return urgent or state.unsettled, chores
+	return urgent or Queues.isBehind(queue), chores or (timerAt and timerAt <= ctx.now)
 end
 
 return Timers

@@ -1,3 +1,4 @@
+local Keys = require('core/modules/keys')
 local Layout = require('core/modules/layout')
 local Ready = require('resources/modules/ready')
 local Record = require('core/modules/record')
@@ -6,7 +7,7 @@ local Records = require('core/modules/records')
 local Describe = {}
 
 -- Each priority below 100 has its own oldest resource, and `prioritized` has the oldest of the rest.
-local function oldestReadyAt(queue)
+function Describe.oldestReadyAt(queue)
 	local oldestId = redis.call('ZRANGE', queue.keys.prioritized, 0, 0)[1]
 	for _, key in ipairs({ queue.keys.ready, queue.keys.resumed }) do
 		local above = Layout.highPriorityRank
@@ -39,10 +40,11 @@ function Describe.describe(ctx, queue)
 		pausedUntil = state.pausedUntil,
 		groups = state.groups,
 		reusable = state.reusable,
+		droppedEvents = state.droppedEvents,
 		createdAt = state.createdAt,
 		changedAt = state.changedAt,
 		nextDueAt = nextDueAt,
-		oldestReadyAt = oldestReadyAt(queue),
+		oldestReadyAt = Describe.oldestReadyAt(queue),
 		counts = {
 			new = size.ready + size.waiting,
 			inProgress = size.resumed + size.active,
@@ -53,6 +55,7 @@ function Describe.describe(ctx, queue)
 			held = state.held,
 			delayed = delayed,
 			retrying = redis.call('ZCARD', queue.keys.retrying),
+			inReview = redis.call('ZCARD', Keys.place(queue, 'active', Layout.reviewTag)),
 			throttledGroups = redis.call('ZCARD', queue.keys.throttled),
 			overdue = redis.call('ZCOUNT', queue.keys.due, '-inf', ctx.nowText),
 		},

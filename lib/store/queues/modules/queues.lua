@@ -11,6 +11,8 @@
 --   watchReady, watchChanges                   someone wants one wake-up
 --   pausedUntil, pausesGroups                  a Postpone has paused it; or has ever paused a group
 --   rotates, tickets, unsettled, groupSweep    see rotation.lua, settle.lua and timers.lua in groups/modules
+--   listeners, overdueAfter, overdueId         see events/modules
+--   eventsFor, droppedEvents, dropAt           of a queue of events: its launch condition, and when it goes
 --   views, tagged, sweepAfter, inbox           see views.lua, delete-queue.lua, timers.lua and inbox.lua
 local Context = require('core/modules/context')
 local Keys = require('core/modules/keys')
@@ -98,6 +100,18 @@ function Queues.change(ctx, queue)
 	state.changedAt = math.max(state.changedAt, ctx.now)
 	queue.changed = true
 	Queues.save(ctx, queue)
+end
+
+-- No operation on the queue runs until inbox.lua has dealt with the entry.
+function Queues.addToInbox(ctx, queue, entry)
+	redis.call('RPUSH', queue.keys.inbox, cjson.encode(entry))
+	queue.state.inbox, queue.state.timerAt, queue.gained = true, ctx.now, true
+	Queues.change(ctx, queue)
+end
+
+-- Whether a take must wait for work that was too much for the call that caused it.
+function Queues.isBehind(queue)
+	return queue.state.inbox or queue.state.unsettled
 end
 
 function Queues.isPaused(ctx, queue)

@@ -1,6 +1,7 @@
+local Edit = require('core/modules/edit')
 local Layout = require('core/modules/layout')
 local Queues = require('queues/modules/queues')
-local Records = require('core/modules/records')
+local Raise = require('events/modules/raise')
 local Writes = require('core/modules/writes')
 
 local Add = {}
@@ -53,8 +54,11 @@ function Add.record(ctx, queue, origin, priority, reference, extra, value, files
 		taker = '', since = '', reference = reference or '', origin = origin, history = '', extra = extra,
 	}
 	queue.records[id] = r
-	Records.markDirty(ctx, r)
+	Edit.markDirty(ctx, r)
 
+	if state.overdueAfter then
+		Raise.ifLate(ctx, r)
+	end
 	Add.storePayloads(ctx, r, value, files)
 	if reference then
 		Writes.buffer(ctx.additions, 'ZADD', queueKeys.byReference, '0', reference .. '\0' .. id)

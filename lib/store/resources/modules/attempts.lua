@@ -1,41 +1,51 @@
 -- The ways in which an attempt ends.
 local Copies = require('resources/modules/copies')
+local Finish = require('core/modules/finish')
+local Layout = require('core/modules/layout')
 local Locks = require('resources/modules/locks')
 local Outage = require('launch/modules/outage')
 local Reasons = require('queues/modules/reasons')
 local Record = require('core/modules/record')
 local Records = require('core/modules/records')
 local Runs = require('runs/modules/runs')
-local markFinished = require('core/modules/finish')
 
 local Attempts = {}
 
 local MAX_RETRY_DELAY_MS = 3600000
 -- A failure that costs nothing must not let a loop spin.
 local MIN_EXCUSED_DELAY_MS = 1000
-Attempts.EXPIRED = 'It expired before it was processed'
 
-local function countAttempt(ctx, r, run, reason)
+function Attempts.countHandling(ctx, r)
 	local state = r.queue.state
 	if r.taker ~= '' then
 		state.handled, state.handlingMs = state.handled + 1, state.handlingMs + math.max(0, ctx.now - r.since)
 	end
+end
+
+local function countAttempt(ctx, r, run, reason)
+	Attempts.countHandling(ctx, r)
 	Runs.tally(ctx, run, reason and 'failed' or 'completed', 1)
 	if reason then
 		Reasons.note(ctx, r.queue, reason)
 	end
 end
 
--- Completes the resource or, given a reason, fails it for good.
-function Attempts.finish(ctx, r, actor, run, reason)
+-- Completes the resource or, given a reason and a FailureKind, fails it for good.
+function Attempts.finish(ctx, r, actor, run, reason, kind)
 	Records.change(ctx, r, reason and 'failed' or 'completed', actor, reason and { reason = reason, attempt = tonumber(r.attempt) })
 	countAttempt(ctx, r, run, reason)
 	if run and not reason and Outage.isEvidence(r, run) then
 		Outage.noteSuccess(ctx, run, tonumber(r.since))
 	end
-	markFinished(ctx, r, reason)
+	Finish.mark(ctx, r, reason, kind)
 	if reason then
 		Copies.owe(ctx, r, actor)
+	end
+end
+
+function Attempts.expireIfDue(ctx, r, actor)
+	if Record.canExpire(r) and r.extra.expiresAt <= ctx.now then
+		Attempts.finish(ctx, r, actor, nil, Layout.expired, 'expired')
 	end
 end
 
@@ -49,7 +59,7 @@ end
 function Attempts.failAttempt(ctx, r, actor, run, reason, excused)
 	local extra, left = r.extra, tonumber(r.left)
 	if left and left <= 1 and not excused then
-		Attempts.finish(ctx, r, actor, run, reason)
+		Attempts.finish(ctx, r, actor, run, reason, 'system')
 		r.left = '0'
 		return
 	end
@@ -68,9 +78,7 @@ function Attempts.failAttempt(ctx, r, actor, run, reason, excused)
 	if not excused then
 		r.attempt, r.left = r.attempt + 1, left and left - 1 or ''
 	end
-	if extra.expiresAt and extra.expiresAt <= ctx.now and not Record.isInHands(r) then
-		Attempts.finish(ctx, r, actor, nil, Attempts.EXPIRED)
-	end
+	Attempts.expireIfDue(ctx, r, actor)
 end
 
 -- An error, a timeout, a dead process or a Fail with a retry.

@@ -1,8 +1,11 @@
 local Add = require('resources/modules/add')
 local Attempts = require('resources/modules/attempts')
+local Context = require('core/modules/context')
 local Locks = require('resources/modules/locks')
+local Outage = require('launch/modules/outage')
 local Pauses = require('groups/modules/pauses')
 local Records = require('core/modules/records')
+local Runs = require('runs/modules/runs')
 local Writes = require('core/modules/writes')
 
 local Closing = {}
@@ -13,6 +16,41 @@ function Closing.storeResult(ctx, r, position)
 	if #result > Add.LARGE_VALUE then
 		Add.noteSize(ctx, r, redis.call('HSTRLEN', r.queue.keys.values, r.id) + #result)
 	end
+end
+
+function Closing.requireClosable(ctx, r, request)
+	Locks.requireOpen(r)
+	if r.extra.aside then
+		Context.refuse('setAside', { id = r.id, aside = r.extra.aside })
+	elseif r.status == 'new' and r.extra.unseenBy == request.run then
+		Context.refuse('rewritten', { id = r.id })
+	end
+	Locks.requireUnlocked(ctx, r, 'write', request)
+	if r.taker ~= '' and r.taker ~= request.run then
+		Locks.refuseLocked(ctx, r, 'write')
+	end
+end
+
+-- Call it when the run's take is about to end.
+function Closing.leaveOutParking(ctx, r, run)
+	local parkedMs = r.taker == run.id and Runs.parkedSince(ctx, run, tonumber(r.since)) or 0
+	if parkedMs > 0 then
+		Records.edit(ctx, r)
+		r.extra.parkedMs = (r.extra.parkedMs or 0) + parkedMs
+	end
+end
+
+-- The run's part is done, and the resource waits in progress for its 'children' or a 'review'.
+function Closing.setAside(ctx, r, run, aside)
+	local extra = r.extra
+	Closing.leaveOutParking(ctx, r, run)
+	Attempts.countHandling(ctx, r)
+	if Outage.isEvidence(r, run) then
+		Outage.noteSuccess(ctx, run, tonumber(r.since))
+	end
+	Locks.letGo(r, run.id)
+	r.status, extra.aside, extra.leftBy = 'inProgress', aside, run.id
+	extra.touched, extra.notBefore, extra.retrying, extra.solo, extra.failedAt, extra.reason = nil, nil, nil, nil, nil, nil
 end
 
 -- An editor test holds no other work back.
@@ -29,13 +67,16 @@ end
 -- Closes an open resource. `closing` is { as, reason, result, notBefore, delayMs, holdBack }; see resources/close.ts.
 function Closing.close(ctx, r, closing, actor, run)
 	local as = closing.as
+	if run.parkings then
+		Closing.leaveOutParking(ctx, r, run)
+	end
 	if as == 'completed' then
 		Attempts.finish(ctx, r, actor, run)
 		if closing.result then
 			Closing.storeResult(ctx, r, closing.result)
 		end
 	elseif as == 'failed' then
-		Attempts.finish(ctx, r, actor, run, closing.reason)
+		Attempts.finish(ctx, r, actor, run, closing.reason, 'business')
 	elseif as == 'postponed' then
 		postpone(ctx, r, closing, actor, run)
 	elseif as == 'givenBack' or run.test or (run.errorHandler and r.taker ~= run.id) then

@@ -3,8 +3,13 @@
 -- `staged:<id>` has `<page>` (the items), `<page>:<n>` (their blobs), `<page>:added`, and `left` to unpack.
 local Context = require('core/modules/context')
 local Expiry = require('core/modules/expiry')
+local Finish = require('core/modules/finish')
 local Items = require('resources/modules/items')
+local Keys = require('core/modules/keys')
+local Layout = require('core/modules/layout')
 local Queues = require('queues/modules/queues')
+local Ranked = require('search/modules/ranked')
+local Records = require('core/modules/records')
 local Runs = require('runs/modules/runs')
 
 local Inbox = {}
@@ -30,20 +35,19 @@ end
 
 -- Pages are missing if they have expired, or were lost in a failover. The client then sends them again.
 function Inbox.requireStaged(ctx, handOff)
-	for page = 1, #handOff.targets do
+	for page = 1, handOff.staged and #handOff.targets or 0 do
 		if redis.call('HEXISTS', keyOf(ctx, handOff.staged), page) == 0 then
 			Context.refuse('stale')
 		end
 	end
 end
 
-function Inbox.commit(ctx, handOff, request, parentId)
+-- `parent` is { id }, with the token of its split if these are its children.
+local function commit(ctx, handOff, request, parent)
 	for page, target in ipairs(handOff.targets) do
-		local queue = Queues.open(ctx, target.queue)
-		local entry = { id = handOff.staged, page = page, parent = parentId, actor = request.actor, run = request.run, owner = request.owner }
-		redis.call('RPUSH', queue.keys.inbox, cjson.encode(entry))
-		queue.state.inbox, queue.state.timerAt, queue.gained = true, ctx.now, true
-		Queues.change(ctx, queue)
+		Queues.addToInbox(ctx, Queues.open(ctx, target.queue), {
+			id = handOff.staged, page = page, parent = parent.id, token = parent.token, actor = request.actor, run = request.run, owner = request.owner,
+		})
 	end
 	redis.call('HSET', keyOf(ctx, handOff.staged), 'left', #handOff.targets)
 	Expiry.keep(ctx, keyOf(ctx, handOff.staged))
@@ -68,7 +72,7 @@ local function unpackPage(ctx, queue, entry)
 	if not Runs.live(ctx, entry.run) then
 		dropRunLocks(items)
 	end
-	local added = Items.add(ctx, queue, items, entry, entry.parent, #fields > 1 and redis.call('HMGET', key, unpack(fields, 2)))
+	local added = Items.add(ctx, queue, items, entry, { id = entry.parent, token = entry.token }, #fields > 1 and redis.call('HMGET', key, unpack(fields, 2)))
 	ctx:commit()
 
 	redis.call('HDEL', key, unpack(fields))
@@ -78,12 +82,53 @@ local function unpackPage(ctx, queue, entry)
 	end
 end
 
--- Unpacks one page, and returns true if there are more.
+local function failChildren(ctx, queue, entry)
+	local tag, reason = Layout.childTag .. entry.failChildrenOf, 'It was not started, because another child of ' .. entry.failChildrenOf .. ' failed'
+	local ids, more = Ranked.next({ { key = Keys.place(queue, 'ready', tag) }, { key = Keys.place(queue, 'waiting', tag) } }, entry.after, 200)
+	local done = 0
+	for position, r in Records.each(ctx, queue, ids) do
+		entry.after, done = r.rank, position
+		if r.extra.member == entry.token and r.since == '' then
+			Finish.byQueue(ctx, r, reason, 'business')
+		end
+	end
+	ctx:commit()
+	if more or done < #ids then
+		redis.call('LPUSH', queue.keys.inbox, cjson.encode(entry))
+	end
+end
+
+-- Does one page, and returns true if there are more.
 function Inbox.unpack(ctx, queue)
-	unpackPage(ctx, queue, cjson.decode(redis.call('LPOP', queue.keys.inbox)))
+	local entry = cjson.decode(redis.call('LPOP', queue.keys.inbox))
+	if entry.failChildrenOf then
+		failChildren(ctx, queue, entry)
+	else
+		unpackPage(ctx, queue, entry)
+	end
 	queue.state.inbox = redis.call('EXISTS', queue.keys.inbox) == 1 or nil
 	Queues.save(ctx, queue)
 	return queue.state.inbox
+end
+
+-- Refuses a hand-off that cannot be made whole.
+function Inbox.requireRoom(ctx, handOff)
+	for _, target in ipairs(handOff.targets) do
+		Items.requireRoom(Queues.require(ctx, target), target.count)
+	end
+end
+
+-- Makes the hand-off. Returns what items.lua does for each page, or true if the pages were staged.
+function Inbox.handOff(ctx, handOff, request, parent)
+	if handOff.staged then
+		commit(ctx, handOff, request, parent)
+		return true
+	end
+	local added = {}
+	for position, target in ipairs(handOff.targets) do
+		added[position] = Items.add(ctx, Queues.open(ctx, target.queue), target.items, request, parent)
+	end
+	return added
 end
 
 function Inbox.collect(ctx, request)

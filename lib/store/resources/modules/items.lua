@@ -2,6 +2,8 @@
 local Add = require('resources/modules/add')
 local Context = require('core/modules/context')
 local Expiry = require('core/modules/expiry')
+local Family = require('family/modules/family')
+local Finish = require('core/modules/finish')
 local Layout = require('core/modules/layout')
 local Locks = require('resources/modules/locks')
 local Records = require('core/modules/records')
@@ -52,8 +54,8 @@ end
 local function store(ctx, job, position, rare, holder, outcome)
 	local items, extra = job.items, rare and rare.extra or {}
 	local value, files = job.blobs[job.base + items.valuesAfter + position], rare and blobOf(job, rare.files)
-	if job.parentId then
-		extra.parent = job.parentId
+	if job.parent then
+		extra.parent, extra.member = job.parent.id, job.parent.token
 	end
 	local r = outcome == 'replaced' and replace(ctx, job, position, holder, extra, value, files)
 		or Add.record(ctx, job.queue, job.origin, items.priorities[position], items.references[position], extra, value, files)
@@ -82,7 +84,7 @@ local function addOne(ctx, job, position, rare, stored)
 	local claiming = reference and not (state and state.status == 'failed')
 	local blocker = claiming and (job.claimed[reference] or stored)
 	local holder = blocker and rare and (rare.ifExists or state) and Records.load(job.queue, blocker)
-	local outcome = holder and Reuse.choose(holder, rare)
+	local outcome = holder and Reuse.choose(holder, rare, job.parent and job.parent.token)
 	if blocker and not outcome then
 		return blocker, 'skipped'
 	end
@@ -94,16 +96,25 @@ local function addOne(ctx, job, position, rare, stored)
 	return r.id, outcome or 'added'
 end
 
+local function countChildren(ctx, queue, parent, given, others)
+	local skipped = 0
+	for _, other in ipairs(others) do
+		skipped = skipped + (other[3] and 0 or 1)
+	end
+	Family.noteOpen(queue, parent.id, parent.token, given - skipped)
+	Finish.countChildren(ctx, parent.id, parent.token, 'skipped', skipped)
+end
+
 -- Returns what resources/create.ts needs to know each item's ID: the first new one, how many are new,
 -- { position, ID, outcome unless skipped } for all but those plainly added now, and the mark.
--- `blobs` stands in for those of the request.
-function Items.add(ctx, queue, items, request, parentId, blobs)
+-- `parent` is as in inbox.lua. `blobs` stands in for those of the request.
+function Items.add(ctx, queue, items, request, parent, blobs)
 	-- The close that hands these off may have freed a shared reference.
 	if ctx.dirtyReferences[queue] then
 		Records.commit(ctx)
 	end
 	local job = {
-		queue = queue, items = items, request = request, parentId = parentId, origin = Add.originOf(ctx, request.actor),
+		queue = queue, items = items, request = request, parent = parent, origin = Add.originOf(ctx, request.actor),
 		blobs = blobs or ctx.args, base = blobs and 0 or ctx.blobBase, claimed = {}, claims = {},
 	}
 	local references, rares = items.references, items.rare
@@ -127,11 +138,15 @@ function Items.add(ctx, queue, items, request, parentId, blobs)
 		end
 	end
 	Writes.flush(job.claims)
+	local added = queue.state.arrivals - before
+	if parent and parent.token then
+		countChildren(ctx, queue, parent, #references, others)
+	end
 	if repeatKey then
 		Writes.flush(receipts)
 		Expiry.set(ctx, repeatKey, REPEAT_MS)
 	end
-	return { queue.id, before + 1, queue.state.arrivals - before, others[1] and others or false, Add.mark(ctx) }
+	return { queue.id, before + 1, added, others[1] and others or false, Add.mark(ctx) }
 end
 
 return Items

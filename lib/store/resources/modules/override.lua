@@ -55,7 +55,7 @@ local function revokeLock(ctx, r, kind, actor)
 	end
 end
 
-local function revokeAll(ctx, r, actor)
+function Override.revokeAll(ctx, r, actor)
 	if r.taker ~= '' then
 		revoke(ctx, r, r.taker, actor)
 	end
@@ -102,14 +102,20 @@ function Override.apply(ctx, r, changes, request)
 	local rewrites = changes.value and ctx:blob(changes.value) ~= redis.call('HGET', r.queue.keys.values, r.id)
 	if rewrites then
 		Record.noteRewritten(r, r.extra)
+		-- Nobody has approved the new value.
+		r.extra.approved, r.extra.review = nil, (r.extra.aside == 'review' or not Record.isOpen(r)) and r.extra.review or nil
 	end
 	Fields.set(ctx, r, changes)
 	-- A run would go on to close a value that it has never seen.
 	if moving or (rewrites and Record.isInHands(r)) then
-		revokeAll(ctx, r, actor)
+		Override.revokeAll(ctx, r, actor)
 		if not Record.isOpen(r) then
 			Reopen.reopen(ctx, r)
 		end
+	end
+	if moving and r.extra.aside then
+		r.extra.split, r.extra.review = finishing and r.extra.split or nil, r.extra.aside ~= 'review' and r.extra.review or nil
+		r.extra.aside = nil
 	end
 	for kind, wanted in pairs(locks or {}) do
 		revokeLock(ctx, r, kind, actor)
@@ -127,7 +133,7 @@ function Override.apply(ctx, r, changes, request)
 
 	local reason = changes.reason ~= '' and changes.reason or nil
 	if finishing then
-		Attempts.finish(ctx, r, actor, nil, status == 'failed' and (reason or 'A person marked it as failed') or nil)
+		Attempts.finish(ctx, r, actor, nil, status == 'failed' and (reason or 'A person marked it as failed') or nil, 'business')
 	elseif moving then
 		r.status = status
 	elseif r.status == 'failed' then

@@ -1,4 +1,5 @@
 local Copies = require('resources/modules/copies')
+local Finish = require('core/modules/finish')
 local Locks = require('resources/modules/locks')
 local Record = require('core/modules/record')
 local Records = require('core/modules/records')
@@ -9,7 +10,9 @@ local Remove = {}
 function Remove.remove(ctx, r)
 	local queueKeys, id = r.queue.keys, r.id
 	-- The copy takes the memory that this frees.
-	Copies.make(ctx, r)
+	if Copies.make(ctx, r) then
+		ctx:commit()
+	end
 	Records.edit(ctx, r)
 	r.queue.records[id] = false
 	for _, name in ipairs({ 'records', 'values', 'results', r.extra.files and 'files' }) do
@@ -20,6 +23,9 @@ function Remove.remove(ctx, r)
 		if r.status ~= 'failed' and not r.extra.shares then
 			Writes.buffer(ctx.removals, 'HDEL', queueKeys.references, r.reference)
 		end
+	end
+	if r.extra.member and Record.isOpen(r) then
+		Finish.countChild(ctx, r, 'skipped')
 	end
 end
 

@@ -1,4 +1,7 @@
 local Context = require('core/modules/context')
+local Copies = require('resources/modules/copies')
+local Family = require('family/modules/family')
+local Raise = require('events/modules/raise')
 local Record = require('core/modules/record')
 local Records = require('core/modules/records')
 
@@ -24,6 +27,11 @@ end
 -- Makes a finished resource new, with all its attempts.
 function Reopen.reopen(ctx, r)
 	local extra, queueKeys = r.extra, r.queue.keys
+	extra.copyTo = nil
+	Copies.make(ctx, r)
+	if extra.member then
+		Family.uncount(ctx, r)
+	end
 	if r.status == 'completed' then
 		redis.call('HDEL', queueKeys.results, r.id)
 	end
@@ -31,7 +39,12 @@ function Reopen.reopen(ctx, r)
 		redis.call('HSET', queueKeys.references, r.reference, r.id)
 	end
 	r.status, r.attempt, extra.reason, extra.handOffs, extra.blocked = 'new', '1', nil, nil, extra.group and true
-	extra.copyTo, extra.supersededBy, extra.awaits = nil, nil, extra.shares and true
+	extra.failure, extra.split, extra.supersededBy, extra.awaits = nil, nil, nil, extra.shares and true
+	extra.review = extra.review and extra.review.decision == 'approved' and extra.review or nil
+	if extra.earlier then
+		extra.earlier.finishedAt = nil
+	end
+	Raise.ifLate(ctx, r)
 	Records.refillAttempts(r)
 	-- Otherwise it would only expire again.
 	if extra.expiresAt and extra.expiresAt <= ctx.now then

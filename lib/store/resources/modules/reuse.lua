@@ -1,6 +1,7 @@
 -- What an item does when its reference is in use, if it is not simply skipped.
 local Add = require('resources/modules/add')
 local Bursts = require('groups/modules/bursts')
+local Raise = require('events/modules/raise')
 local Record = require('core/modules/record')
 local Records = require('core/modules/records')
 local Writes = require('core/modules/writes')
@@ -16,11 +17,12 @@ local function isWaiting(r)
 end
 
 -- Returns 'replaced', 'followUp', 'added', or nil to skip the item. `holder` has the reference.
-function Reuse.choose(holder, rare)
+-- A child counts for one parent only, so one child never replaces another.
+function Reuse.choose(holder, rare, isChild)
 	if rare.ifExists and not Record.isOpen(holder) then
 		return 'added'
 	elseif rare.ifExists == 'replace' then
-		return isWaiting(holder) and 'replaced' or 'followUp'
+		return isWaiting(holder) and not (isChild and holder.extra.member) and 'replaced' or 'followUp'
 	end
 	local cameTogether = rare.extra and rare.extra.shares and rare.extra.shares == holder.extra.shares
 	return cameTogether and 'added' or nil
@@ -40,6 +42,9 @@ function Reuse.replace(ctx, r, actor, priority, extra, value, files)
 	for _, field in ipairs(KEPT) do
 		extra[field] = old[field]
 	end
+	if old.member then
+		extra.parent, extra.member = old.parent, old.member
+	end
 	extra.blocked = extra.group and (extra.group ~= old.group or old.blocked)
 	r.extra, r.attempt, r.rank = extra, '1', Add.rankOf(Record.arrivalOf(r), priority or 0)
 	Record.noteRewritten(r, old)
@@ -51,6 +56,9 @@ function Reuse.replace(ctx, r, actor, priority, extra, value, files)
 	if newest then
 		Records.edit(ctx, newest)
 		newest.extra.arrivedAt, extra.arrivedAt = ctx.now, ctx.now
+	end
+	if extra.dueBy ~= old.dueBy then
+		Raise.ifLate(ctx, r)
 	end
 	Add.storePayloads(ctx, r, value, files)
 end

@@ -170,7 +170,7 @@ function Take.takeReady(ctx, queue, run, actor, options)
 	end
 	if denied then
 		return taken, nil, why
-	elseif queue.state.unsettled then
+	elseif Queues.isBehind(queue) then
 		return taken, true
 	elseif last then
 		more = takeRestOfBurst(ctx, last, run, actor, options, taken)

@@ -1,6 +1,7 @@
 -- Settles what a run still has open when it ends. `run.ending` has the fields of endRunSchema in
 -- lib/model/run.ts, and what `survey` finds.
 local Attempts = require('resources/modules/attempts')
+local Closing = require('resources/modules/closing')
 local Held = require('runs/modules/held')
 local LaunchedRuns = require('launch/modules/launched-runs')
 local Locks = require('resources/modules/locks')
@@ -30,7 +31,7 @@ local REASONS = {
 local function claimOf(r, runId)
 	if r.taker == runId then
 		return 'took'
-	elseif r.taker ~= '' or not (r.extra.touched and r.extra.touched[runId]) then
+	elseif r.taker ~= '' or r.extra.aside or not (r.extra.touched and r.extra.touched[runId]) then
 		return nil
 	elseif Held.hasLockOf(r, runId) then
 		local writer = Record.runOfLock(r.extra.write)
@@ -78,7 +79,7 @@ local function settleUnclosed(ctx, r, run)
 	elseif own and own.retry then
 		Attempts.failBySystem(ctx, r, run.actor, run, own.reason)
 	else
-		Attempts.finish(ctx, r, run.actor, run, own and own.reason)
+		Attempts.finish(ctx, r, run.actor, run, own and own.reason, 'system')
 	end
 end
 
@@ -98,6 +99,9 @@ end
 local function settle(ctx, r, run)
 	local ending, actor, claim = run.ending, run.actor, claimOf(r, run.id)
 	local outcome, reason = ending.outcome, ending.reason or REASONS[ending.outcome]
+	if run.parkings then
+		Closing.leaveOutParking(ctx, r, run)
+	end
 
 	if run.test or outcome == 'abandoned' or (run.errorHandler and claim ~= 'took') then
 		release(ctx, r, run)
@@ -106,7 +110,7 @@ local function settle(ctx, r, run)
 	elseif not claim or outcome == 'succeeded' or (outcome == 'unknown' and claim == 'touched') then
 		release(ctx, r, run, true)
 	elseif outcome == 'unknown' then
-		Attempts.finish(ctx, r, actor, run, reason)
+		Attempts.finish(ctx, r, actor, run, reason, 'system')
 	elseif isInDoubt(r, ending) and claim == 'took' then
 		Records.change(ctx, r, 'givenBack', actor, { reason = 'No attempt was spent, because another resource of the run may be at fault: ' .. reason })
 		Locks.letGo(r, run.id)
@@ -114,7 +118,7 @@ local function settle(ctx, r, run)
 	elseif isInDoubt(r, ending) then
 		release(ctx, r, run, true)
 	elseif ending.sole == unitOf(r) then
-		Attempts.finish(ctx, r, actor, run, reason)
+		Attempts.finish(ctx, r, actor, run, reason, 'business')
 	elseif LaunchedRuns.isSystemFailure(ending) then
 		Attempts.failBySystem(ctx, r, actor, run, reason)
 	else

@@ -5,6 +5,7 @@
 --   judged       its failure is its resources' to report, now or when they come again alone
 --   failedInOutage   it has had a failure during a suspected outage; see outage.lua
 --   ending       from when its end begins; see ending.lua
+--   parkings     when it began and ceased to wait, for each of its last waits
 --   graceUntil   the lease that it was last given after an outage
 local Context = require('core/modules/context')
 
@@ -54,6 +55,31 @@ function Runs.tally(ctx, run, counter, count)
 		run[counter] = run[counter] + count
 		Runs.save(ctx, run)
 	end
+end
+
+local MAX_PARKINGS = 20
+
+function Runs.noteParking(ctx, run, isParked)
+	local spans = run.parkings or {}
+	local isOpen = spans[1] and not spans[#spans][2]
+	if isOpen and not isParked then
+		spans[#spans][2] = ctx.now
+	elseif isParked and not isOpen then
+		spans[#spans + 1] = { ctx.now }
+	end
+	if #spans > MAX_PARKINGS then
+		local oldest = table.remove(spans, 1)
+		spans[1][1] = spans[1][1] - (oldest[2] - oldest[1])
+	end
+	run.parkings = spans[1] and spans
+end
+
+function Runs.parkedSince(ctx, run, since)
+	local total = 0
+	for _, span in ipairs(run.parkings or {}) do
+		total = total + math.max(0, (span[2] or ctx.now) - math.max(span[1], since))
+	end
+	return total
 end
 
 -- `run` has id, actor, leaseMs and test, and may have the flags of NewRun in runs/runs.ts.
