@@ -17,3 +17,10 @@ export type * from './model/process';
 export type * from './model/queue';
 export type * from './model/resource';
 export type * from './model/run';
+export {
+	SlotTimeout,
+	type Acquired,
+	type AcquireInput,
+	type Released,
+	type SlotInfo,
+} from './model/slots';

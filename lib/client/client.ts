@@ -12,12 +12,14 @@ import {
 } from '../model/queue';
 import type { AuditEntry } from '../model/resource';
 import { startRunSchema, type RunInfo, type StartRunInput } from '../model/run';
+import { acquireSchema, type SlotInfo } from '../model/slots';
 import { Access } from '../store/access/access';
 import { readAudit, recordAudit } from '../store/access/audit';
 import { callerOf, type Caller } from '../store/core/caller';
 import { keepHouse } from '../store/maintenance/process-due';
 import { createQueue, listQueues } from '../store/queues/queues';
 import { listRuns, newRunId } from '../store/runs/runs';
+import { freeSlot, listSlots } from '../store/slots/slots';
 import { Store } from '../store/store';
 import { Queue } from './queue';
 import { Run } from './run';
@@ -132,6 +134,16 @@ export class Client {
 
 	listRuns({ parkedOnly = false } = {}): Promise<RunInfo[]> {
 		return listRuns(this.store, parkedOnly);
+	}
+
+	/** The named slots that someone holds or awaits. */
+	listSlots(): Promise<SlotInfo[]> {
+		return listSlots(this.store);
+	}
+
+	/** Ends the run that holds the slot, at no cost to its resources. False if it holds none. */
+	async freeSlot(name: string | number, runId: string): Promise<boolean> {
+		return freeSlot(this.store, this.caller, parse(acquireSchema, { name }).name, String(runId));
 	}
 
 	/** Newest first. */

@@ -40,6 +40,7 @@ import {
 	type Parking,
 	type RunInfo,
 } from '../model/run';
+import type { Acquired, AcquireInput, Released } from '../model/slots';
 import { runCaller, type Caller } from '../store/core/caller';
 import { decodeActor } from '../store/core/records';
 import { splitResource } from '../store/family/split';
@@ -58,7 +59,9 @@ import {
 	type NewRun,
 } from '../store/runs/runs';
 import { getMany } from '../store/search/find';
+import { slotNamesOf } from '../store/slots/slots';
 import type { Store } from '../store/store';
+import { Branch } from './branch';
 import { refOf } from './refs';
 
 export const NO_REASON = 'No reason was given';
@@ -196,6 +199,25 @@ export class RunBase {
 	async reportProgress(resource: ResourceRef, progress: ProgressInput): Promise<Resource> {
 		const details = { progress: parse(progressSchema, progress) };
 		return changeResource(this.store, this.caller, REPORT_PROGRESS, refOf(resource), details);
+	}
+
+	/** Waits in line for a slot of the name, and keeps it until the run ends. Throws `SlotTimeout`. */
+	acquire(name: string | number, options?: AcquireInput): Promise<Acquired> {
+		return this.branch([]).acquire(name, options);
+	}
+
+	async release(name: string | number): Promise<Released> {
+		return { released: (await this.branch([]).release(name)).released };
+	}
+
+	/** `path` names the branch and those around it, outermost first. */
+	branch(path: string[]): Branch {
+		return new Branch(this.store, this.caller, path);
+	}
+
+	/** The names of the slots that it holds or awaits, in folded case. */
+	slotNames(): Promise<string[]> {
+		return slotNamesOf(this.store, this.id);
 	}
 
 	/** null once the run has ended. */

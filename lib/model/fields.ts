@@ -23,7 +23,7 @@ export function boundedText(maxLength: number): z.ZodString {
 }
 
 /** Text that spreadsheets and JSON often deliver as a number: 1042 and "1042" are the same. */
-function label(maxLength: number): z.ZodType<string, string | number> {
+export function label(maxLength: number): z.ZodType<string, string | number> {
 	return z.preprocess(
 		(input: string | number) =>
 			typeof input === 'number' && Math.abs(input) <= Number.MAX_SAFE_INTEGER

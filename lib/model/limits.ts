@@ -23,6 +23,10 @@ export const LIMITS = {
 	take: 1000,
 	/** How many different filters of several tags the triggers of one queue can have. */
 	triggerFilters: 64,
+	/** Of named slots: how many one name can have, and how many names one run can hold or await. */
+	slots: 1000,
+	slotNames: 1000,
+	slotNameLength: 512,
 	handOffResources: 1000,
 	handOffBytes: 32 * MIB,
 	children: 100_000,
@@ -42,6 +46,8 @@ export const DEFAULTS = {
 	leaseMs: 30_000,
 	lockWaitMs: 30_000,
 	longestGroupWaitMs: 300_000,
+	/** Long enough to outlast the lease of a holder that has died. */
+	slotWaitMs: 60_000,
 } as const;
 
 export const formatCount = (count: number): string =>

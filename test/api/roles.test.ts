@@ -32,6 +32,10 @@ const run = async ({ queue, owner }: Scene) => ({
 });
 const held = async (scene: Scene) => ({ ...one(scene), ...(await run(scene)) });
 const named = () => ({ name: unique('Name') });
+const slot = async ({ queue: name, owner }: Scene) => ({
+	name,
+	runId: (await owner.call('slots/acquire', { name })).runId,
+});
 const closeLater: Array<() => Promise<void>> = [];
 const condition = async ({ queue }: Scene) => {
 	const trigger = await startTrigger(api.client, { queues: [queue], flagsSet: ['never'] });
@@ -85,6 +89,11 @@ const ROUTES: Record<RouteName, [Who[], (scene: Scene) => object | Promise<objec
 		WORKERS,
 		async (scene) => ({ ...(await held(scene)), until: '2100-01-01T00:00:00Z' }),
 	],
+	'work/unlock': [WORKERS, held],
+	'slots/acquire': [WORKERS, named],
+	'slots/release': [WORKERS, slot],
+	'slots/list': [READERS, async (scene) => (await slot(scene)) && {}],
+	'slots/free': [MANAGERS, slot],
 	'conditions/list': [READERS, async (scene) => (await condition(scene)) && inQueue(scene)],
 	'conditions/history': [READERS, none],
 	'conditions/workflow': [READERS, inQueue],

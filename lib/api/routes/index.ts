@@ -8,6 +8,7 @@ import { launchRoutes } from './launch';
 import { monitoringRoutes } from './monitoring';
 import { queueRoutes } from './queues';
 import { resourceRoutes } from './resources';
+import { slotRoutes } from './slots';
 import { workRoutes } from './work';
 
 let document: object | undefined;
@@ -18,6 +19,7 @@ export const routes = {
 	...resourceRoutes,
 	...importRoutes,
 	...workRoutes,
+	...slotRoutes,
 	...launchRoutes,
 	...accessRoutes,
 	...monitoringRoutes,

@@ -1,9 +1,5 @@
-import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import type { Run } from '../../client/run';
-import { QueueError, runEnded } from '../../model/errors';
-import { wholeNumber } from '../../model/fields';
-import { DEFAULTS } from '../../model/limits';
 import {
 	closedSchema,
 	completeSchema,
@@ -14,10 +10,10 @@ import {
 	progressSchema,
 } from '../../model/operations';
 import { resourceSchema, type NewResource, type Resource } from '../../model/resource';
-import { endRunSchema, type RunInfo } from '../../model/run';
+import { endRunSchema } from '../../model/run';
 import { downloadFile } from '../download';
-import { ApiError } from '../errors';
 import { closeOwn, notHeld, onOwn } from '../own-resources';
+import { confirmHeard, findOwn, newOrGivenRun, renewOwn, startOwn } from '../own-runs';
 import { route, type Call } from '../route';
 import { idSchema, inQueue, oneResource } from '../schemas';
 import { decodeFiles, filePosition, resourceListSchema, waitSchema } from './resources';
@@ -29,34 +25,6 @@ const handOff = z
 	.max(100, 'must name at most 100 queues')
 	.default([])
 	.describe('Resources to create in the same atomic step.');
-
-const aliasPrefix = ({ rights }: Call): string => `api:${rights.id}:`;
-
-/** null once the run has ended. Run IDs are no secret, so the run must be the sender's own. */
-async function findOwn(runId: string, call: Call): Promise<{ run: Run; info: RunInfo } | null> {
-	const run = call.client.joinRun(runId);
-	const info = await run.info();
-	if (!info) return null;
-	if (info.alias?.startsWith(aliasPrefix(call))) return { run, info };
-	throw new ApiError(
-		'forbidden',
-		'This run was started by someone else',
-		'Use the runId that work/take gave to this key.',
-	);
-}
-
-/** Every call on a run also renews its lease. */
-async function renewOwn(runId: string, call: Call): Promise<{ run: Run; leaseMs: number }> {
-	const own = await findOwn(runId, call);
-	if (!own) throw runEnded();
-	await own.run.renew();
-	return { run: own.run, leaseMs: own.info.leaseMs };
-}
-
-async function startOwn(leaseMs: number, call: Call): Promise<{ run: Run; leaseMs: number }> {
-	const alias = aliasPrefix(call) + randomUUID();
-	return { run: await call.client.startRun({ leaseMs, alias, renew: false }), leaseMs };
-}
 
 /** One that cannot be given back has been taken away, or its run has ended. */
 async function giveBack(run: Run, resources: Resource[]): Promise<void> {
@@ -80,10 +48,7 @@ export const workRoutes = {
 		input: inQueue.extend({
 			...getNextSchema.pick({ count: true, tags: true, wholeGroup: true }).shape,
 			waitMs: waitSchema.default(0).describe('How long to wait for the first resource.'),
-			runId: idSchema.nullish(),
-			leaseMs: wholeNumber(1000, 86_400_000)
-				.default(DEFAULTS.leaseMs)
-				.describe('For a new run: how long it lives without a call.'),
+			...newOrGivenRun,
 		}),
 		output: z.object({
 			runId: z.string().nullable().describe('null when no run was given and nothing was ready.'),
@@ -100,9 +65,7 @@ export const workRoutes = {
 				const taking = run.take(queue, { ...options, signal: call.signal });
 				const taken = await run.renewDuring(leaseMs, taking);
 				undelivered = taken.resources;
-				await Promise.all([call.confirmAccess(), run.renew()]);
-				if (call.signal.aborted)
-					throw new QueueError('cancelled', 'The call was cut off', 'Send it again.');
+				await confirmHeard(run, call);
 				isKept ||= undelivered.length > 0;
 				undelivered = [];
 				return { runId: isKept ? run.id : null, leaseMs, ...taken };
@@ -161,6 +124,17 @@ export const workRoutes = {
 				handedOff: [],
 			}));
 			return closed.resource;
+		},
+	}),
+
+	'work/unlock': route({
+		summary: 'Give a resource back at once, at no cost',
+		needs: 'work',
+		input: held,
+		output: resourceSchema,
+		async handle({ runId, ...resource }, call) {
+			const { run } = await renewOwn(runId, call);
+			return onOwn(run, call, (own) => own.unlock(resource));
 		},
 	}),
 

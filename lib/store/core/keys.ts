@@ -37,6 +37,8 @@ export const topics = {
 	access: 'access',
 	/** Something became ready, or will sooner than was known. Sent once after a take finds too little. */
 	ready: (queueName: string): string => `ready:${queueNameKey(queueName)}`,
+	/** One of the run's waits for a named slot may be over. */
+	slots: (runId: string): string => `slots:${runId}`,
 	/** Any change. Sent once after a script sets `watchChanges` on the queue. */
 	changed: (queueName: string): string => `changed:${queueNameKey(queueName)}`,
 };

@@ -8,6 +8,7 @@ import {
 	resourceNotFound,
 	runEnded,
 } from '../../model/errors';
+import { formatCount, LIMITS } from '../../model/limits';
 import type { RefusalFacts } from '../redis/transport';
 import { decodeActor, decodeRecord, isoTime } from './records';
 
@@ -119,6 +120,16 @@ export function explainRefusal(facts: RefusalFacts, queue = ''): QueueError {
 		return invalidInput(
 			`The queue ${quote(String(facts.name))} is reusable, so its resources never finish and cannot be split or reviewed`,
 			'Use a queue that is not reusable.',
+		);
+	if (facts.code === 'fewerSlots')
+		return invalidInput(
+			`This run already holds ${quote(String(facts.name))} as one of ${Number(facts.held)}, and cannot lower that to ${Number(facts.asked)}`,
+			'Give the same number of slots in both places, or release it first.',
+		);
+	if (facts.code === 'tooManySlotNames')
+		return limitExceeded(
+			`One run can hold or await at most ${formatCount(LIMITS.slotNames)} names`,
+			'Release some first.',
 		);
 	if (facts.code === 'failedQueueLoop') {
 		const [name, target] = [quote(String(facts.name)), quote(String(facts.target))];

@@ -4,6 +4,7 @@ import { inspect, keyNames, pages, type Command, type Namespace } from './inspec
 import { verifyGroups } from './verify-groups';
 import { verifyIndex } from './verify-indexes';
 import { PAGE, verifyRecords, type Findings } from './verify-records';
+import { verifySlots } from './verify-slots';
 
 const MAX_LISTED = 1000;
 /** Older data is checked as it is, without the indexes that its migration builds or removes. */
@@ -58,6 +59,8 @@ export async function verifyNamespace(namespace: Namespace): Promise<Verificatio
 		);
 		while (indexes.length > 0)
 			await Promise.all(indexes.splice(0, 16).map((key) => verifyIndex(namespace, key, findings)));
+		for (const key of names.filter((name) => name.startsWith('slots:')))
+			await verifySlots(namespace, key, findings);
 	}
 	report.runs = await verifyRuns(namespace, findings);
 	return report;

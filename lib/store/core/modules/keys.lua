@@ -43,6 +43,12 @@
 --   rate:<name>                           zset    one member for each resource, by time
 --   intake:<job>                          string  the resource that a BullMQ job became
 --
+-- Of named slots, after `slots:`. Names are in folded case; see slots/modules/claims.lua.
+--   names            hash    each name that is held or awaited -> as it was first written
+--   holders:<name>   zset    `<run> <claim>`, by the slots that it allows
+--   line:<name>      zset    the same of those that wait, by ticket
+--   of:<run>         hash    name -> the run's claims on it
+--
 -- Those of a queue, after `<queue ID>:`, are in core/layout.ts.
 
 local Keys = {}

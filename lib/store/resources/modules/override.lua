@@ -35,6 +35,13 @@ local function holdsAny(ctx, run)
 	return holds or #visited < #ids or #ids == Held.PAGE
 end
 
+-- Ends a run that must not go on without what a person has taken, at no cost to its resources.
+-- Returns true when it is gone.
+function Override.endDeprivedRun(ctx, run, whatWas, actor)
+	run.stop = { reason = whatWas .. ' taken from it by "' .. cjson.decode(actor)[2] .. '".', at = ctx.now }
+	return Ending.continue(ctx, run, { outcome = 'revoked', reason = run.stop.reason, takenAway = true })
+end
+
 -- An execution whose resources have all been taken away would only do their work a second time.
 function Override.endEmptiedRuns(ctx)
 	ctx:commit()
@@ -42,8 +49,7 @@ function Override.endEmptiedRuns(ctx)
 		local run = Runs.live(ctx, runId)
 		ctx.deprivedRuns[runId] = nil
 		if run and (run.launch or run.inExecution) and not holdsAny(ctx, run) then
-			run.stop = { reason = 'Its resources were taken from it by "' .. cjson.decode(actor)[2] .. '".', at = ctx.now }
-			Ending.continue(ctx, run, { outcome = 'revoked', reason = run.stop.reason, takenAway = true })
+			Override.endDeprivedRun(ctx, run, 'Its resources were', actor)
 		end
 	end
 end

@@ -1,6 +1,7 @@
 -- Settles what a run still has open when it ends. `run.ending` has the fields of endRunSchema in
 -- lib/model/run.ts, and what `survey` finds.
 local Attempts = require('resources/modules/attempts')
+local Claims = require('slots/modules/claims')
 local Closing = require('resources/modules/closing')
 local Held = require('runs/modules/held')
 local LaunchedRuns = require('launch/modules/launched-runs')
@@ -111,6 +112,10 @@ local function settle(ctx, r, run)
 		release(ctx, r, run, true)
 	elseif outcome == 'unknown' then
 		Attempts.finish(ctx, r, actor, run, reason, 'system')
+	elseif ending.takenAway and claim == 'took' then
+		Records.change(ctx, r, 'givenBack', actor, { reason = 'No attempt was spent, because the run was stopped: ' .. reason })
+		Locks.letGo(r, run.id)
+		r.status = 'new'
 	elseif isInDoubt(r, ending) and claim == 'took' then
 		Records.change(ctx, r, 'givenBack', actor, { reason = 'No attempt was spent, because another resource of the run may be at fault: ' .. reason })
 		Locks.letGo(r, run.id)
@@ -196,11 +201,12 @@ function Ending.continue(ctx, run, ending, carriesOn)
 		settle(ctx, r, run)
 	end)
 	ctx:commit()
-	if #settled == #ids and #ids < Held.PAGE then
+	if #settled == #ids and #ids < Held.PAGE and (not run.hasSlots or Claims.dropAll(ctx, run.id)) then
 		removeRun(ctx, run)
 		return true
+	elseif settled[1] then
+		redis.call('SREM', ctx:heldKey(run.id), unpack(settled))
 	end
-	redis.call('SREM', ctx:heldKey(run.id), unpack(settled))
 	return leaveEnding(ctx, run, carriesOn)
 end
 

@@ -4,6 +4,7 @@
 --   gaveBack     it has postponed or unlocked a resource that it took
 --   judged       its failure is its resources' to report, now or when they come again alone
 --   failedInOutage   it has had a failure during a suspected outage; see outage.lua
+--   hasSlots     it has held or awaited a named slot
 --   ending       from when its end begins; see ending.lua
 --   parkings     when it began and ceased to wait, for each of its last waits
 --   graceUntil   the lease that it was last given after an outage
