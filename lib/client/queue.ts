@@ -91,6 +91,11 @@ export class Queue {
 		return describeQueue(this.store, this.name);
 	}
 
+	/** Cheaper than `info`, and false for a queue that does not exist. */
+	isReusable(): Promise<boolean> {
+		return this.store.catalog.isReusable(this.name);
+	}
+
 	async counts(): Promise<QueueCounts> {
 		return (await this.info()).counts;
 	}

@@ -1,6 +1,6 @@
 import type { Client } from '../client/client';
 import { storeOf } from '../client/store-of';
-import { invalidInput, limitExceeded, quote } from '../model/errors';
+import { cannotWatch, invalidInput, limitExceeded, quote } from '../model/errors';
 import type { LaunchSettings } from '../model/launch';
 import { identityIdOf } from '../model/launch-identity';
 import { nameKey, type LaunchedRun } from '../model/launch-snapshot';
@@ -36,9 +36,11 @@ function inTurn<Result>(store: Store, work: () => Promise<Result>): Promise<Resu
 
 async function assertAllExist(client: Client, settings: LaunchSettings): Promise<void> {
 	const { queues, pool } = settings;
-	await Promise.all(
+	const infos = await Promise.all(
 		[...queues, ...testedQueues(settings)].map((name) => client.queue(name).info()),
 	);
+	const lender = infos.slice(0, queues.length).find(({ reusable }) => reusable);
+	if (lender) throw cannotWatch(lender.name);
 	if (
 		!pool ||
 		(await listPools(storeOf(client))).some(({ name }) => nameKey(name) === nameKey(pool))

@@ -12,6 +12,7 @@ import { readAll, requireLaunchCondition } from './status';
 const CANNOT_RUN: LaunchState[] = [
 	'offline',
 	'queueMissing',
+	'queueReusable',
 	'poolMissing',
 	'tooManyFilters',
 	'queuePaused',

@@ -97,3 +97,9 @@ export const runEnded = (): QueueError =>
 		'This run has ended, was stopped or lost its lease, so it can no longer change resources',
 		'What it held has gone back to the queue. Start a new run.',
 	);
+
+export const cannotWatch = (reusableQueue: string): QueueError =>
+	invalidInput(
+		`The queue ${quote(reusableQueue)} is reusable, so a trigger on it would start runs for ever`,
+		'Let the trigger watch the queue that has the work, and borrow from this one with Get Next.',
+	);

@@ -9,6 +9,7 @@ export interface QueueFacts {
 	name: string;
 	/** Left out when there is no such queue. */
 	id?: string;
+	reusable?: true;
 	paused?: boolean;
 	/** Given when only a Postpone has paused it. */
 	pausedUntil?: number;

@@ -19,6 +19,7 @@ const stateSchema = z.enum([
 	'starting',
 	'offline',
 	'queueMissing',
+	'queueReusable',
 	'poolMissing',
 	'tooManyFilters',
 	'queuePaused',

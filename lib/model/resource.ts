@@ -183,6 +183,7 @@ export const resourceSchema = z
 		supersededBy: text
 			.optional()
 			.describe('A newer resource of its group is worked in its place, and it ends with that one.'),
+		reusable: z.literal(true).optional().describe('Its queue lends it, and it never finishes.'),
 		valueHidden: z
 			.literal(true)
 			.optional()
@@ -192,7 +193,7 @@ export const resourceSchema = z
 export type Resource<Value = unknown> = z.output<typeof resourceSchema> & { value: Value };
 
 /** Enough to name a resource. A whole `Resource` will do. */
-export type ResourceRef = Pick<Resource, 'id' | 'queue'>;
+export type ResourceRef = Pick<Resource, 'id' | 'queue' | 'reusable'>;
 
 export const historyEntrySchema = z.object({
 	at: time,

@@ -16,7 +16,13 @@ import { PublishedTrigger, type DescribeTrigger } from './published-trigger';
 import { settingsOf } from './settings';
 
 const REPEAT_WARNING_MS = 60_000;
-const NEEDS_ATTENTION = ['queueMissing', 'poolMissing', 'tooManyFilters', 'backingOff'];
+const NEEDS_ATTENTION = [
+	'queueMissing',
+	'queueReusable',
+	'poolMissing',
+	'tooManyFilters',
+	'backingOff',
+];
 
 type Close = () => Promise<void>;
 type Warn = (workflowName: string, message: string) => void;

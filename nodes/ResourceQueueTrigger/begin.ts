@@ -1,13 +1,13 @@
 import type { IDataObject, IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 import type { Client, Resource, Run } from '../../lib';
 import type { Launch } from '../../lib/launch/trigger';
-import { hasCode } from '../../lib/model/errors';
+import { cannotWatch, hasCode } from '../../lib/model/errors';
 import type { LaunchSettingsInput } from '../../lib/model/launch';
 import { acquireClientFor, retainClient, type ClientLease, type Home } from '../shared/clients';
 import { toNodeError } from '../shared/errors';
 import { toItems } from '../shared/items';
 import { library } from '../shared/library';
-import { findClosers, graphOf } from '../shared/n8n/closers';
+import { borrowsWith, findClosers, graphOf } from '../shared/n8n/closers';
 import { workflowOf } from '../shared/n8n/internals';
 import { noteHeld, rememberedRunOf, type Completion } from '../shared/n8n/memory';
 import { addNotes } from '../shared/n8n/pairing';
@@ -79,7 +79,10 @@ async function adopt(
 		return [];
 	}
 	const graph = graphOf(workflowOf(context));
-	const closers = await findClosers(graph, context.getNode().name, [resources[0].queue]);
+	const closers = await findClosers(graph, context.getNode().name, {
+		queues: [resources[0].queue],
+		borrows: borrowsWith(client),
+	});
 	rememberedRunOf(context, client)!.trigger = { completion, closers };
 	return handOver(context, client, run, resources);
 }
@@ -89,7 +92,9 @@ async function tryOut(context: IExecuteFunctions, client: Client): Promise<INode
 	const { checkSettings } = await library();
 	const settings = checkSettings(settingsIn(context));
 	const { mode, queues, tags, batchSize } = settings;
-	await Promise.all(queues.map((name) => client.queue(name).info()));
+	const infos = await Promise.all(queues.map((name) => client.queue(name).info()));
+	const lender = infos.find(({ reusable }) => reusable);
+	if (lender) throw cannotWatch(lender.name);
 	if (mode !== 'resource' && mode !== 'batch') return [startItem(settings, Date.now())];
 
 	const run = await runOf(context, client);

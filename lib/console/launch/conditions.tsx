@@ -20,6 +20,7 @@ const RUNS_SHOWN = 10;
 const FAULTS: LaunchState[] = [
 	'offline',
 	'queueMissing',
+	'queueReusable',
 	'poolMissing',
 	'tooManyFilters',
 	'backingOff',

@@ -1,4 +1,4 @@
-import { quote } from '../../model/errors';
+import { cannotWatch, quote } from '../../model/errors';
 import type { QueueTest } from '../../model/launch';
 import {
 	nameKey,
@@ -47,6 +47,8 @@ export function setUpObstacle(
 	].find((queue) => !queue.id);
 	if (missing)
 		return { state: 'queueMissing', sentence: `The queue ${quote(missing.name)} does not exist.` };
+	const lender = facts.watched.find((queue) => queue.reusable);
+	if (lender) return { state: 'queueReusable', sentence: cannotWatch(lender.name).message };
 	const crowded = facts.watched.find((queue) => queue.tooManyFilters);
 	if (crowded) {
 		const sentence = `Other triggers on the queue ${quote(crowded.name)} already have the limit of ${LIMITS.triggerFilters} filters with several tags. Filter by one tag, or use another queue.`;

@@ -119,6 +119,7 @@ export function decodeIncluded(reply: Reply<unknown>, queueName: string): Stored
 		const [value, result] = [reply.values[index], reply.results[index]];
 		if (value) stored.resource.value = decodePayload(value);
 		if (result) stored.resource.result = decodePayload(result);
+		if (reply.reusable) stored.resource.reusable = true;
 		found.push(stored);
 	});
 	return found;

@@ -9,6 +9,7 @@ import {
 	runEnded,
 } from '../../model/errors';
 import { formatCount, LIMITS } from '../../model/limits';
+import { explainNotReusable } from '../queues/reusable';
 import type { RefusalFacts } from '../redis/transport';
 import { decodeActor, decodeRecord, isoTime } from './records';
 
@@ -18,6 +19,11 @@ const ABOUT_RESOURCE: Record<string, (facts: RefusalFacts) => [ErrorCode, string
 		'resourceFinished',
 		`has already ${String(status)}`,
 		'A finished resource cannot be changed. Put it back in the queue first, with Retry or in the console.',
+	],
+	reusable: () => [
+		'invalidInput',
+		'cannot be completed or failed, because that queue is reusable',
+		'Give it back with Unlock, rest it with Postpone, or delete it. It also goes back when the run ends.',
 	],
 	notFailed: () => ['notFailed', 'has not failed', 'Only a failed resource can be retried.'],
 	referenceReused: ({ other }) => [
@@ -121,6 +127,7 @@ export function explainRefusal(facts: RefusalFacts, queue = ''): QueueError {
 			`The queue ${quote(String(facts.name))} is reusable, so its resources never finish and cannot be split or reviewed`,
 			'Use a queue that is not reusable.',
 		);
+	if (facts.code === 'notReusable') return explainNotReusable(facts);
 	if (facts.code === 'fewerSlots')
 		return invalidInput(
 			`This run already holds ${quote(String(facts.name))} as one of ${Number(facts.held)}, and cannot lower that to ${Number(facts.asked)}`,

@@ -105,7 +105,7 @@ export function splitResource(
 	const handOff = new HandOff(store, caller, children, scope, SPLIT_LIMITS);
 
 	const prepare = async (queue: QueueDefinition): Promise<{ body: Request } & CallOptions> => {
-		const made = ref ? undefined : prepareResource(newParent, caller);
+		const made = ref ? undefined : prepareResource(newParent, caller, queue);
 		if (made) await (await store.catalog.resolveForValues(queueName)).checkValue?.one(made.value);
 		if (made && repeatKey) made.repeatField = queue.id;
 		const readValue = async (): Promise<string> =>

@@ -48,6 +48,7 @@ local function readQueue(ctx, read)
 		id = queue.id,
 		paused = Queues.isPaused(ctx, queue),
 		pausedUntil = not state.paused and state.pausedUntil or nil,
+		reusable = state.reusable,
 		ready = ready,
 		building = building,
 		tooManyFilters = lacksView or nil,

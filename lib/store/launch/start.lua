@@ -41,7 +41,7 @@ return function(ctx, request)
 		return { started = false }
 	end
 	local queue = take and Queues.find(ctx, take.key)
-	if take and (not queue or Queues.isPaused(ctx, queue) or Queues.isBehind(queue) or Ready.count(ctx, queue, take.filter) == 0) then
+	if take and (not queue or queue.state.reusable or Queues.isPaused(ctx, queue) or Queues.isBehind(queue) or Ready.count(ctx, queue, take.filter) == 0) then
 		return { started = false }
 	end
 

@@ -14,11 +14,12 @@ export interface QueueDefinition {
 	/** Changes with the settings. A script refuses a request that was made for an older one. */
 	revision: string;
 	name: string;
+	reusable?: true;
 	checkValue?: ValueCheck;
 }
 
 interface Found {
-	queue?: { id: string; revision: string; about: string };
+	queue?: { id: string; revision: string; reusable?: true; about: string };
 	/** Of all queues, when the name is unknown. */
 	names?: string[];
 }
@@ -49,14 +50,19 @@ export class Catalog {
 		return definition;
 	}
 
-	/** A remembered schema may have been loosened since, and must not refuse what is now allowed. */
+	/** A remembered schema or setting may have been loosened since, and must not refuse what is now allowed. */
 	async resolveForValues(name: string): Promise<QueueDefinition> {
 		const known = await this.resolve(name);
-		if (!known.checkValue) return known;
+		if (!known.checkValue && !known.reusable) return known;
 		const { result } = await this.find(name);
 		if (result.queue?.revision === known.revision) return known;
 		this.forget();
 		return this.resolve(name);
+	}
+
+	/** As it is now. False for a queue that does not exist. */
+	async isReusable(name: string): Promise<boolean> {
+		return (await this.find(name)).result.queue?.reusable ?? false;
 	}
 
 	async names(): Promise<string[]> {
@@ -78,10 +84,10 @@ export class Catalog {
 		}
 		const { result } = await this.find(name);
 		if (!result.queue) throw missingQueue(name, listOf(result.names));
-		const { id, revision } = result.queue;
+		const { id, revision, reusable } = result.queue;
 		const about = JSON.parse(result.queue.about) as About;
 		const checkValue = about.schema ? new ValueCheck(about.schema, about.name) : undefined;
-		return { id, revision, name: about.name, checkValue };
+		return { id, revision, name: about.name, reusable, checkValue };
 	}
 }
 

@@ -20,6 +20,7 @@ import { deleteResource } from '../resources/bulk';
 import { readResources } from '../resources/read';
 import type { Store } from '../store';
 import type { About } from './catalog';
+import { explainNotReusable } from './reusable';
 
 const CREATE_QUEUE = new Script<Caller & Settings, { created: boolean; queue: Description }>(
 	'queues/create-queue',
@@ -82,8 +83,12 @@ function readDescription(stored: Description): QueueInfo {
 async function checkSettings(
 	store: Store,
 	name: string,
-	{ schema, failedQueue }: QueueSettingsInput,
+	{ schema, failedQueue, reusable }: QueueSettingsInput,
 ): Promise<void> {
+	const sender = (reusable ? await listQueues(store) : []).find(
+		(other) => queueNameKey(other.failedQueue ?? '') === queueNameKey(name),
+	);
+	if (sender) throw explainNotReusable({ why: 'receivesFailed', name, other: sender.name });
 	if (schema) {
 		encodeJson(schema, 'schema');
 		await assertUsableSchema(schema, name);
@@ -102,9 +107,12 @@ const definedIn = (fields: object = {}): object =>
 	Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
 
 function withChanges(base: QueueSettings, changes: QueueSettingsInput): QueueSettings {
+	const isReusable = changes.reusable ?? base.reusable;
 	return {
 		...base,
+		...(base.reusable && { maxAttempts: DEFAULTS.maxAttempts }),
 		...definedIn(changes),
+		...(isReusable && { maxAttempts: null }),
 		groups: { ...base.groups, ...definedIn(changes.groups) },
 	};
 }

@@ -36,6 +36,8 @@ export interface Reply<Result> {
 	refusal?: RefusalFacts;
 	/** The IDs of the resources in the reply, and in step with them what is stored. */
 	ids?: string[];
+	/** Their queue is. */
+	reusable?: true;
 	records: Array<string | null>;
 	values: Array<string | null>;
 	results: Array<string | null>;
@@ -182,12 +184,15 @@ export class Transport {
 		const [, now, copies, ...answers] = envelope as Extract<Envelope, { 0: 'ok' }>;
 		if (copies) await this.chores.copyFailed(copies === 'new');
 		answers.forEach(([body, records = [], values = [], results = []], index) => {
-			const { result, refusal, ids, error } = JSON.parse(body) as Reply<never> & { error?: string };
+			const { result, refusal, ids, reusable, error } = JSON.parse(body) as Reply<never> & {
+				error?: string;
+			};
 			if (error === undefined)
 				return calls[index].resolve({
 					result,
 					refusal,
 					ids,
+					reusable,
 					records,
 					values,
 					results,

@@ -1,7 +1,8 @@
 -- Records how a worker's handlers ended, then takes ready resources. Either part may be absent.
--- In: closes, take { count, filter, after }. Out: { unclosed }, { more } or { shortfall }. Refuses: runEnded.
+-- In: closes, take { count, filter, after }. Out: { unclosed }, { more } or { shortfall }. Refuses: runEnded, notReusable.
 local Bursts = require('groups/modules/bursts')
 local Closing = require('resources/modules/closing')
+local Context = require('core/modules/context')
 local Queues = require('queues/modules/queues')
 local Rate = require('launch/modules/rate')
 local Ready = require('resources/modules/ready')
@@ -42,6 +43,9 @@ return Queues.script(function(ctx, request, queue)
 
 	local rate, count = run.launch and run.launch.rate, take.count
 	take.rate = rate
+	if queue.state.reusable and take.filter and take.filter.gathers then
+		Context.refuse('notReusable', { why = 'takenWhole', name = redis.call('HGET', ctx.keys.titles, queue.id) })
+	end
 	local taken, more, denied = Take.takeReady(ctx, queue, run, request.actor, take)
 	if more or #taken == count then
 		return { more = more }
@@ -58,7 +62,7 @@ return Queues.script(function(ctx, request, queue)
 			paused = Queues.isPaused(ctx, queue),
 			pausedUntil = queue.state.pausedUntil,
 			waitingGroups = throttled + gathering > 0 and throttled + gathering or nil,
-			stopping = (run.stop or denied == 'stopping') and true or nil,
+			stopping = (run.stop and not queue.state.reusable or denied == 'stopping') and true or nil,
 			alone = denied == 'alone' or nil,
 		},
 	}

@@ -1,6 +1,6 @@
 -- Completes, fails or postpones one resource, and creates what it hands off in the same step.
 -- In: id, as, reason, result, replaceResult, notBefore, delayMs, holdBack, handOff. Out: { added, repeated }.
--- Also refuses: resourceFinished, contradiction, handedOff, locked, rewritten, setAside, noGroup.
+-- Also refuses: resourceFinished, contradiction, handedOff, locked, rewritten, setAside, noGroup, reusable.
 local Closing = require('resources/modules/closing')
 local Context = require('core/modules/context')
 local Inbox = require('resources/modules/inbox')
@@ -48,6 +48,9 @@ local function handOff(ctx, r, request, run)
 end
 
 return onOneResource('results', function(ctx, request, r, run)
+	if r.queue.state.reusable and request.as ~= 'postponed' then
+		Context.refuse('reusable', { id = r.id })
+	end
 	local closed = request.as ~= 'postponed' and closedAs(r, run)
 	if not closed then
 		if request.holdBack == 'group' and not r.extra.group then

@@ -91,7 +91,8 @@ export async function createResources(
 		let sent: Entry[] = [];
 		const reply = await store.callQueue(CREATE, queueName, async (queue) => {
 			if (queue.revision !== checkedFor.revision) {
-				if (queue.checkValue) entries = await checkAll(inputs, caller, queue, skipInvalid);
+				if (queue.checkValue || queue.reusable)
+					entries = await checkAll(inputs, caller, queue, skipInvalid);
 				checkedFor = queue;
 			}
 			sent = entries.slice(start, end);
@@ -158,7 +159,7 @@ async function checkAll(
 	const entries: Entry[] = [];
 	for (const input of inputs) {
 		try {
-			entries.push(prepareResource(input, caller));
+			entries.push(prepareResource(input, caller, queue));
 		} catch (error) {
 			if (!(error instanceof QueueError)) throw error;
 			if (!skipInvalid) throw error.at(entries.length);

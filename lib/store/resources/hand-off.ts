@@ -144,10 +144,11 @@ export class HandOff {
 		let bytes = 0;
 		const pages: Page[] = [];
 		for (const { queue: name, resources } of this.input) {
-			const { id, revision, checkValue } = await this.store.catalog.resolveForValues(name);
+			const queue = await this.store.catalog.resolveForValues(name);
+			const { id, revision, checkValue } = queue;
 			const all = resources.map((resource, index) => {
 				try {
-					const item = prepareResource(resource, this.caller);
+					const item = prepareResource(resource, this.caller, queue);
 					bytes += item.value.length + (item.files?.length ?? 0);
 					if (bytes > limits.bytes) throw tooLarge();
 					check?.(item, id);

@@ -24,7 +24,7 @@ export async function createForJob(
 	await store.catalog.resolveForValues(queueName);
 	const { result } = await store.callQueue(INTAKE, queueName, async (queue) => {
 		const blobs: Blob[] = [];
-		const prepared = prepareResource(resource, caller);
+		const prepared = prepareResource(resource, caller, queue);
 		await queue.checkValue?.one(prepared.value);
 		const items = packPrepared([prepared], blobs);
 		return {

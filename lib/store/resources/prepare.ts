@@ -4,6 +4,7 @@ import type { ImportedResource } from '../../model/exported';
 import { formatMiB, LIMITS } from '../../model/limits';
 import { parse } from '../../model/parse';
 import {
+	isOpen,
 	newResourceSchema,
 	type IfExists,
 	type LockChanges,
@@ -13,6 +14,8 @@ import type { Caller } from '../core/caller';
 import { OPTIONAL_FIELDS, OPTIONAL_NAMES, type Extra } from '../core/layout';
 import { encodeFiles, encodePayload } from '../core/payload';
 import { escapeText } from '../core/records';
+import type { QueueDefinition } from '../queues/catalog';
+import { neverFinishes } from '../queues/reusable';
 import type { Blob } from '../redis/transport';
 import { withExportedState } from './prepare-exported';
 
@@ -35,12 +38,26 @@ export interface Prepared {
 // Checking is a large share of a bulk create, and the compiled form does it in a fraction of the time.
 const compiledSchema = z.compile(newResourceSchema);
 
-export function prepareResource(input: ImportedResource, caller: Caller): Prepared {
+export function prepareResource(
+	input: ImportedResource,
+	caller: Caller,
+	queue: QueueDefinition,
+): Prepared {
 	if (caller.person && input?.exported) {
 		const { exported, ...described } = input;
-		return withExportedState(prepareResource(described, caller), exported);
+		const item = withExportedState(prepareResource(described, caller, queue), exported);
+		if (!queue.reusable) return item;
+		if (isOpen(item.state!.status)) return { ...item, state: { status: 'new', attempt: 1 } };
+		const fix = 'Export only the New and In progress ones, or import into another queue.';
+		throw neverFinishes(queue.name, 'be Completed or Failed', fix);
 	}
 	const given = parse(compiledSchema, input);
+	if (queue.reusable && (given.expiresAt ?? null) !== null)
+		throw neverFinishes(
+			queue.name,
+			'expire',
+			'Leave Expires At out, and delete it when it is old.',
+		);
 	const { value, reference, ifExists, priority, tags, locks, files } = given;
 	const item: Prepared = {
 		value: encodePayload(value, 'value'),

@@ -77,7 +77,7 @@ return Queues.script(function(ctx, request, queue)
 	end
 	if request.taken then
 		Take.takeRecord(ctx, r, run, request.actor, request.taken == 'trigger' and 'single', r.extra.burst)
-		Runs.tally(ctx, run, 'taken', 1)
+		Runs.tally(ctx, run, 'taken', queue.state.reusable and 0 or 1)
 	else
 		Get.get(ctx, r, request)
 	end

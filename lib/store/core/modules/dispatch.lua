@@ -44,7 +44,7 @@ local function answer(ctx, handle, request)
 	for position = 1, #included do
 		ids[position], records[position] = included[position].id, included[position].raw
 	end
-	local body = cjson.encode({ result = result, ids = ids, queue = queue.id, parts = ctx.includedParts })
+	local body = cjson.encode({ result = result, ids = ids, queue = queue.id, reusable = queue.state.reusable, parts = ctx.includedParts })
 	return attach(body, queue.keys, ids, ctx.includedParts, records)
 end
 

@@ -10,6 +10,8 @@ local Writes = require('core/modules/writes')
 
 local Closing = {}
 
+local REST_AFTER_FAILURE_MS = 1000
+
 function Closing.storeResult(ctx, r, position)
 	local result = ctx:blob(position)
 	Writes.buffer(ctx.additions, 'HSET', r.queue.keys.results, r.id, result)
@@ -70,7 +72,12 @@ function Closing.close(ctx, r, closing, actor, run)
 	if run.parkings then
 		Closing.leaveOutParking(ctx, r, run)
 	end
-	if as == 'completed' then
+	if r.queue.state.reusable and as ~= 'postponed' then
+		-- A worker's handler has ended. One that keeps failing must not spin.
+		Records.change(ctx, r, 'givenBack', actor, closing.reason and { reason = closing.reason })
+		Locks.handBack(ctx, r, run)
+		r.status, r.extra.notBefore = 'new', closing.reason and ctx.now + REST_AFTER_FAILURE_MS or r.extra.notBefore
+	elseif as == 'completed' then
 		Attempts.finish(ctx, r, actor, run)
 		if closing.result then
 			Closing.storeResult(ctx, r, closing.result)

@@ -19,7 +19,8 @@ end
 
 local function copy(ctx, r, queueId, actor, joined)
 	local extra, from, target = r.extra, r.queue.keys, Queues.open(ctx, queueId)
-	if not target then
+	-- It has been deleted, or made reusable, since the copy was noted as owed.
+	if not target or target.state.reusable then
 		return
 	end
 	-- A copy must never be dropped as a duplicate, so it gives up a reference that is in use.

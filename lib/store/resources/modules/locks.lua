@@ -113,9 +113,18 @@ function Locks.letGo(r, runId)
 	end
 end
 
+-- In a reusable queue nothing stays half done, so a resource is New as soon as no run has it.
+function Locks.returnBorrowed(r, runId)
+	Locks.letGo(r, runId)
+	r.status = (Record.isInHands(r) or r.extra.touched) and r.status or 'new'
+end
+
 -- A live run lets go. An editor test does not get the resource again, and restores it at its end.
 function Locks.handBack(ctx, r, run)
 	local extra = r.extra
+	if r.queue.state.reusable then
+		return Locks.returnBorrowed(r, run.id)
+	end
 	local statusBefore = run.test and extra.touched and extra.touched[run.id]
 	if r.taker == run.id and not run.test then
 		extra.solo, run.gaveBack = nil, true

@@ -22,15 +22,22 @@ local function revoke(ctx, r, runId, actor)
 	revoked[runId] = Runs.live(ctx, runId) and { by = actor, at = ctx.now } or nil
 	r.extra.revoked = next(revoked) and revoked or nil
 	r.status = r.taker == runId and 'new' or r.status
-	Locks.letGo(r, runId)
 	ctx.deprivedRuns = ctx.deprivedRuns or {}
-	ctx.deprivedRuns[runId] = actor
+	local loss = ctx.deprivedRuns[runId] or { actor = actor }
+	ctx.deprivedRuns[runId] = loss
+	if r.queue.state.reusable then
+		loss.borrowed = Held.isInHandsOf(r, runId) and r.id or loss.borrowed
+		Locks.returnBorrowed(r, runId)
+	else
+		loss.work = true
+		Locks.letGo(r, runId)
+	end
 end
 
 local function holdsAny(ctx, run)
 	local ids, holds = Held.somePage(ctx, run.id), false
 	local visited = Held.visit(ctx, ids, function(r)
-		holds = holds or Held.isInHandsOf(r, run.id)
+		holds = holds or (Held.isInHandsOf(r, run.id) and not r.queue.state.reusable)
 	end)
 	return holds or #visited < #ids or #ids == Held.PAGE
 end
@@ -43,13 +50,17 @@ function Override.endDeprivedRun(ctx, run, whatWas, actor)
 end
 
 -- An execution whose resources have all been taken away would only do their work a second time.
+-- One that has lost what it borrowed would use it beside the next borrower.
 function Override.endEmptiedRuns(ctx)
 	ctx:commit()
-	for runId, actor in pairs(ctx.deprivedRuns or {}) do
+	for runId, loss in pairs(ctx.deprivedRuns or {}) do
 		local run = Runs.live(ctx, runId)
 		ctx.deprivedRuns[runId] = nil
-		if run and (run.launch or run.inExecution) and not holdsAny(ctx, run) then
-			Override.endDeprivedRun(ctx, run, 'Its resources were', actor)
+		local isExecution = run and (run.launch or run.inExecution)
+		if isExecution and loss.borrowed then
+			Override.endDeprivedRun(ctx, run, 'The borrowed resource ' .. loss.borrowed .. ' was', loss.actor)
+		elseif isExecution and loss.work and not holdsAny(ctx, run) then
+			Override.endDeprivedRun(ctx, run, 'Its resources were', loss.actor)
 		end
 	end
 end
@@ -96,7 +107,10 @@ function Override.apply(ctx, r, changes, request)
 	local locks = (changes.requeue or changes.release) and NO_LOCKS or changes.locks
 	local moving = status and status ~= r.status
 	local finishing = moving and not Layout.isOpen[status]
-	if moving then
+	local isLent = r.queue.state.reusable
+	if finishing and isLent then
+		Context.refuse('reusable', { id = r.id })
+	elseif moving then
 		Reopen.requireReferenceFree(r)
 	end
 	if locks and (locks.read or locks.write) and (finishing or not (moving or Record.isOpen(r))) then
@@ -113,7 +127,7 @@ function Override.apply(ctx, r, changes, request)
 	end
 	Fields.set(ctx, r, changes)
 	-- A run would go on to close a value that it has never seen.
-	if moving or (rewrites and Record.isInHands(r)) then
+	if moving or (rewrites and not isLent and Record.isInHands(r)) then
 		Override.revokeAll(ctx, r, actor)
 		if not Record.isOpen(r) then
 			Reopen.reopen(ctx, r)

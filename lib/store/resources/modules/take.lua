@@ -78,7 +78,7 @@ end
 -- The two ways of taking add to `taken`, and return whether asking again may find more, and 'alone'.
 
 local function takeSingly(ctx, queue, run, actor, options, taken)
-	local before = #taken
+	local before, isLent = #taken, queue.state.reusable
 	local ids, more = Ready.first(ctx, queue, options.filter, options.count - before)
 	for position, r in Records.each(ctx, queue, ids) do
 		if position > 1 and Rotation.isBehind(r) then
@@ -86,9 +86,9 @@ local function takeSingly(ctx, queue, run, actor, options, taken)
 			Records.commit(ctx)
 			return ctx:isOverBudget() or takeSingly(ctx, queue, run, actor, options, taken)
 		end
-		local trial = not taken[1] and run.launch and chooseTrial(ctx, queue, run, options.filter, r)
+		local trial = not taken[1] and run.launch and not isLent and chooseTrial(ctx, queue, run, options.filter, r)
 		r = trial or r
-		local isSolo = r.extra.solo
+		local isSolo = r.extra.solo and not isLent
 		if isSolo and taken[1] then
 			return more or not options.auto
 		elseif isSolo and not canTakeAlone(ctx, queue, run) then
@@ -140,8 +140,11 @@ end
 
 -- Whether the run gets nothing whatever is ready, and if that is about the run, why.
 local function isDenied(ctx, queue, run)
+	if queue.state.reusable then
+		-- A run that is stopping may need to borrow, to finish the work that it has.
+		return Queues.isPaused(ctx, queue)
 	-- In an outage a signal run makes way for the trials. Other runs have no successor.
-	if run.stop or (run.failedInOutage and run.launch.mode == 'signal' and Outage.isSuspected(ctx, run)) then
+	elseif run.stop or (run.failedInOutage and run.launch.mode == 'signal' and Outage.isSuspected(ctx, run)) then
 		return true, 'stopping'
 	elseif Queues.isPaused(ctx, queue) then
 		return true
@@ -160,7 +163,7 @@ end
 -- ready: 'stopping' or 'alone'.
 function Take.takeReady(ctx, queue, run, actor, options)
 	local taken, last = {}, options.after and Records.load(queue, options.after)
-	local rate, isWhole = not options.after and options.rate, options.filter and options.filter.gathers
+	local rate, isWhole = not options.after and not queue.state.reusable and options.rate, options.filter and options.filter.gathers
 	local room = rate and rate.count - Rate.used(ctx, rate) or options.count
 	local more, denied, why
 	if options.after then
@@ -185,7 +188,7 @@ function Take.takeReady(ctx, queue, run, actor, options)
 	if options.auto and #taken == 1 and run.taken == 0 and not more then
 		taken[1].extra.auto = 'single'
 	end
-	Runs.tally(ctx, run, 'taken', #taken)
+	Runs.tally(ctx, run, 'taken', queue.state.reusable and 0 or #taken)
 	if rate then
 		Rate.spend(ctx, rate, run, isWhole and math.min(#taken, 1) or #taken)
 	end

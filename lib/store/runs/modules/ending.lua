@@ -72,6 +72,16 @@ local function release(ctx, r, run, keepStatus)
 	end
 end
 
+local function returnBorrowed(ctx, r, run)
+	if run.test then
+		release(ctx, r, run)
+	elseif Held.isInHandsOf(r, run.id) then
+		Records.change(ctx, r, 'givenBack', run.actor)
+	end
+	Records.edit(ctx, r)
+	Locks.returnBorrowed(r, run.id)
+end
+
 local function settleUnclosed(ctx, r, run)
 	local unclosed = run.ending.unclosed
 	local own = unclosed and (unclosed.byId[r.id] or unclosed)
@@ -104,7 +114,9 @@ local function settle(ctx, r, run)
 		Closing.leaveOutParking(ctx, r, run)
 	end
 
-	if run.test or outcome == 'abandoned' or (run.errorHandler and claim ~= 'took') then
+	if r.queue.state.reusable then
+		returnBorrowed(ctx, r, run)
+	elseif run.test or outcome == 'abandoned' or (run.errorHandler and claim ~= 'took') then
 		release(ctx, r, run)
 	elseif outcome == 'succeeded' and claim == 'took' then
 		settleUnclosed(ctx, r, run)
@@ -143,7 +155,7 @@ local function survey(ctx, run)
 	end
 	search.taken = search.taken or {}
 	local visited, rest = Held.visit(ctx, page[2], function(r)
-		local claim = claimOf(r, run.id)
+		local claim = not r.queue.state.reusable and claimOf(r, run.id)
 		if claim then
 			count(search, claim == 'touched' and 'touched' or 'held', unitOf(r))
 		end
