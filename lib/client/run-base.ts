@@ -59,7 +59,7 @@ import {
 	type NewRun,
 } from '../store/runs/runs';
 import { getMany } from '../store/search/find';
-import { slotNamesOf } from '../store/slots/slots';
+import { hasSlot } from '../store/slots/slots';
 import type { Store } from '../store/store';
 import { Branch } from './branch';
 import { refOf } from './refs';
@@ -215,9 +215,9 @@ export class RunBase {
 		return new Branch(this.store, this.caller, path);
 	}
 
-	/** The names of the slots that it holds or awaits, in folded case. */
-	slotNames(): Promise<string[]> {
-		return slotNamesOf(this.store, this.id);
+	/** Whether it holds or awaits a slot of this name or, with none given, of any. */
+	hasSlot(name?: string): Promise<boolean> {
+		return hasSlot(this.store, this.id, name);
 	}
 
 	/** null once the run has ended. */

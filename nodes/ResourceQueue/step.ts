@@ -12,6 +12,7 @@ import { onWait } from '../../lib/model/waiting';
 import { executionData, workflowOf } from '../shared/n8n/internals';
 import { lineageOf } from '../shared/n8n/lineage';
 import { NOWHERE, type Origin } from '../shared/n8n/origin';
+import { outermostRunOf, type Outermost } from '../shared/n8n/outermost';
 import { existingRunOf, runOf } from '../shared/n8n/run';
 import { lendSlot } from '../shared/n8n/slots';
 import { isOutsideExecution, ToolCall } from '../shared/n8n/tool-call';
@@ -149,6 +150,11 @@ export class Step {
 		const { keepMinutes } = this.options<{ keepMinutes: unknown }>(0);
 		const keepMs = millisecondsOf(keepMinutes, 'Keep For', 60, MOST_KEEP_MINUTES);
 		return this.toolCall.run(Math.max(1000, keepMs ?? KEEP_MINUTES * 60_000));
+	}
+
+	/** The run that keeps slots and borrowed resources. Not for a tool outside an execution. */
+	outermost(): Promise<Outermost> {
+		return this.once('outermost', () => outermostRunOf(this.context, this.client));
 	}
 
 	/** For what takes no lock: the run if there is one, so that its own locks are not in the way. */

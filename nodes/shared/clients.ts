@@ -143,6 +143,8 @@ export function keepRunWith(run: BegunRun, client: Client): void {
 	byRun.set(run, client);
 }
 
+export const clientOf = (run: BegunRun): Client | undefined => byRun.get(run);
+
 /** Keeps an acquired client open until the returned function is called. */
 export function retainClient(client: Client): () => void {
 	return use(byClient.get(client.connection)!);

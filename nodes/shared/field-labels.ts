@@ -10,6 +10,7 @@ const LABELS: Record<string, string> = {
 	'rateLimit.count': 'Max Resources under Rate Limit',
 	'rateLimit.periodMs': 'The period under Rate Limit, in milliseconds,',
 	readyPerRun: 'Further Resources per Extra Run',
+	slots: 'Slots',
 	'startWhen.queues': 'Start Condition',
 	'stopWhen.queues': 'Stop Condition',
 	'times.#.at': 'The time of start time #',

@@ -26,6 +26,7 @@ const SIMPLE_FIELDS = [
 	'takenBy',
 	'reason',
 	'result',
+	'reusable',
 	'valueHidden',
 ] as const;
 

@@ -98,9 +98,12 @@ export async function endBranch(store: Store, caller: Caller, path: string[]): P
 	while ((await store.call(END_BRANCH, request, { patient: true, weight: 100 })).result);
 }
 
-/** The names that a run holds or awaits, in folded case. */
-export function slotNamesOf({ connection, keys }: Store, runId: string): Promise<string[]> {
-	return connection.send((redis) => redis.hkeys(`${keys.prefix}slots:of:${runId}`));
+export async function hasSlot(store: Store, runId: string, name?: string): Promise<boolean> {
+	const key = `${store.keys.prefix}slots:of:${runId}`;
+	const count = await store.connection.send((redis) =>
+		name === undefined ? redis.exists(key) : redis.hexists(key, queueNameKey(name)),
+	);
+	return count > 0;
 }
 
 function readDescribed({ title, waiterCount, ...lists }: Described): SlotInfo {

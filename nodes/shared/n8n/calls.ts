@@ -6,22 +6,24 @@ import type {
 	IRunExecutionData,
 } from 'n8n-workflow';
 import type { EndRunInput } from '../../../lib';
-import { findClosers, graphOf } from './closers';
-import type { Execution } from './engine';
+import { clientOf } from '../clients';
+import { borrowsWith, findClosers, graphOf } from './closers';
+import { executionOf, type Execution } from './engine';
 import { parentOf, savedExecutions } from './internals';
 import { lineageOf } from './lineage';
 import {
-	heldBy,
+	isGuarded,
 	memoryIn,
 	memoryOf,
 	openMemory,
 	runsIn,
+	workOf,
 	type CallerRun,
 	type RememberedRun,
 } from './memory';
 import { merge, NOWHERE, someOf, type Origin } from './origin';
 import { errorOf, outcomeOfRun, subWorkflowErrors } from './outcome';
-import { addNotes, notesOf, returnedItems } from './pairing';
+import { addNotes, notePairing, notesOf, returnedItems } from './pairing';
 
 /** n8n says nothing when a sub-workflow that is not waited for fails to start. */
 const START_PATIENCE_MS = 30_000;
@@ -41,6 +43,7 @@ interface Call {
 
 /** By the object that n8n passes on as the sub-execution's `parentExecution`. */
 const calls = new WeakMap<object, Call>();
+const parkedCalls = new WeakMap<Execution, Set<string>>();
 const errands = new WeakMap<RememberedRun, Array<Promise<Errand | undefined>>>();
 
 export const wasCalledByFollowed = ({ parentExecution }: IRunExecutionData): boolean =>
@@ -61,11 +64,13 @@ function callersFrom(data: IRunExecutionData, via: string, waits: boolean): Call
 		run,
 		via,
 		tied: true,
-		heldAny: Object.keys(run.held ?? {}).length > 0,
+		heldAny: workOf(run).length > 0,
 	}));
 	return [...own, ...(memoryIn(data)?.callers ?? [])].map((caller) => ({
 		...caller,
 		tied: caller.tied && waits,
+		guards: waits && isGuarded(caller.run),
+		path: undefined,
 	}));
 }
 
@@ -97,7 +102,8 @@ function originsOf(
 
 function noteReturned({ child, handed }: Call): void {
 	const fromCaller = new Set(handed.flatMap(({ layers }) => layers.map(({ by }) => by)));
-	if (!child || fromCaller.size === 0) return;
+	const hasBorrowed = child && memoryIn(child.data)?.callers?.some(({ path }) => path);
+	if (!child || (fromCaller.size === 0 && !hasBorrowed)) return;
 	const { runData, lastNodeExecuted: previousNode = '' } = child.data.resultData;
 	const lineage = lineageOf(child.data, child.workflow);
 	runData[previousNode]?.forEach((task, previousNodeRun) => {
@@ -107,21 +113,30 @@ function noteReturned({ child, handed }: Call): void {
 				const origin = lineage.originAt({ source, item });
 				returnedItems.set(returned, {
 					...origin,
-					layers: origin.layers.filter(({ by }) => fromCaller.has(by)),
+					layers: origin.layers.filter(
+						({ by, resources }) => fromCaller.has(by) || resources[0].reusable,
+					),
 				});
 			});
 		});
 	});
 }
 
-function noteParked({ parent, child, handed, node }: Call): void {
-	if (!child || !parent.step) return;
-	const earlier = notesOf(parent.step).parked;
-	const ids = [...(earlier?.ids ?? []), child.id];
-	const origin = someOf(merge([...handed, ...(earlier ? [earlier.origin] : [])]));
-	if (handed.length > 0) addNotes(parent.step, { parked: { ids, origin } });
-	for (const { run, tied } of ids.length > 1 ? callersFrom(parent.data, node, true) : [])
+/** n8n resumes a caller when the first of several parked sub-executions ends. Its runs await them all. */
+export function noteParkedCall(parent: Execution, childId: string): void {
+	const ids = parkedCalls.get(parent) ?? new Set();
+	parkedCalls.set(parent, ids.add(childId));
+	for (const { run, tied } of ids.size > 1 ? callersFrom(parent.data, '', true) : [])
 		if (tied) run.awaits = [...new Set([...(run.awaits ?? []), ...ids])];
+}
+
+function noteParked({ parent, child, handed }: Call): void {
+	if (!child) return;
+	noteParkedCall(parent, child.id);
+	if (!parent.step || handed.length === 0) return;
+	const earlier = notesOf(parent.step).parked;
+	const origin = someOf(merge([...handed, ...(earlier ? [earlier.origin] : [])]));
+	addNotes(parent.step, { parked: { origin } });
 }
 
 function pathOf(
@@ -151,7 +166,15 @@ function sendErrand(call: Call): () => void {
 	return () => call.onStart?.(Promise.resolve(undefined));
 }
 
-export function trackCalls(parent: Execution): void {
+/** It can begin in the middle of a node, when a sub-workflow finds that it needs its caller. */
+export function follow(execution: Execution): void {
+	if (executionOf(execution.data)) return;
+	execution.follow();
+	execution.onOutput((outputs, step) => notePairing(execution.data, outputs, step));
+	trackCalls(execution);
+}
+
+function trackCalls(parent: Execution): void {
 	parent.aroundCalls(async (options, start) => {
 		if (!options.parentExecution) return start();
 		const node = parent.step?.node.name ?? '';
@@ -185,16 +208,16 @@ async function takeOnWork(child: Execution, call: Call, callers: CallerRun[]): P
 		call.handed.flatMap(
 			({ layers }) =>
 				layers
-					.find(({ resources }) => resources[0].role === 'taken')
+					.find(({ resources }) => resources[0].role === 'taken' && !resources[0].reusable)
 					?.resources.map(({ id }) => id) ?? [],
 		),
 	);
 	let closes = false;
 	for (const caller of holding) {
-		const held = heldBy(caller.run);
+		const held = workOf(caller.run);
 		const queues = [...new Set(held.map(({ queue }) => queue))];
-		if (!start || (await findClosers(graphOf(child.workflow), start, queues)).length === 0)
-			continue;
+		const goal = { queues, borrows: borrowsWith(clientOf(caller.run)) };
+		if (!start || (await findClosers(graphOf(child.workflow), start, goal)).length === 0) continue;
 		closes = caller.tied = true;
 		const { trigger } = caller.run;
 		const isTriggers = held.some(
@@ -225,7 +248,13 @@ export function joinCaller(child: Execution): void {
 	child.onLeaving(({ waitTill }) => {
 		if (waitTill) return;
 		// Saved with each of a batch's sub-executions, these would grow with the square of its size.
-		memory.callers = callers.map((caller) => ({ ...caller, run: { ...caller.run, held: {} } }));
+		memory.callers = callers.map(({ run, ...caller }) => {
+			const got = <Entry extends { path?: string[] }>(
+				all: Record<string, Entry> = {},
+			): typeof all =>
+				Object.fromEntries(Object.entries(all).filter(([, { path }]) => path?.includes(child.id)));
+			return { ...caller, run: { ...run, held: got(run.held), slots: got(run.slots) } };
+		});
 		memory.handed = [];
 	});
 	const closing = takeOnWork(child, call, callers);

@@ -1,7 +1,9 @@
 // Finds the nodes of a workflow that could complete a resource which its start is handed.
-import type { IConnections, INode, Workflow } from 'n8n-workflow';
+import type { IConnections, IExecuteFunctions, INode, Workflow } from 'n8n-workflow';
+import type { Client } from '../../../lib';
 import { isRecord } from '../../../lib/model/json';
-import { publishedWorkflow } from './internals';
+import { publishedWorkflow, workflowOf } from './internals';
+import { rememberedRunOf, workOf } from './memory';
 
 /** Deeper than this, Get Next is in a loop. */
 const MAX_NESTING = 4;
@@ -35,24 +37,64 @@ function operationOf(node: INode): unknown {
 const textIn = (locator: unknown): string =>
 	String((isRecord(locator) ? locator.value : locator) ?? '').trim();
 
-/** With `nesting` above 0, the current resource is one that Get Next has taken on the way. */
-function canClose(node: INode, queues: string[], nesting: number): boolean {
+export interface Goal {
+	/** Those of the resources to be completed. */
+	queues: string[];
+	/** Whether the queue that a node picks is reusable. */
+	borrows(node: INode): Promise<boolean>;
+}
+
+/** Goes by the queue's name, so it knows nothing of one that an expression picks. */
+export function borrowsWith(client: Client | undefined): Goal['borrows'] {
+	const known = new Map<string, Promise<boolean>>();
+	return async ({ parameters }) => {
+		const name = textIn(parameters.queue);
+		if (!client || name === '' || name.startsWith('=')) return false;
+		if (!known.has(name))
+			known.set(
+				name,
+				client
+					.queue(name)
+					.isReusable()
+					.catch(() => false),
+			);
+		return known.get(name)!;
+	};
+}
+
+/** What Get Next has taken on the way and is still open, oldest first: `w` for work, `b` for borrowed. */
+type Nesting = string;
+
+const withoutLast = (nesting: Nesting, kind: string): Nesting =>
+	nesting.replace(new RegExp(`${kind}(?=[^${kind}]*$)`), '');
+
+/** The nesting behind the node's first output. */
+async function nestingAfter(node: INode, nesting: Nesting, { borrows }: Goal): Promise<Nesting> {
+	const operation = String(operationOf(node));
+	if (operation === 'getNext')
+		return (nesting + ((await borrows(node)) ? 'b' : 'w')).slice(0, MAX_NESTING);
+	if (operation === 'complete' || operation === 'fail') return withoutLast(nesting, 'w');
+	if (!['postpone', 'unlock', 'delete'].includes(operation)) return nesting;
+	return (await borrows(node)) ? withoutLast(nesting, 'b') : nesting.slice(0, -1);
+}
+
+function canClose(node: INode, queues: string[], nesting: Nesting): boolean {
 	const queue = textIn(node.parameters.queue).toLowerCase();
-	if (queue === '') return nesting === 0;
+	if (queue === '') return !nesting.includes('w');
 	return queue.startsWith('=') || queues.some((name) => name.toLowerCase() === queue);
 }
 
 async function completes(
 	node: INode,
-	queues: string[],
-	nesting: number,
+	goal: Goal,
+	nesting: Nesting,
 	called: Set<string>,
 ): Promise<boolean> {
-	if (operationOf(node) === 'complete') return canClose(node, queues, nesting);
+	if (operationOf(node) === 'complete') return canClose(node, goal.queues, nesting);
 	const id = textIn(node.parameters.workflowId);
 	if (
 		node.disabled ||
-		nesting > 0 ||
+		nesting.includes('w') ||
 		!CALLS_WORKFLOW.test(node.type) ||
 		!/^\w/.test(id) ||
 		called.has(id)
@@ -62,7 +104,7 @@ async function completes(
 	const start = graph?.nodes.find(({ type }) => type.endsWith('.executeWorkflowTrigger'));
 	return (
 		start !== undefined &&
-		(await findClosers(graph!, start.name, queues, new Set([...called, id]))).length > 0
+		(await findClosers(graph!, start.name, goal, new Set([...called, id]))).length > 0
 	);
 }
 
@@ -70,7 +112,7 @@ async function completes(
 export async function findClosers(
 	graph: Graph,
 	start: string,
-	queues: string[],
+	goal: Goal,
 	called = new Set<string>(),
 ): Promise<string[]> {
 	const byName = new Map(graph.nodes.map((node) => [node.name, node]));
@@ -79,26 +121,32 @@ export async function findClosers(
 			graph.connections[name]?.ai_tool?.flat().some((each) => each?.node === agent),
 		);
 	const closers = new Set<string>();
-	const reached = new Map([[`0 ${start}`, { name: start, nesting: 0 }]]);
+	const reached = new Map([[` ${start}`, { name: start, nesting: '' }]]);
 	for (const { name, nesting } of reached.values()) {
 		const node = byName.get(name);
 		if (!node) continue;
 		for (const each of [node, ...toolsOf(name)])
-			if (await completes(each, queues, nesting, called)) closers.add(name);
+			if (await completes(each, goal, nesting, called)) closers.add(name);
 
-		const operation = operationOf(node);
-		const closesInner =
-			operation === 'complete' ||
-			operation === 'fail' ||
-			operation === 'postpone' ||
-			operation === 'unlock' ||
-			operation === 'delete';
+		const after = await nestingAfter(node, nesting, goal);
 		(graph.connections[name]?.main ?? []).forEach((_, output) => {
-			const change = output > 0 ? 0 : operation === 'getNext' ? 1 : closesInner ? -1 : 0;
-			const inner = Math.min(Math.max(nesting + change, 0), MAX_NESTING);
+			const inner = output > 0 ? nesting : after;
 			for (const next of nodesAfter(graph, name, output))
 				reached.set(`${inner} ${next}`, { name: next, nesting: inner });
 		});
 	}
 	return [...closers];
+}
+
+/** For a Get Next that has just borrowed, which the names in the workflow may not have shown. */
+export async function noteBorrower(context: IExecuteFunctions, client: Client): Promise<void> {
+	const run = rememberedRunOf(context, client);
+	const own = context.getNode();
+	if (!run?.trigger || !textIn(own.parameters.queue).startsWith('=')) return;
+	const byName = borrowsWith(client);
+	const found = await findClosers(graphOf(workflowOf(context)), run.nodeName, {
+		queues: [...new Set(workOf(run).map(({ queue }) => queue))],
+		borrows: async (node) => node.name === own.name || byName(node),
+	});
+	run.trigger.closers = [...new Set([...run.trigger.closers, ...found])];
 }

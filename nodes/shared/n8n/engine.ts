@@ -43,7 +43,7 @@ type Followed = WeakMap<IRunExecutionData, Execution>;
 const followed = ((globalThis as { [FOLLOWED]?: Followed })[FOLLOWED] ??=
 	new WeakMap()) as Followed;
 
-/** Undefined for a workflow that has none of our nodes and was not called by one that has. */
+/** Undefined for an execution that is not followed. */
 export const executionOf = (data: IRunExecutionData): Execution | undefined => followed.get(data);
 
 /** One stay of an execution in this process, from its start or resume to its end or parking. */

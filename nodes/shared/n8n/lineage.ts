@@ -96,9 +96,16 @@ export class Lineage {
 		const known = this.lookUp(origin, id);
 		if (known) return focus(origin, known.by, known.sighting);
 		if (typeof json.queue !== 'string') return origin;
-		const isTaken = runsIn(this.data).some(({ runId }) => runId === json.takenBy);
+		const runs = runsIn(this.data);
+		const isTaken = runs.some(({ runId }) => runId === json.takenBy);
+		const reusable = json.reusable === true || runs.find(({ held }) => held?.[id]?.reusable);
 		const role = isTaken ? 'taken' : 'created' in json ? 'created' : 'got';
-		return focus(origin, json.queue, { id, queue: json.queue, role });
+		return focus(origin, json.queue, {
+			id,
+			queue: json.queue,
+			role,
+			reusable: reusable ? true : undefined,
+		});
 	}
 
 	/** Under another name, an ID only chooses among the resources that the item may come from. */
@@ -149,7 +156,8 @@ export class Lineage {
 		if (!role || !place || !id || json.error !== undefined) return undefined;
 		// After lifting one of its two locks, a run still has the resource.
 		const kept = role === 'closed' && json.takenBy ? 'got' : role;
-		return { id, queue: String(json.queue), role: kept, from: { place, node } };
+		const reusable = json.reusable === true || undefined;
+		return { id, queue: String(json.queue), role: kept, reusable, from: { place, node } };
 	}
 
 	private workOut(spot: Spot): Origin {
@@ -161,7 +169,9 @@ export class Lineage {
 			origin = { ...origin, failure: { node, message: task.error.message } };
 
 		const own = this.sightingOf(node, task, item.json);
-		if (own?.role === 'taken') return focus({ layers: origin.layers }, this.layerName(node), own);
+		// To borrow something is no fresh start: the item is still about what it was.
+		if (own?.role === 'taken')
+			return focus(own.reusable ? origin : { layers: origin.layers }, this.layerName(node), own);
 		if (own) return this.withShown(origin, own, node);
 		if (!notesOf(task).role || item.json.found !== false) return this.withOwnId(origin, item.json);
 

@@ -8,6 +8,9 @@ const KEY = 'resourceQueue';
 
 export type Completion = 'auto' | 'always' | 'never';
 
+/** Of a slot or a borrowed resource: the sub-executions down to the one that got it. */
+type GotIn = { path?: string[] };
+
 export interface RememberedRun {
 	runId: string;
 	/** n8n's "retry execution" copies the memory into a new execution, which is a new run. */
@@ -21,7 +24,9 @@ export interface RememberedRun {
 	home?: Home;
 	freeSlotWhenParked: boolean;
 	/** What it has taken or locked, by ID. */
-	held?: Record<string, { queue: string } & Hold>;
+	held?: Record<string, Omit<ResourceRef, 'id'> & Hold & GotIn>;
+	/** Its named slots, for a retry to get again. */
+	slots?: Record<string, { name: string; slots: number; waitMs: number } & GotIn>;
 	/** Sub-executions that were parked side by side. n8n resumes their caller when the first ends. */
 	awaits?: string[];
 	/** If the trigger handed it resources: the trigger's option, and the nodes that could complete them. */
@@ -35,7 +40,12 @@ export interface CallerRun {
 	via: string;
 	/** This execution works for that run, and ends with it. */
 	tied: boolean;
+	/** It held work, and not only something borrowed. */
 	heldAny: boolean;
+	/** This execution ran under a slot of that run, or with something that it had borrowed. */
+	guards?: boolean;
+	/** Set if this execution is a branch of that run; see outermost.ts. */
+	path?: string[];
 }
 
 /** What n8n saves for us with an execution, so that it is still known after a Wait. */
@@ -47,6 +57,8 @@ export interface Memory {
 	handed?: Origin[];
 	/** Names the call that made this sub-execution, and stays the same when Retry On Fail repeats it. */
 	callPath?: string;
+	/** In a sub-workflow: the names that its own Acquire nodes have asked for. */
+	askedFor?: Record<string, true>;
 	/** By node: the key of a Create that n8n may run again. */
 	repeatKeys?: Record<string, { runIndex: number; key: string }>;
 	/** By Complete node and resource: the results that it has given so far. */
@@ -69,6 +81,12 @@ export const runsIn = (data: IRunExecutionData): RememberedRun[] => memoryIn(dat
 export const heldBy = ({ held = {} }: RememberedRun): Array<ResourceRef & Hold> =>
 	Object.entries(held).map(([id, hold]) => ({ id, ...hold }));
 
+export const workOf = (run: RememberedRun): Array<ResourceRef & Hold> =>
+	heldBy(run).filter(({ reusable }) => !reusable);
+
+export const isGuarded = ({ slots = {}, held = {} }: RememberedRun): boolean =>
+	Object.keys(slots).length > 0 || Object.values(held).some(({ reusable }) => reusable);
+
 /** The one of these runs that has taken or locked the resource. */
 export function holderAmong(
 	runs: RememberedRun[],
@@ -86,6 +104,23 @@ export function rememberedRunOf(
 	return runsIn(executionData(context)).find((run) => run.place === place);
 }
 
+function noteOne(
+	run: RememberedRun,
+	{ id, queue, takenBy, locks, version, reusable }: Resource,
+	taken: 'trigger' | 'getNext',
+	path?: string[],
+): void {
+	const held = (run.held ??= {});
+	const [read, write] = [locks.read, locks.write].map(
+		(lock) => (lock?.runId === run.runId && !lock.releaseAt) || undefined,
+	);
+	const common = { queue, version, reusable, path: id in held ? held[id].path : path };
+	if (takenBy !== run.runId && !read && !write) delete held[id];
+	else if (takenBy !== run.runId) held[id] = { ...common, locks: { read, write } };
+	else if (!held[id] || 'locks' in held[id]) held[id] = { ...common, taken };
+	else held[id].version = version;
+}
+
 /** Brings the list of held resources up to date with how these stand now. */
 export function noteHeld(
 	context: IExecuteFunctions,
@@ -93,16 +128,11 @@ export function noteHeld(
 	resources: Resource[],
 	taker: 'trigger' | 'getNext' = 'getNext',
 ): void {
-	const run = rememberedRunOf(context, client);
-	if (!run) return;
-	const held = (run.held ??= {});
-	for (const { id, queue, takenBy, locks, version } of resources) {
-		const [read, write] = [locks.read, locks.write].map(
-			(lock) => (lock?.runId === run.runId && !lock.releaseAt) || undefined,
-		);
-		if (takenBy !== run.runId && !read && !write) delete held[id];
-		else if (takenBy !== run.runId) held[id] = { queue, version, locks: { read, write } };
-		else if (!held[id] || 'locks' in held[id]) held[id] = { queue, version, taken: taker };
-		else held[id].version = version;
+	const own = rememberedRunOf(context, client);
+	const callers = memoryIn(executionData(context))?.callers ?? [];
+	for (const resource of resources) {
+		if (own) noteOne(own, resource, taker);
+		for (const { run, path } of resource.reusable ? callers : [])
+			if (run.place === client.connection.place) noteOne(run, resource, taker, path);
 	}
 }

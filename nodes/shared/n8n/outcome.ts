@@ -75,7 +75,7 @@ function findSpared(
 		failed.data.main[0]?.map((_, item) => lineage.originAt({ source, item })),
 	);
 	const layers = [...origins].flatMap((origin) =>
-		nearest(origin, ({ role }) => role === 'taken' || role === 'closed'),
+		nearest(origin, ({ role, reusable }) => !reusable && (role === 'taken' || role === 'closed')),
 	);
 	const others = layers.flatMap(({ resources }) => resources).filter(({ id }) => !run.held?.[id]);
 	const queues = new Set(others.map(({ queue }) => queue));

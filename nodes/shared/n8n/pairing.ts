@@ -26,8 +26,8 @@ export interface TaskNotes {
 	place?: string;
 	/** By output and item. null where n8n's pairing holds. */
 	marks?: Array<Array<Mark | null>>;
-	/** On Execute Workflow: the sub-executions that are parked, and what their answer will be about. */
-	parked?: { ids: string[]; origin: Origin };
+	/** On Execute Workflow: what the answer of the sub-executions that are parked will be about. */
+	parked?: { origin: Origin };
 }
 
 type Metadata = ITaskMetadata & { resourceQueue?: TaskNotes };

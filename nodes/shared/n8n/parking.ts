@@ -2,7 +2,7 @@ import type { IRunExecutionData, Logger } from 'n8n-workflow';
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import type { Client, RunInfo } from '../../../lib';
+import type { Actor, Client, RunInfo } from '../../../lib';
 import { digest } from '../../../lib/model/digest';
 import { messageOf } from '../../../lib/model/errors';
 import { retainClient } from '../clients';
@@ -22,6 +22,16 @@ const GLANCE_MS = 60_000;
 /** n8n derives its instance ID from the encryption key, which separate installations may share. */
 export function parkingNote(context: AnyContext): string {
 	return `${digest(context.getInstanceId())} ${digest(context.getInstanceBaseUrl() + hostname())}`;
+}
+
+/** The ID of the run that a sub-workflow starts for a caller which is parked, and so cannot be told. */
+export function standInRunId(
+	note: string,
+	{ workflowId, executionId }: Pick<Actor, 'workflowId' | 'executionId'>,
+	data: IRunExecutionData | undefined,
+): string {
+	const startedAt = data?.executionData?.runtimeData?.establishedAt;
+	return digest(JSON.stringify([note.split(' ')[0], workflowId, executionId, startedAt]));
 }
 
 function rememberedIn(
@@ -127,7 +137,10 @@ class Watcher {
 		if (records.some(Boolean)) await sleep(READ_GAP_MS, undefined, { ref: false });
 		const remembered = records.map((record) => rememberedIn(record, run.id)).find(Boolean);
 		const isOwn =
-			isKnown || remembered !== undefined || (isOfWorkflow && isReplaced(rows[0], records[0]));
+			isKnown ||
+			remembered !== undefined ||
+			run.id === standInRunId(this.note, run.actor, records[0]) ||
+			(isOfWorkflow && isReplaced(rows[0], records[0]));
 		if (!isOwn || isWaiting) return isOwn;
 
 		const endings = records.map((record, position) =>

@@ -8,6 +8,7 @@ import { errandsOf, hasErrands } from './calls';
 import { executionOf } from './engine';
 import {
 	executionData,
+	internals,
 	isEditorTest,
 	isErrorWorkflow,
 	onLeaving,
@@ -17,7 +18,7 @@ import {
 } from './internals';
 import { memoryOf, runsIn, type RememberedRun } from './memory';
 import { endingOf, outcomeOfRun } from './outcome';
-import { parkingNote, watchWhileAnyIsParked } from './parking';
+import { parkingNote, standInRunId, watchWhileAnyIsParked } from './parking';
 
 /** An execution has one run for each Redis and namespace that it uses. */
 const bound = new WeakMap<IRunExecutionData, Map<Client['connection'], Promise<Run>>>();
@@ -50,14 +51,22 @@ export function actorOf(context: IExecuteFunctions): Actor {
 export function runOf(context: IExecuteFunctions, client: Client): Promise<Run> {
 	return (
 		existingRunOf(context, client) ??
-		bind(context, client, false, () =>
-			client.as(actorOf(context)).startRun({
-				test: isEditorTest(context),
-				errorHandler: isErrorWorkflow(context) || undefined,
-				inExecution: true,
-			}),
-		)
+		bind(context, client, false, () => begin(context, client.as(actorOf(context))))
 	);
+}
+
+/** A sub-workflow may have started a run for this execution while it was parked. */
+async function begin(context: IExecuteFunctions, client: Client): Promise<Run> {
+	if (internals(context).additionalData.restartExecutionId) {
+		const id = standInRunId(parkingNote(context), client.actor, executionData(context));
+		const run = client.joinRun(id);
+		if (await run.info()) return run.resume().then(() => run);
+	}
+	return client.startRun({
+		test: isEditorTest(context),
+		errorHandler: isErrorWorkflow(context) || undefined,
+		inExecution: true,
+	});
 }
 
 /** Like `runOf`, but starts none. */
@@ -111,7 +120,7 @@ export function hintAtTestRun(context: IExecuteFunctions): void {
 /** An execution whose run is over would do work that has gone to another. */
 export function cancelExecution(context: IExecuteFunctions): void {
 	context.logger.warn(
-		`Resource Queue cancels execution ${context.getExecutionId()}, because its run was stopped, lost its lease or had its resources taken away`,
+		`Resource Queue cancels execution ${context.getExecutionId()}, because its run was stopped, lost its lease or had its resources or a slot taken away`,
 	);
 	executionOf(executionData(context))?.cancel();
 }
@@ -212,6 +221,23 @@ function bind(
 	return opening;
 }
 
+export function describeRun(
+	context: IExecuteFunctions,
+	client: Client,
+	run: Run,
+	freeSlotWhenParked: boolean,
+): RememberedRun {
+	return {
+		runId: run.id,
+		executionId: context.getExecutionId(),
+		nodeName: context.getNode().name,
+		nodeType: context.getNode().type,
+		credentialId: credentialIdOf(context),
+		place: client.connection.place,
+		freeSlotWhenParked,
+	};
+}
+
 function remember(
 	context: IExecuteFunctions,
 	client: Client,
@@ -220,15 +246,8 @@ function remember(
 ): RememberedRun {
 	const { runs } = memoryOf(context);
 	const earlier = runs.find(({ runId }) => runId === run.id);
-	const remembered = Object.assign(earlier ?? {}, {
-		runId: run.id,
-		executionId: context.getExecutionId(),
-		nodeName: context.getNode().name,
-		nodeType: context.getNode().type,
-		credentialId: credentialIdOf(context),
-		place: client.connection.place,
-		freeSlotWhenParked,
-	});
+	const described = describeRun(context, client, run, freeSlotWhenParked);
+	const remembered = Object.assign(earlier ?? {}, described);
 	keepRunWith(remembered, client);
 	if (!earlier) runs.push(remembered);
 	return remembered;

@@ -1,5 +1,5 @@
 // What this package takes from the services of the n8n process. Each of these throws outside n8n.
-import type { ExecutionStatus } from 'n8n-workflow';
+import type { ExecutionStatus, WorkflowExecuteMode } from 'n8n-workflow';
 import { isExecutionId, requireFromN8n } from './internals';
 
 const IDS_PER_QUERY = 900;
@@ -12,6 +12,7 @@ export function serviceOf<Service>(module: string, name: string): Service {
 export interface ExecutionRow {
 	status: ExecutionStatus;
 	workflowId: string;
+	mode: WorkflowExecuteMode;
 }
 
 interface Query {
@@ -35,6 +36,7 @@ export async function readExecutionRows(
 			.select('execution.id', 'id')
 			.addSelect('execution.status', 'status')
 			.addSelect('execution.workflowId', 'workflowId')
+			.addSelect('execution.mode', 'mode')
 			.where('execution.id IN (:...ids)', { ids: ids.slice(start, start + IDS_PER_QUERY) })
 			.getRawMany();
 		for (const row of page) rows.set(String(row.id), row);

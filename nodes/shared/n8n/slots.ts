@@ -3,20 +3,11 @@
 import type { IExecuteFunctions } from 'n8n-workflow';
 import { limitExceeded, messageOf } from '../../../lib/model/errors';
 import { findCapacity, type Capacity } from './capacity';
-import type { Execution } from './engine';
 import { internals, type Internals } from './internals';
+import { executionUnderWay } from './under-way';
 
 /** Those that wait are in memory, which the limit is there to protect. */
 const WAITERS_PER_SLOT = 100;
-
-/** Every execution under way in this process, since any may call a sub-workflow that waits. */
-const underWay = new Map<string | undefined, Internals>();
-
-export function noteUnderWay({ id, engine, finishing }: Execution): void {
-	underWay.set(id, engine);
-	const forget = (): unknown => underWay.get(id) === engine && underWay.delete(id);
-	finishing.then(forget, forget);
-}
 
 /** The ID of the execution in whose slot this one runs. Undefined if it runs in none. */
 function holderOf(execution: Internals, modes: Capacity['modes']): string | undefined {
@@ -24,7 +15,7 @@ function holderOf(execution: Internals, modes: Capacity['modes']): string | unde
 	const parent = runExecutionData.parentExecution;
 	if (mode === 'integrated' && parent && !additionalData.restartExecutionId) {
 		if (parent.shouldResume === false) return undefined;
-		const caller = underWay.get(parent.executionId);
+		const caller = executionUnderWay(parent.executionId)?.engine;
 		if (caller) return holderOf(caller, modes);
 	}
 	return !modes || modes.includes(mode) ? additionalData.executionId : undefined;
@@ -97,7 +88,8 @@ function slotHolderOf(context: IExecuteFunctions): string | undefined {
 	if (!lender) return undefined;
 	const { modes } = lender.capacity;
 	// A worker's job goes on after its execution for an MCP call. Elsewhere such a call has no slot.
-	const execution = underWay.get(context.getExecutionId()) ?? (!modes && internals(context));
+	const execution =
+		executionUnderWay(context.getExecutionId())?.engine ?? (!modes && internals(context));
 	return execution ? holderOf(execution, modes) : undefined;
 }
 

@@ -104,6 +104,15 @@ export class ToolCall {
 		return undefined;
 	}
 
+	/** The run of the session's earlier call that has a slot of this name. */
+	async holderOfSlot(name: string): Promise<Run | undefined> {
+		for (const id of await this.sessionRunIds()) {
+			const run = this.client.joinRun(id);
+			if (await run.hasSlot(name)) return this.joined.set(id, run).get(id);
+		}
+		return undefined;
+	}
+
 	/** What a call has got goes back at no cost if its caller never hears of it. */
 	async end({ failed }: { failed: boolean }): Promise<void> {
 		const own = await this.own?.catch(() => undefined);
@@ -112,7 +121,8 @@ export class ToolCall {
 		for (const run of [...this.joined.values(), ...(own ? [own] : [])]) {
 			try {
 				if (run === own && isUnheard) await run.end({ outcome: 'abandoned' });
-				else await ((await run.held()).length > 0 ? run.renew() : run.end());
+				else if ((await run.held()).length > 0 || (await run.hasSlot())) await run.renew();
+				else await run.end();
 			} catch (error) {
 				warn(this.context, error);
 			}

@@ -11,6 +11,7 @@ export interface Settings {
 	maxAttempts: number;
 	retentionDays: number;
 	retryDelay: number;
+	reusable: boolean;
 	schema: unknown;
 }
 
@@ -53,6 +54,14 @@ export const settingsField = (overrides: Partial<INodeProperties> = {}): INodePr
 			description: 'The wait before the second attempt. It doubles each time, up to an hour.',
 		},
 		{
+			displayName: 'Reusable',
+			name: 'reusable',
+			type: 'boolean',
+			default: true,
+			description:
+				'Whether the queue lends things such as logins. Its resources never finish, and go back when the execution ends.',
+		},
+		{
 			displayName: 'Value Schema',
 			name: 'schema',
 			type: 'json',
@@ -75,6 +84,7 @@ export function settingsOf(given: Partial<Settings>): QueueSettingsInput {
 	if (delayMs !== undefined) settings.retryDelayMs = delayMs;
 	const keptMs = millisecondsOf(given.retentionDays, 'Keep Finished Resources', SECONDS_PER_DAY);
 	if (keptMs !== undefined) settings.retentionMs = keptMs || null;
+	if (given.reusable !== undefined) settings.reusable = given.reusable;
 	if (given.schema !== undefined) {
 		settings.schema = (jsonOf(given.schema, 'Value Schema') ?? null) as Record<string, unknown>;
 	}

@@ -1,7 +1,7 @@
 import type { ResourceRef } from '../../../../lib';
 import { invalidInput, QueueError, quote } from '../../../../lib/model/errors';
 import { executionData, parentOf } from '../../../shared/n8n/internals';
-import { heldBy, runsIn } from '../../../shared/n8n/memory';
+import { runsIn, workOf } from '../../../shared/n8n/memory';
 import {
 	nearest,
 	sightingIn,
@@ -13,7 +13,8 @@ import {
 import { chosenQueue } from '../../../shared/queue-locator';
 import type { Step } from '../../step';
 
-const CLOSING = ['complete', 'fail', 'postpone'];
+const FINISHING = ['complete', 'fail'];
+const CLOSING = [...FINISHING, 'postpone'];
 const BY_ID = 'choose the resource by ID';
 const IDS_NAMED = 10;
 
@@ -24,7 +25,7 @@ function heldLayer(holdings: Holdings, inQueue: (ref: ResourceRef) => boolean): 
 	for (const held of holdings()) {
 		const resources = held
 			.filter(inQueue)
-			.map(({ id, queue }): Sighting => ({ id, queue, role: 'got' }));
+			.map(({ id, queue, reusable }): Sighting => ({ id, queue, reusable, role: 'got' }));
 		if (resources.length > 0) return [{ by: '', behind: [], resources, uncertain: true }];
 	}
 	return [];
@@ -36,7 +37,10 @@ function find(
 	queue: string,
 	holdings: Holdings,
 ): { found: Sighting[]; uncertain: boolean } {
-	const inQueue = (ref: ResourceRef): boolean => !queue || ref.queue.toLowerCase() === queue;
+	const operation = step.parameter<string>('operation', 0);
+	// With its queue picked, a borrowed resource is found, and the store says why it cannot finish.
+	const inQueue = (ref: ResourceRef): boolean =>
+		queue ? ref.queue.toLowerCase() === queue : !(ref.reusable && FINISHING.includes(operation));
 	const among = (
 		layers: Layer[],
 		test: (sighting: Sighting) => boolean,
@@ -57,8 +61,13 @@ function find(
 
 	// What a worker has only looked up on the way is not the work that it means to close.
 	const onWay =
-		(CLOSING.includes(step.parameter('operation', 0)) ? as('taken') : undefined) ??
-		as('taken', 'got', 'closed');
+		(CLOSING.includes(operation) ? as('taken') : undefined) ?? as('taken', 'got', 'closed');
+	// Once the work is closed, what is left to unlock is what was borrowed for it.
+	if (operation === 'unlock' && onWay?.found.every(({ role }) => role === 'closed')) {
+		const isOut = (each: Sighting): boolean =>
+			each.reusable === true && each.role !== 'closed' && inQueue(each);
+		return among(nearest(origin, isOut), isOut) ?? onWay;
+	}
 	if (onWay) return onWay;
 	const held = step.once(`held ${queue}`, () => heldLayer(holdings, inQueue));
 	// A tool's input comes from the model, and a sub-workflow may be handed nothing of the resource.
@@ -69,7 +78,7 @@ function find(
 }
 
 function holdsOnlyTriggers(step: Step): boolean {
-	const held = runsIn(executionData(step.context)).flatMap(heldBy);
+	const held = runsIn(executionData(step.context)).flatMap(workOf);
 	return held.length > 0 && held.every((hold) => 'taken' in hold && hold.taken === 'trigger');
 }
 
@@ -91,7 +100,9 @@ export function assertIdIsFromHere(step: Step, index: number, id: string): void 
 		assertSamePlace(step, sightings[0]);
 }
 
-function adviceForNone(step: Step, { blankFrom }: Origin): string {
+function adviceForNone(step: Step, { blankFrom, layers }: Origin): string {
+	if (!blankFrom && layers.length > 0 && layers.every(({ resources }) => resources[0].reusable))
+		return 'This item comes from a reusable queue, whose resources never finish. Give it back with Unlock, or let the execution end.';
 	if (step.toolCall)
 		return `This session holds none, and what it kept too long has gone back. Get one first, or ${BY_ID}.`;
 	return blankFrom

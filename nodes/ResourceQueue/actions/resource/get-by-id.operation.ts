@@ -17,7 +17,7 @@ async function getOne(step: Step, index: number): Promise<Answer> {
 		return answerWith(step, index, viewer, shown, { nothing: { resourceId: id } });
 	}
 	const options = { locks: await chosenLocks(step, index), ...lockWaitOf(step, index) };
-	const run = callersRun ?? (await gettingRun(step));
+	const run = callersRun ?? (await gettingRun(step, queue));
 	const resource = await run.getById(queue, id, options);
 	return answerWith(step, index, run, resource ? [resource] : [], { nothing: { resourceId: id } });
 }

@@ -1,3 +1,4 @@
+import { noteBorrower } from '../../../shared/n8n/closers';
 import { queueLocator } from '../../../shared/queue-locator';
 import { millisecondsOf, numberOf, tagsOf } from '../../inputs';
 import type { Operation } from '../../operation';
@@ -52,8 +53,10 @@ export const getNext: Operation = {
 				waitMs: millisecondsOf(wait, 'Wait for One'),
 				signal: step.signal,
 			};
-			const run = await gettingRun(step);
+			const run = await gettingRun(step, queue);
 			const { resources, nothing } = await run.take(queue, wanted);
+			if (resources[0]?.reusable)
+				await step.once('borrower', () => noteBorrower(step.context, step.client));
 			return answerWith(step, index, run, resources, { nothing: { ...nothing } });
 		}),
 };

@@ -1,6 +1,7 @@
 // What the Get operations share.
 import type { IDataObject, INodeExecutionData, INodeProperties } from 'n8n-workflow';
 import type { Client, LocksInput, Resource, Run, Unjudged } from '../../../../lib';
+import { parentOf } from '../../../shared/n8n/internals';
 import { hintAtTestRun } from '../../../shared/n8n/run';
 import { noteHeld } from '../../../shared/n8n/memory';
 import { toItems } from '../../../shared/items';
@@ -64,9 +65,13 @@ export function chosenLocks(step: Step, index: number): Promise<LocksInput> {
 }
 
 /** The run, for an operation that takes or locks resources. */
-export function gettingRun(step: Step): Promise<Run> {
+export async function gettingRun(step: Step, queue: string): Promise<Run> {
 	step.once('hint', () => hintAtTestRun(step.context));
-	return step.run();
+	const mayHaveCaller = !step.toolCall && parentOf(step.context);
+	const borrows =
+		mayHaveCaller &&
+		(await step.once(`reusable ${queue}`, () => step.client.queue(queue).isReusable()));
+	return borrows ? (await step.outermost()).run : step.run();
 }
 
 export async function answerWith(
@@ -108,7 +113,7 @@ export async function search(
 		return answerWith(step, index, viewer, page.resources, { files: !listing, unjudged: page });
 	}
 	const locks = await chosenLocks(step, index);
-	const run = await gettingRun(step);
+	const run = await gettingRun(step, queue);
 	const found = await run.search(queue, { where, limit, locks, signal });
 	return answerWith(step, index, run, found.resources, { unjudged: found });
 }

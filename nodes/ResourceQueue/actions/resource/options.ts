@@ -47,7 +47,7 @@ export const keepOption: INodeProperties = {
 	typeOptions: { minValue: 0, maxValue: MOST_KEEP_MINUTES },
 	default: KEEP_MINUTES,
 	description:
-		'How long an MCP client keeps a resource with no further call about it. Then it goes back to the queue.',
+		'How long an MCP client keeps a resource or a slot with no further call about it. Then it is given back.',
 	displayOptions: { show: { '@tool': [true] } },
 };
 
