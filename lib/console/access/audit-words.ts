@@ -30,6 +30,7 @@ const ACTIONS: Record<string, string> = {
 	'runs.stop': 'Stopped runs',
 	'pool.set': 'Saved a pool',
 	'pool.delete': 'Deleted a pool',
+	'slot.free': 'Freed a slot',
 	'flag.set': 'Set a flag',
 	'flag.delete': 'Cleared a flag',
 	'blackout.set': 'Saved a blackout',

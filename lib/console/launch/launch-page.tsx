@@ -6,11 +6,13 @@ import { PageHead } from '../ui/text';
 import { Conditions } from './conditions';
 import { Blackouts, Flags, Pools } from './controls';
 import { RunHistory } from './run-history';
+import { Slots } from './slots';
 
 const PARTS: Array<{ id: string; label: string; View: (props: { params: Params }) => VNode }> = [
 	{ id: 'conditions', label: 'Conditions', View: Conditions },
 	{ id: 'history', label: 'Run history', View: RunHistory },
 	{ id: 'pools', label: 'Pools', View: Pools },
+	{ id: 'slots', label: 'Named slots', View: Slots },
 	{ id: 'flags', label: 'Flags', View: Flags },
 	{ id: 'blackouts', label: 'Blackouts', View: Blackouts },
 ];

@@ -24,7 +24,8 @@ export function QueueSettings({
 	const form = useForm({
 		name: queue?.name ?? '',
 		description: queue?.description ?? '',
-		limited: queue?.maxAttempts !== null,
+		reusable: queue?.reusable ?? false,
+		limited: queue?.reusable || queue?.maxAttempts !== null,
 		attempts: String(queue?.maxAttempts ?? DEFAULTS.maxAttempts),
 		delay: String((queue?.retryDelayMs ?? DEFAULTS.retryDelayMs) / 1000),
 		tidies: !!queue?.retentionMs,
@@ -43,6 +44,7 @@ export function QueueSettings({
 	function changes(): QueueSettingsInput {
 		const settings: QueueSettingsInput = {};
 		if (changed('description')) settings.description = values.description;
+		if (changed('reusable')) settings.reusable = values.reusable;
 		if (changed('limited', 'attempts'))
 			settings.maxAttempts = values.limited ? Number(values.attempts) : null;
 		if (changed('delay')) settings.retryDelayMs = Math.round(Number(values.delay) * 1000);
@@ -88,8 +90,8 @@ export function QueueSettings({
 				placeholder="e.g. Supplier invoices to book"
 				{...bind('description')}
 			/>
-			<Check asSwitch label="Limit attempts" {...bind('limited')} />
-			<div class="fields">
+			{!values.reusable && <Check asSwitch label="Limit attempts" {...bind('limited')} />}
+			<div class="fields" hidden={values.reusable}>
 				<TextField
 					required
 					type="number"
@@ -144,6 +146,14 @@ export function QueueSettings({
 				choices={[['', 'No other queue'], ...[...others].map((name) => [name, name] as const)]}
 				{...bind('failedQueue')}
 			/>
+			<details open={initial.reusable || undefined}>
+				<summary>Lend its resources</summary>
+				<Check asSwitch label="Reusable" {...bind('reusable')} />
+				<p class="hint">
+					For things such as logins. They never finish, and go back when the execution that took
+					them ends.
+				</p>
+			</details>
 			<details open={initial.schema !== '' || undefined}>
 				<summary>Check values as they arrive</summary>
 				<CodeField

@@ -49,7 +49,7 @@ const COLUMNS: Array<Column<QueueRow>> = [
 		id: 'attempts',
 		label: 'Attempts',
 		kind: 'number',
-		cell: (queue) => queue.maxAttempts ?? 'No limit',
+		cell: (queue) => queue.maxAttempts ?? (queue.reusable ? 'Reusable' : 'No limit'),
 	},
 	{ id: 'changed', label: 'Last change', cell: (queue) => <Time at={queue.changedAt} /> },
 	{

@@ -29,6 +29,7 @@ export const openResource = ({ id }: Resource): void => setParams({ resource: id
 
 export function attemptsText(resource: Resource, { maxAttempts }: QueueInfo): string {
 	const { status, attempt, attemptsLeft } = resource;
+	if (resource.reusable) return 'Reusable';
 
 	// What it had left when it was closed is no longer on offer.
 	if (isFinished(status) && attemptsLeft !== 0) return `${attempt} used`;

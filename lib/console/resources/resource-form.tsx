@@ -100,7 +100,9 @@ export function ResourceForm(props: {
 			<fieldset class="fields" disabled={readOnly}>
 				<SelectField
 					label="Status"
-					choices={STATUS_ORDER.map((status) => [status, STATUS_LABELS[status]] as const)}
+					choices={STATUS_ORDER.filter((status) => !(resource.reusable && isFinished(status))).map(
+						(status) => [status, STATUS_LABELS[status]] as const,
+					)}
 					{...bind('status')}
 				/>
 				<TextField

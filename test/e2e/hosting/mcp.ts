@@ -80,6 +80,8 @@ export function describeMcp(world: World) {
 			const tools = {
 				add: ['create', { queue, valueFrom: 'json', value: '{"name":"added"}' }],
 				count: ['count', { queue }],
+				enter: ['acquire', { resource: 'slot', name: queue, wait: 0 }],
+				leave: ['release', { resource: 'slot', name: queue }],
 				take: ['getNext', { queue }],
 				takeBriefly: ['getNext', { queue, options: { keepMinutes: 0.05 } }],
 				awaitWork: ['getNext', { queue, options: { wait: 60 } }],
@@ -109,6 +111,16 @@ export function describeMcp(world: World) {
 					),
 			};
 		}
+
+		test('a slot stays with its session until a later call releases it', async () => {
+			const { session, runs } = await serve([]);
+			const [own, other] = [await session(), await session()];
+			for (const call of [own, own]) expect(await call('enter')).toEqual({ acquired: true });
+			expect(await other('enter')).toMatchObject({ acquired: false });
+			expect(await other('leave')).toEqual({ released: false });
+			expect(await own('leave')).toEqual({ released: true });
+			expect(await runs()).toEqual([]);
+		});
 
 		test('what one call takes, a later one closes, and no run is left', async () => {
 			const { office, session, runs } = await serve([]);

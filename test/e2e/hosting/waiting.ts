@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { waitFor } from '../../support/wait';
 import { queueAction, webhook, type WorkflowNode } from '../../support/workflow';
-import { Office, patiently, setTo } from '../support/office';
+import { approval, Office, patiently, setTo } from '../support/office';
 import { LIMIT, MODES, type World } from './world';
 
 const WAIT_SECONDS = 40;
@@ -66,6 +66,24 @@ export function describeWaiting(world: World) {
 				await expectLimitIntact(office);
 			},
 		);
+
+		test('those that wait for a named slot leave room for its holder to resume', async () => {
+			const office = await open();
+			const acquire = queueAction('acquire', { resource: 'slot', name: office.name });
+			const { n8n, client } = office.site;
+			const sub = await office.sub((start) => [start, acquire]);
+			const path = randomUUID();
+			const hook = webhook(path, { responseMode: 'onReceived' });
+			const holder = await office.publish([hook, sub.call, approval()]);
+			await n8n.callWebhook(path, { json: {} });
+			const [{ id }] = await n8n.waitForExecutions(holder, 1, { status: 'waiting' });
+
+			const call = await serve(office, [acquire, setTo('{ got: true }')]);
+			const answers = times(LIMIT + 1, () => call());
+			await waitFor(async () => (await client.listSlots())[0].waiterCount > LIMIT, patiently);
+			await office.site.approve(id);
+			expect(await Promise.all(answers)).toEqual(times(LIMIT + 1, () => ({ got: true })));
+		});
 
 		test('those that wait for work or for a lock leave room for who brings it', async () => {
 			const [empty, locked] = [await open(), await open(['a'])];
