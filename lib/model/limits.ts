@@ -26,6 +26,8 @@ export const LIMITS = {
 	/** Of named slots: how many one name can have, and how many names one run can hold or await. */
 	slots: 1000,
 	slotNames: 1000,
+	/** How many parts of one run, such as sub-workflows, can hold or await one name side by side. */
+	slotBranches: 100,
 	slotNameLength: 512,
 	handOffResources: 1000,
 	handOffBytes: 32 * MIB,

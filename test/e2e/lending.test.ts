@@ -96,6 +96,21 @@ describe('the outermost execution', () => {
 		expect(await listed(name)).toBeUndefined();
 	});
 
+	test('gives such a slot up at its end, though nothing has told it of one', async () => {
+		const [office, name] = [await open([]), randomUUID()];
+		const answer = office.book.hold();
+		const sub = await office.sub((start) =>
+			chain([start, approval(), slot('acquire', name)], { saveDataSuccessExecution: 'none' }),
+		);
+		const id = await begin([sub.call, named('erp'), office.book.post()]);
+		await site.n8n.waitForExecution(id, { status: 'waiting' });
+		await site.approve((await waitingIn(sub.workflowId))[0]);
+		await until(() => office.book.calls.length === 1);
+		expect(await listed(name)).toMatchObject({ holders: [{ actor: { executionId: id } }] });
+		answer('erp');
+		await freed(name);
+	});
+
 	test('is a sub-workflow itself if nobody waits for it', async () => {
 		const [office, name] = [await open([]), randomUUID()];
 		const sub = await office.sub((start) => [start, slot('acquire', name), approval()], {

@@ -203,6 +203,13 @@ describe('branches of a run', () => {
 		expect(got).toEqual([true, true, false]);
 	});
 
+	test('more than a hundred on one name are refused', async () => {
+		const run = await given.run();
+		const acquire = (n: number) => run.branch([`${n}`]).acquire('erp', { slots: 500 });
+		await Promise.all(Array.from({ length: LIMITS.slotBranches }, (_, n) => acquire(n)));
+		await expect(acquire(-1)).rejects.toEqual(refused('limitExceeded', '100 sub-workflows'));
+	});
+
 	test("the run's own slot is lent to one at a time, and is not theirs to release", async () => {
 		const run = await given.run();
 		const [a, b] = [run.branch(['a']), run.branch(['b'])];

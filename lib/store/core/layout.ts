@@ -207,6 +207,7 @@ export const LUA_LAYOUT = {
 	highPriorityRank: HIGH_PRIORITY_RANK,
 	maxPriority: LIMITS.priority,
 	triggerFilters: LIMITS.triggerFilters,
+	slotBranches: LIMITS.slotBranches,
 	slotNames: LIMITS.slotNames,
 	failuresForOutage: FAILURES_FOR_OUTAGE,
 	eventBacklog: LIMITS.eventBacklog,

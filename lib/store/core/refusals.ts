@@ -138,6 +138,11 @@ export function explainRefusal(facts: RefusalFacts, queue = ''): QueueError {
 			`One run can hold or await at most ${formatCount(LIMITS.slotNames)} names`,
 			'Release some first.',
 		);
+	if (facts.code === 'tooManyBranches')
+		return limitExceeded(
+			`At most ${LIMITS.slotBranches} sub-workflows of one execution can hold or await ${quote(String(facts.name))} side by side`,
+			'Call fewer at a time, or do not wait for them.',
+		);
 	if (facts.code === 'failedQueueLoop') {
 		const [name, target] = [quote(String(facts.name)), quote(String(facts.target))];
 		return invalidInput(

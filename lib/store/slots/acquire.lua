@@ -1,7 +1,7 @@
 -- Gives a branch of a run a slot if it is its turn. Otherwise it stays in line for `stayMs`, or leaves.
 -- In: name (in folded case), title, slots, branch, id, stayMs, ticket (from an earlier answer).
 -- Out: { acquired, repeated }, { ticket, recheckAt } or { holders, holderCount }.
--- Refuses: runEnded, fewerSlots, tooManySlotNames.
+-- Refuses: runEnded, fewerSlots, tooManySlotNames, tooManyBranches.
 local Claims = require('slots/modules/claims')
 local Context = require('core/modules/context')
 local Layout = require('core/modules/layout')
@@ -47,6 +47,8 @@ local function handle(ctx, request)
 		return { acquired = true, repeated = true }
 	elseif not claims[1] and redis.call('HLEN', Claims.key(ctx, 'of', run.id)) >= Layout.slotNames then
 		Context.refuse('tooManySlotNames')
+	elseif not waiting and not usable and #claims >= Layout.slotBranches then
+		Context.refuse('tooManyBranches', { name = request.title })
 	end
 
 	-- One that was too slow to ask again comes back to its old place.

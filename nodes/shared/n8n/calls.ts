@@ -69,7 +69,7 @@ function callersFrom(data: IRunExecutionData, via: string, waits: boolean): Call
 	return [...own, ...(memoryIn(data)?.callers ?? [])].map((caller) => ({
 		...caller,
 		tied: caller.tied && waits,
-		guards: waits && isGuarded(caller.run),
+		guards: caller.tied && waits && isGuarded(caller.run),
 		path: undefined,
 	}));
 }

@@ -5,7 +5,7 @@
 -- A branch is a path such as `7/9/`, and the run itself is ''. The keys are in core/modules/keys.lua.
 local Claims = {}
 
-local PAGE = 100
+local PAGE, BYTES_PER_UNIT = 25, 1024
 
 function Claims.key(ctx, kind, name)
 	return ctx.prefix .. 'slots:' .. kind .. (name and ':' .. name or '')
@@ -20,7 +20,9 @@ function Claims.isWithin(branch, outer)
 end
 
 function Claims.load(ctx, runId, name)
-	return cjson.decode(redis.call('HGET', Claims.key(ctx, 'of', runId), name) or '[]')
+	local stored = redis.call('HGET', Claims.key(ctx, 'of', runId), name) or '[]'
+	ctx.budget = ctx.budget - #stored / BYTES_PER_UNIT
+	return cjson.decode(stored)
 end
 
 function Claims.save(ctx, runId, name, claims)
@@ -32,9 +34,10 @@ function Claims.save(ctx, runId, name, claims)
 end
 
 -- The claim that a member of `holders` or `line` stands for, its run's ID, and all that run's claims on the name.
-function Claims.find(ctx, name, member)
+local function find(ctx, name, member, loaded)
 	local runId, id = string.match(member, '^(.*) (%S+)$')
-	local claims = Claims.load(ctx, runId, name)
+	local claims = loaded[runId] or Claims.load(ctx, runId, name)
+	loaded[runId] = claims
 	for _, claim in ipairs(claims) do
 		if claim.id == id then
 			return claim, runId, claims
@@ -44,9 +47,9 @@ end
 
 -- The first claims of `holders` or `line`, each with its `run`.
 function Claims.first(ctx, kind, name, count)
-	local found = {}
+	local found, loaded = {}, {}
 	for position, member in ipairs(redis.call('ZRANGE', Claims.key(ctx, kind, name), 0, count - 1)) do
-		local claim, runId = Claims.find(ctx, name, member)
+		local claim, runId = find(ctx, name, member, loaded)
 		found[position], claim.run = claim, runId
 	end
 	return found
@@ -75,12 +78,13 @@ end
 
 -- The first in line and its run's ID, once a page of those ahead that have stopped asking is gone.
 function Claims.head(ctx, name)
+	local loaded = {}
 	for dropped = 0, PAGE do
 		local member = redis.call('ZRANGE', Claims.key(ctx, 'line', name), 0, 0)[1]
 		if not member then
 			return nil
 		end
-		local claim, runId, claims = Claims.find(ctx, name, member)
+		local claim, runId, claims = find(ctx, name, member, loaded)
 		if claim.lapsesAt > ctx.now or dropped == PAGE then
 			return claim, runId
 		end
@@ -124,9 +128,9 @@ function Claims.dropAll(ctx, runId)
 		end
 		for _, claim in ipairs(Claims.load(ctx, runId, name)) do
 			unlist(ctx, runId, name, claim)
+			ctx.budget = ctx.budget - 2
 		end
 		Claims.commit(ctx, runId, name, {})
-		ctx.budget = ctx.budget - 2
 	end
 	return true
 end
