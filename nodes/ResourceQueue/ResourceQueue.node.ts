@@ -22,7 +22,8 @@ export class ResourceQueue implements INodeType {
 		},
 		group: ['transform'],
 		version: 1,
-		subtitle: '={{ $parameter.operation + ": " + ($parameter.queue || $parameter.resource) }}',
+		subtitle:
+			'={{ $parameter.operation + ": " + ($parameter.queue || $parameter.name || $parameter.resource) }}',
 		description: 'Put work in a shared queue, and take it with locks, priorities and retries',
 		defaults: { name: 'Resource Queue' },
 		usableAsTool: true,

@@ -192,16 +192,30 @@ test("n8n's Retry gets the slot and the login again before any node, or stops", 
 	]);
 });
 
+test("a sub-workflow that ran under its caller's slot is not retried without it", async () => {
+	const [office, name] = [await open([]), randomUUID()];
+	const steps = [slot('acquire', name), named('bad'), office.book.post()];
+	const sub = await office.sub((start) => [start, ...steps]);
+	await site.n8n.waitForExecution(await begin([sub.call]), { status: 'error' });
+	const [{ id }] = await site.n8n.waitForExecutions(sub.workflowId, 1);
+	expect(errorOf(await site.n8n.retryExecution(id))).toContain(
+		'slots of the execution that called',
+	);
+	expect(office.book.calls).toEqual(['bad']);
+});
+
 test('an editor test waits its turn like any other, and gives the slot back', async () => {
-	const name = randomUUID();
-	const workflow = chain([manualTrigger(), slot('acquire', name)]);
+	const [office, name] = [await open([]), randomUUID()];
+	const sub = await office.sub((start) => [start, slot('acquire', name)]);
+	const workflow = chain([manualTrigger(), sub.call]);
 	const workflowId = await site.n8n.createWorkflow(workflow, [site.credential]);
 	const rival = await site.client.startRun();
 	await rival.acquire(name);
 	const id = await site.n8n.startManually(workflowId);
-	await until(async () => (await listed(name))?.waiterCount);
+	const waiter = await until(async () => (await listed(name))?.waiters[0]);
+	expect(waiter.actor.executionId).toBe(id);
 	await rival.end();
-	expect(outputOf(await site.n8n.waitForExecution(id), 'acquire')).toEqual([{}]);
+	await site.n8n.waitForExecution(id, { status: 'success' });
 	await freed(name);
 });
 

@@ -30,8 +30,7 @@ async function acquireOne(
 	try {
 		await run.branch(path).acquire(name, { slots, waitMs: leftMs, signal: step.signal });
 	} catch (error) {
-		if (hasCode(error, 'timeout')) return error as SlotTimeout;
-		throw error;
+		return hasCode(error, 'timeout') ? (error as SlotTimeout) : Promise.reject(error);
 	}
 	if (remembered) (remembered.slots ??= {})[key] ??= { name, slots, waitMs, path };
 	return undefined;
