@@ -92,7 +92,7 @@ const ROUTES: Record<RouteName, [Who[], (scene: Scene) => object | Promise<objec
 	'work/unlock': [WORKERS, held],
 	'slots/acquire': [WORKERS, named],
 	'slots/release': [WORKERS, slot],
-	'slots/list': [READERS, async (scene) => (await slot(scene)) && {}],
+	'slots/list': [READERS, async (scene) => (await slot({ ...scene, owner: api.admin })) && {}],
 	'slots/free': [MANAGERS, slot],
 	'conditions/list': [READERS, async (scene) => (await condition(scene)) && inQueue(scene)],
 	'conditions/history': [READERS, none],

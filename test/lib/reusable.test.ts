@@ -160,6 +160,11 @@ describe('what cannot work is refused', () => {
 		);
 	});
 
+	test('waiting for a result', () =>
+		expect(logins.waitForResult(login.id, { timeoutMs: 20_000 })).rejects.toEqual(
+			refused('invalidInput', 'never have a result'),
+		));
+
 	test('switching while work is in hand, finished or expiring', async () => {
 		const { invoice, run } = await withInvoiceAndLogin();
 		const switchOn = () => given.queue.update({ reusable: true });

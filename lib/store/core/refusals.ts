@@ -25,6 +25,11 @@ const ABOUT_RESOURCE: Record<string, (facts: RefusalFacts) => [ErrorCode, string
 		'cannot be completed or failed, because that queue is reusable',
 		'Give it back with Unlock, rest it with Postpone, or delete it. It also goes back when the run ends.',
 	],
+	noResult: () => [
+		'invalidInput',
+		'will never have a result, because that queue is reusable',
+		'Do not wait for one.',
+	],
 	notFailed: () => ['notFailed', 'has not failed', 'Only a failed resource can be retried.'],
 	referenceReused: ({ other }) => [
 		'referenceReused',
