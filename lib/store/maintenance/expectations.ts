@@ -21,7 +21,7 @@ export interface QueueState {
 	retentionMs?: number;
 	sweepAfter?: string;
 	tagged?: boolean;
-	groups?: { parallel: number; fair?: boolean };
+	groups?: { parallel: number; fair?: boolean; rate?: { count: number } };
 	rotates?: boolean;
 	unsettled?: boolean;
 	views?: Record<string, View>;

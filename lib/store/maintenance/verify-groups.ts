@@ -6,7 +6,12 @@ const GROUPS_AT_ONCE = 50;
 
 /** The arrivals are Infinity and 0 when the stage is empty. */
 type Stage = { count: number; first: number; last: number };
-type Group = Record<(typeof STAGES)[number], Stage> & { isThrottled: boolean };
+type Group = Record<(typeof STAGES)[number], Stage> & {
+	isThrottled: boolean;
+	/** Those that count toward its rate, and whether a timer will clear them away. */
+	starts: number;
+	startsEnd: boolean;
+};
 
 const arrivalIn = ([member]: string[]): number | undefined =>
 	member === undefined ? undefined : parseInt(member.slice(member.lastIndexOf('\0') + 1));
@@ -20,7 +25,12 @@ function readsOf(own: string, group: string): Command[] {
 			['ZREVRANGEBYLEX', `${own}groups`, to, from, 'LIMIT', 0, 1],
 		];
 	});
-	return [...reads, ['ZSCORE', `${own}throttled`, group]];
+	return [
+		...reads,
+		['ZSCORE', `${own}throttled`, group],
+		['ZLEXCOUNT', `${own}starts`, `[${group}\0`, `(${group}\x01`],
+		['ZSCORE', `${own}rateEnds`, group],
+	];
 }
 
 /** Takes the answers to `readsOf` off the list. */
@@ -29,19 +39,28 @@ function takeGroup(answers: unknown[]): Group {
 		const [count, first, last] = answers.splice(0, 3) as [number, string[], string[]];
 		return [name, { count, first: arrivalIn(first) ?? Infinity, last: arrivalIn(last) ?? 0 }];
 	});
-	return { ...Object.fromEntries(stages), isThrottled: answers.shift() !== null } as Group;
+	const [throttledUntil, starts, startsEndAt] = answers.splice(0, 3);
+	return {
+		...Object.fromEntries(stages),
+		isThrottled: throttledUntil !== null,
+		starts,
+		startsEnd: startsEndAt !== null,
+	} as Group;
 }
 
 function faultsOf(
-	{ held, ready, waiting, queued, isThrottled }: Group,
-	parallel: number,
+	{ held, ready, waiting, queued, isThrottled, starts, startsEnd }: Group,
+	{ parallel, rate }: QueueState['groups'] = { parallel: 1 },
 ): string[] {
-	const room = Math.max(0, parallel - held.count);
+	const room = Math.max(0, Math.min(parallel - held.count, (rate?.count ?? Infinity) - starts));
 	const awaitsOlder = parallel === 1 && waiting.first < Math.min(ready.first, queued.first);
+	// What only its rate holds back needs a timer, unless no start could end.
+	const hasSpare = ready.count < Math.min(parallel - held.count, starts > 0 ? Infinity : room);
 	const faults = [
 		ready.count > (awaitsOlder ? 0 : room) && 'has more ready than it has room for',
 		queued.first < ready.last && 'has one ready before an older one',
-		queued.count > 0 && ready.count < room && !awaitsOlder && !isThrottled && 'waits for nothing',
+		queued.count > 0 && hasSpare && !awaitsOlder && !isThrottled && 'waits for nothing',
+		starts > 0 && !startsEnd && 'has starts that would be kept for ever',
 		isThrottled && queued.count === 0 && 'is throttled, yet has nothing queued',
 	];
 	return faults.filter((fault) => fault !== false);
@@ -104,7 +123,7 @@ export async function verifyGroups(
 		if (names.length === 0) break;
 		bound = `(${names.at(-1)}\x01`;
 		await judgeGroups(namespace, queueId, names, (name, group, { groups }) => {
-			for (const fault of faultsOf(group, groups?.parallel ?? 1))
+			for (const fault of faultsOf(group, groups))
 				findings.problem(`The group "${name}" of ${queueId} ${fault}`);
 		});
 	}
