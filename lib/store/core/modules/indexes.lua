@@ -150,6 +150,9 @@ local function updateForExtra(ctx, r, present, place)
 		ctx.budget = ctx.budget - 1
 		setIndex(ctx, present, queue.keys.groups, '0', Line.memberOf(r))
 		noteDirty(ctx.dirtyGroups, queue, extra.group)
+		if not present then
+			Line.noteEdit(r)
+		end
 	end
 end
 

@@ -14,6 +14,9 @@ function Turns.prepare(r)
 	local extra, isFree = r.extra, Record.isFree(r)
 	if extra.group and not isFree then
 		extra.blocked, extra.supersededBy = extra.blocked or not Record.isInHands(r) or nil, nil
+	elseif extra.group and not r.mayBeReady then
+		-- Only settle.lua makes one of a group ready.
+		extra.blocked = true
 	end
 	Rotation.place(r, isFree and not extra.blocked)
 end

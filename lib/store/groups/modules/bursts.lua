@@ -23,7 +23,7 @@ local function findFirst(line)
 		return nil
 	end
 	local waiting = waitingId and Load.one(line.queue, waitingId)
-	return not (waiting and waiting.since ~= '' and waiting.extra.notBefore) and Load.one(line.queue, firstId)
+	return not (waiting and waiting.extra.burst and waiting.extra.notBefore) and Load.one(line.queue, firstId)
 end
 
 local function newestOf(line)

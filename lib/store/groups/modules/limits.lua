@@ -22,12 +22,23 @@ local function startsAt(group, time)
 	return group .. '\0' .. string.format('%014d', time)
 end
 
+local function endOf(start, rate)
+	return start and string.match(start, '%z(%d+)') + rate.periodMs or nil
+end
+
+-- Returns the bounds of those that are left.
+local function dropOldStarts(ctx, queue, group, rate)
+	local from = '[' .. group .. '\0'
+	ctx.budget = ctx.budget - 1 - redis.call('ZREMRANGEBYLEX', queue.keys.starts, from, '(' .. startsAt(group, ctx.now - rate.periodMs + 1)) / 100
+	return from, Line.beyond(group)
+end
+
 local function rateRoom(ctx, line, rate)
-	local key, from, to = line.queue.keys.starts, '[' .. line.group .. '\0', Line.beyond(line.group)
-	ctx.budget = ctx.budget - redis.call('ZREMRANGEBYLEX', key, from, '(' .. startsAt(line.group, ctx.now - rate.periodMs + 1)) / 100
+	local key, from, to = line.queue.keys.starts, dropOldStarts(ctx, line.queue, line.group, rate)
 	local used = redis.call('ZLEXCOUNT', key, from, to)
-	local oldest = used > 0 and redis.call('ZRANGEBYLEX', key, from, to, 'LIMIT', 0, 1)[1]
-	return math.max(0, rate.count - used), oldest and string.match(oldest, '%z(%d+)') + rate.periodMs or nil
+	-- More than the rate allows have started if it has been lowered since.
+	local nextToEnd = used > 0 and redis.call('ZRANGEBYLEX', key, from, to, 'LIMIT', math.max(0, used - rate.count), 1)[1]
+	return math.max(0, rate.count - used), endOf(nextToEnd, rate)
 end
 
 -- The room for the resource `nextId`. If that is less than the queue allows a group, also the
@@ -80,9 +91,13 @@ function Limits.isTurnOf(ctx, r)
 		and Limits.room(ctx, line, r.id) > 0
 end
 
--- Counts a resource that is being handed out toward its group's rate.
+-- Counts a resource that is being handed out toward its group's rate, and as its turn.
 function Limits.noteStart(ctx, r)
 	local queue, group, rate = r.queue, r.extra.group, settingsOf(r.queue).rate
+	local legacy = Line.legacyOf(queue, group)
+	if legacy then
+		legacy.ticket = nil
+	end
 	if rate then
 		local endsAt = Times.wholeSecond(ctx.now + rate.periodMs)
 		Writes.buffer(ctx.additions, 'ZADD', queue.keys.starts, '0', startsAt(group, ctx.now) .. '\0' .. r.id .. ' ' .. r.version)
@@ -91,8 +106,14 @@ function Limits.noteStart(ctx, r)
 	end
 end
 
+-- Some are left if the period has been lengthened since.
 function Limits.forgetStarts(ctx, queue, group)
-	ctx.budget = ctx.budget - redis.call('ZREMRANGEBYLEX', queue.keys.starts, '[' .. group .. '\0', Line.beyond(group)) / 100
+	local rate = settingsOf(queue).rate
+	local from, to = dropOldStarts(ctx, queue, group, rate)
+	local endsAt = endOf(redis.call('ZREVRANGEBYLEX', queue.keys.starts, to, from, 'LIMIT', 0, 1)[1], rate)
+	if endsAt then
+		redis.call('ZADD', queue.keys.rateEnds, Times.wholeSecond(endsAt), group)
+	end
 end
 
 return Limits

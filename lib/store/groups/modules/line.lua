@@ -25,6 +25,24 @@ function Line.memberOf(r)
 	return r.extra.group .. MARKS[Line.stageOf(r)] .. Record.sortableId(r)
 end
 
+-- Called before an open record of a group is changed. What it keeps for the whole group, which is the
+-- place in the rotation and the ID of the latest, goes into `queue.legacies` for settle.lua to pass on.
+function Line.noteEdit(r)
+	local extra, queue = r.extra, r.queue
+	r.mayBeReady = not extra.blocked and Record.isFree(r)
+	if extra.leads or extra.supersededBy then
+		queue.legacies = queue.legacies or {}
+		local legacy = queue.legacies[extra.group] or {}
+		legacy.ticket = extra.leads and extra.ticket or legacy.ticket
+		legacy.latestId = Record.isOlder(legacy.latestId, extra.supersededBy) and extra.supersededBy or legacy.latestId or extra.supersededBy
+		queue.legacies[extra.group] = legacy
+	end
+end
+
+function Line.legacyOf(queue, group)
+	return queue.legacies and queue.legacies[group]
+end
+
 function Line.read(queue, group)
 	local members = redis.call('ZRANGEBYLEX', queue.keys.groups, '[' .. group .. '\0', '(' .. group .. '\1', 'LIMIT', '0', SAMPLE)
 	-- The stages before `cutAt` are known in full.

@@ -18,20 +18,31 @@ local function block(ctx, Records, r)
 	r.extra.blocked = true
 end
 
-local function unblock(ctx, Records, r, isFirst)
+-- The group keeps its place in the rotation until it is served, whichever resource stands there for it.
+local function lead(ctx, Records, r)
 	Records.edit(ctx, r)
-	r.extra.blocked, r.extra.leads = nil, isFirst and Rotation.isFair(r.queue) or nil
+	local legacy = Line.legacyOf(r.queue, r.extra.group)
+	r.extra.leads, r.extra.ticket = true, legacy and legacy.ticket
 end
 
--- An older resource that comes back takes over the group's place in the rotation.
-local function lead(ctx, Records, r, _, secondId)
-	local former = secondId and Records.load(r.queue, secondId)
+local function unblock(ctx, Records, r, isFirst, firstReadyId)
 	Records.edit(ctx, r)
-	r.extra.leads, r.extra.ticket = true, nil
-	if former and former.extra.leads then
-		Records.edit(ctx, former)
-		r.extra.ticket, former.extra.leads = former.extra.ticket, nil
+	r.extra.blocked, r.mayBeReady = nil, true
+	if isFirst and Record.isOlder(r.id, firstReadyId) then
+		local former = firstReadyId and Records.load(r.queue, firstReadyId)
+		if former and former.extra.leads then
+			Records.edit(ctx, former)
+			former.extra.leads = nil
+		end
+		if Rotation.isFair(r.queue) then
+			lead(ctx, Records, r)
+		end
 	end
+end
+
+local function nameLatest(ctx, Records, r, _, latestId)
+	Records.edit(ctx, r)
+	r.extra.supersededBy = latestId
 end
 
 local function endWith(ctx, _, r, _, latest)
@@ -47,13 +58,17 @@ end
 
 -- Each `find` returns the IDs to change, the change and what else that takes, or nothing.
 
--- Each superseded resource names a newer one, so the newest of them names the one that all end with.
+-- Each superseded resource names a newer one, and the newest of them the latest, with which all end.
 local function findSuperseded(line, most)
 	local newestId = line:last(STAGES.superseded)
 	if not newestId then
 		return nil
 	end
-	local latest = Load.one(line.queue, Load.one(line.queue, newestId).extra.supersededBy)
+	local latestId, legacy = Load.one(line.queue, newestId).extra.supersededBy, Line.legacyOf(line.queue, line.group)
+	if legacy and legacy.latestId and Record.isOlder(latestId, legacy.latestId) then
+		return { newestId }, nameLatest, legacy.latestId
+	end
+	local latest = Load.one(line.queue, latestId)
 	if not latest or latest.extra.group ~= line.group then
 		return line:oldest(STAGES.superseded, most), revive
 	end
@@ -61,16 +76,14 @@ local function findSuperseded(line, most)
 end
 
 local function findUnbalanced(line, most, room)
-	local ready, queuedId = line:count(STAGES.ready), line:first(STAGES.queued)
+	local ready, firstId, queuedId = line:count(STAGES.ready), line:first(STAGES.ready), line:first(STAGES.queued)
 	if ready > room then
 		return line:newest(STAGES.ready, math.min(ready - room, most)), block
-	elseif queuedId and ready < room then
-		return line:oldest(STAGES.queued, math.min(room - ready, most)), unblock
-	elseif queuedId and ready > 0 and Record.isOlder(queuedId, line:last(STAGES.ready)) then
-		return line:newest(STAGES.ready, 1), block
-	elseif ready > 0 and Rotation.isFair(line.queue) then
-		local ids = line:oldest(STAGES.ready, 2)
-		return not Load.one(line.queue, ids[1]).extra.leads and { ids[1] }, lead, ids[2]
+	elseif queuedId and (ready < room or (ready > 0 and Record.isOlder(queuedId, line:last(STAGES.ready)))) then
+		-- With no room for an older one that has come back, the next round blocks the newest.
+		return line:oldest(STAGES.queued, math.max(1, math.min(room - ready, most))), unblock, firstId
+	elseif firstId and Rotation.isFair(line.queue) then
+		return not Load.one(line.queue, firstId).extra.leads and { firstId }, lead
 	end
 end
 
@@ -86,14 +99,16 @@ return function(ctx, Records, queue, group, round)
 	if not ids then
 		Limits.wakeAt(ctx, line, line:first(STAGES.queued) and opensAt)
 		Bursts.update(ctx, line)
+		if queue.legacies then
+			queue.legacies[group] = nil
+		end
 	elseif round > 1 and ctx:isOverBudget() then
 		-- Nothing is taken from the queue until timers.lua has done the rest.
 		queue.state.unsettled = true
 		Limits.wakeAt(ctx, line, 0)
 	else
-		local hasReady = line:first(STAGES.ready)
 		for position, r in Records.each(ctx, queue, ids) do
-			change(ctx, Records, r, position == 1 and not hasReady, argument)
+			change(ctx, Records, r, position == 1, argument)
 		end
 	end
 end

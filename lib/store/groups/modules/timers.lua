@@ -1,5 +1,4 @@
 -- Settles the groups that have come due, and after a change of the queue's settings all of them.
-local Layout = require('core/modules/layout')
 local Limits = require('groups/modules/limits')
 local Line = require('groups/modules/line')
 local Records = require('core/modules/records')
@@ -26,17 +25,14 @@ local function sweep(ctx, queue)
 	return state.groupSweep ~= nil
 end
 
-local function fire(ctx, queue, name)
+local function fire(ctx, queue, name, act)
 	local groups = redis.call('ZRANGEBYSCORE', queue.keys[name], '-inf', ctx.nowText, 'LIMIT', 0, PAGE)
 	for _, group in ipairs(groups) do
 		if ctx:isOverBudget() then
 			return true
 		end
 		redis.call('ZREM', queue.keys[name], group)
-		if name == 'rateEnds' then
-			Limits.forgetStarts(ctx, queue, group)
-		end
-		settle(ctx, queue, group)
+		act(ctx, queue, group)
 	end
 	return #groups == PAGE
 end
@@ -46,11 +42,15 @@ function GroupTimers.processDue(ctx, queue)
 	local state, wasUnsettled = queue.state, queue.state.unsettled
 	state.unsettled = nil
 	local more = sweep(ctx, queue)
-	for _, name in ipairs(Layout.groupTimers) do
-		more = fire(ctx, queue, name) or more
-	end
+	more = fire(ctx, queue, 'pauses', settle) or more
+	more = fire(ctx, queue, 'throttled', settle) or more
 	state.unsettled = state.unsettled or (wasUnsettled and more) or nil
 	return more or state.unsettled
+end
+
+-- This only frees memory, so no take waits for it. Returns whether there is more.
+function GroupTimers.forgetStarts(ctx, queue)
+	return fire(ctx, queue, 'rateEnds', Limits.forgetStarts)
 end
 
 return GroupTimers

@@ -82,6 +82,7 @@ function Timers.processDue(ctx, queue)
 		sweep(ctx, queue)
 	end
 	local chores = state.retentionMs and eachDue(ctx, queue, 'finished', ctx.now - state.retentionMs, Remove.remove) or state.sweepAfter ~= nil
+	chores = GroupTimers.forgetStarts(ctx, queue) or chores
 
 	for name, view in pairs(state.views or {}) do
 		if ctx.now - view.usedAt > IDLE_VIEW_MS then

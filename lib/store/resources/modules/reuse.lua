@@ -9,7 +9,7 @@ local Writes = require('core/modules/writes')
 local Reuse = {}
 
 -- What ties a resource to others, and is no part of the data that a replacement brings.
-local KEPT = { 'shares', 'awaits', 'revoked', 'retriedBy' }
+local KEPT = { 'shares', 'awaits', 'revoked', 'retriedBy', 'ticket', 'leads' }
 
 -- A run that has read it, even with no lock, could go on to close data that it has never seen.
 local function isWaiting(r)
@@ -52,8 +52,8 @@ function Reuse.replace(ctx, r, actor, priority, extra, value, files)
 	if old.files and not files then
 		Writes.buffer(ctx.removals, 'HDEL', queueKeys.files, r.id)
 	end
-	local newest = extra.group and r.queue.state.views and Bursts.newestIn(r.queue, extra.group)
-	if newest then
+	if extra.group then
+		local newest = Bursts.newestIn(r.queue, extra.group) or r
 		Records.edit(ctx, newest)
 		newest.extra.arrivedAt, extra.arrivedAt = ctx.now, ctx.now
 	end
