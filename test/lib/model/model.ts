@@ -1,51 +1,90 @@
 // The rules of the queues, restated as plainly as possible and with no index.
-const KINDS = ['read', 'write'];
-const isOpen = (r) => r.status === 'new' || r.status === 'inProgress';
-const inHands = (r) =>
-	r.taker !== null || KINDS.some((kind) => r.locks[kind] && !r.locks[kind].dated);
-const lockedAgainst = (r, kind, run) => Boolean(r.locks[kind]) && r.locks[kind].run !== run;
-const ownsUndated = (r, run) =>
-	KINDS.some((kind) => r.locks[kind]?.run === run && !r.locks[kind].dated);
+import { inHands, isOpen, KINDS, lockedAgainst, ownsUndated, refuse } from './facts';
+import { Group } from './group';
+import { Rotation } from './rotation';
 
-export class Refusal extends Error {}
-function refuse(code) {
-	throw new Refusal(code);
-}
+const newQueue = (id) => ({
+	id,
+	arrivals: 0,
+	max: 2,
+	paused: false,
+	pausedUntil: 0,
+	groups: { parallel: 1, fair: false, rate: null },
+	byName: new Map(),
+	rotation: new Rotation(),
+	/** By run, the resource from a failed run that it has taken. */
+	alone: new Map(),
+});
 
 export class Model {
+	now = Date.UTC(2040, 0);
 	resources = [];
-	queues = {
-		A: { id: 'Q1', arrivals: 0, max: 2, paused: false },
-		B: { id: 'Q2', arrivals: 0, max: 2, paused: false },
-	};
-	turns = new Map();
+	queues = { A: newQueue('Q1'), B: newQueue('Q2') };
 
 	inOrder(queue) {
 		return this.resources.filter((r) => r.queue === queue).sort((a, b) => b.priority - a.priority);
 	}
 
-	isBlocked(r) {
-		const first = this.sharing(r.queue, r.reference).find(isOpen) ?? r;
-		return first !== r || (r.group !== null && this.turns.get(`${r.queue} ${r.group}`) !== r);
+	groupOf({ queue, group }) {
+		const { byName } = this.queues[queue];
+		if (!byName.has(group)) byName.set(group, new Group(this, queue, group));
+		return byName.get(group);
+	}
+
+	groupsIn(queue) {
+		return [...this.queues[queue].byName.values()];
+	}
+
+	awaitsOlder(r) {
+		return (this.sharing(r.queue, r.reference).find(isOpen) ?? r) !== r;
+	}
+
+	/** Only its group could keep it from being ready. */
+	isFree(r) {
+		const isLocked = r.taker || r.locks.read || r.locks.write;
+		return isOpen(r) && !isLocked && !(r.notBefore > this.now) && !this.awaitsOlder(r);
 	}
 
 	isReady(r) {
-		return (
-			isOpen(r) && !r.taker && !r.locks.read && !r.locks.write && !r.delayed && !this.isBlocked(r)
-		);
+		return this.isFree(r) && (!r.group || this.groupOf(r).ready.includes(r));
+	}
+
+	isInTurn(r) {
+		return !this.awaitsOlder(r) && (!r.group || this.groupOf(r).isTurnOf(r));
+	}
+
+	isPaused(queue) {
+		return this.queues[queue].paused || this.queues[queue].pausedUntil > this.now;
+	}
+
+	/** In queue order, the oldest ready resource of each group, and those with no group. */
+	heads(queue) {
+		const firsts = this.groupsIn(queue).map(({ ready }) => ready[0]);
+		return this.inOrder(queue).filter((r) => (r.group ? firsts.includes(r) : this.isFree(r)));
+	}
+
+	noteStart(r, rivals) {
+		const { rotation, groups } = this.queues[r.queue];
+		rotation.noteServed(r, rivals);
+		if (r.group && groups.rate) this.groupOf(r).starts.push(this.now);
 	}
 
 	/** What happens by itself after each operation. */
 	settle() {
+		const settleGroups = () => {
+			for (const r of this.resources) if (r.group) this.groupOf(r);
+			for (const name of Object.keys(this.queues))
+				for (const group of this.groupsIn(name)) group.settle();
+		};
+		settleGroups();
 		for (const r of this.resources)
-			if (isOpen(r) && r.expired && !inHands(r)) this.finish(r, 'failed');
-		const turns = new Map(
-			[...this.turns].filter(([, r]) => this.resources.includes(r) && isOpen(r) && inHands(r)),
-		);
-		for (const r of this.resources.filter((one) => isOpen(one) && one.group !== null)) {
-			if (!turns.has(`${r.queue} ${r.group}`)) turns.set(`${r.queue} ${r.group}`, r);
-		}
-		this.turns = turns;
+			if (isOpen(r) && r.expiresAt && r.expiresAt <= this.now && !inHands(r))
+				this.finish(r, 'failed');
+		// Twice, since those that end with another can free a follow-up in any group.
+		settleGroups();
+		settleGroups();
+		for (const [name, { rotation, groups }] of Object.entries(this.queues))
+			rotation.keepOnly(groups.fair ? this.heads(name) : []);
 	}
 
 	/** Oldest first. */
@@ -61,7 +100,7 @@ export class Model {
 	}
 
 	create(queue, items, parentId = null) {
-		return items.map(({ value, reference, ifExists, priority, tags, group, when }) => {
+		return items.map(({ value, reference, ifExists, priority, tags, group, ...times }) => {
 			const fresh = {
 				value,
 				priority,
@@ -70,9 +109,12 @@ export class Model {
 				parentId,
 				attempt: 1,
 				left: this.queues[queue].max,
-				delayed: when === 'later',
-				expired: when === 'expired',
+				...times,
+				cameAt: this.now,
 				solo: false,
+				burst: null,
+				superseded: false,
+				inTurn: false,
 			};
 			const blocker = this.blocker(queue, reference);
 			const open = blocker && isOpen(blocker);
@@ -85,14 +127,23 @@ export class Model {
 				!blocker.locks.write &&
 				blocker.touched.size === 0
 			) {
-				Object.assign(blocker, fresh);
+				Object.assign(blocker, fresh, {
+					leftBy: null,
+					unseenBy: blocker.leftBy ?? blocker.unseenBy,
+				});
+				// It keeps its place, but the group is no longer quiet.
+				const newest = group && this.groupOf(blocker).newest;
+				if (newest) newest.cameAt = this.now;
 				return { id: blocker.id, created: false, replaced: true };
 			}
 			if (blocker) blocker.shares = true;
-			const id = `${this.queues[queue].id}-${++this.queues[queue].arrivals}`;
+			const arrival = ++this.queues[queue].arrivals;
+			const id = `${this.queues[queue].id}-${arrival}`;
 			this.resources.push({
 				...fresh,
 				id,
+				arrival,
+				createdAt: this.now,
 				queue,
 				reference,
 				shares: Boolean(blocker),
@@ -108,30 +159,6 @@ export class Model {
 		});
 	}
 
-	take(run, queue, count, { all, any, none }) {
-		const has = (r) => (tag) => r.tags.includes(tag);
-		const fits = (r) =>
-			all.every(has(r)) && !none.some(has(r)) && (any.length === 0 || any.some(has(r)));
-		const inHand = this.inOrder(queue).filter((r) => r.taker === run);
-		const ready = this.inOrder(queue).filter((r) => this.isReady(r) && fits(r));
-		// One from a failed batch is in no run's hands with another of its queue.
-		const firstSolo = ready.findIndex((r) => r.solo);
-		const room = firstSolo > 0 ? firstSolo : firstSolo < 0 ? count : inHand.length > 0 ? 0 : 1;
-		const isBarred = this.queues[queue].paused || inHand.some((r) => r.solo);
-		const taken = isBarred ? [] : ready.slice(0, Math.min(room, count));
-		for (const r of taken) {
-			Object.assign(r, {
-				status: 'inProgress',
-				taker: run,
-				locks: { read: { run }, write: { run } },
-				touched: new Set(),
-			});
-			r.revoked.delete(run);
-			if (r.retriedBy === run) r.retriedBy = null;
-		}
-		return taken.map(({ id }) => id);
-	}
-
 	canGet(r, run, locks) {
 		return !lockedAgainst(r, 'read', run) && !(locks.write && lockedAgainst(r, 'write', run));
 	}
@@ -143,10 +170,15 @@ export class Model {
 	}
 
 	get(r, run, locks) {
+		const isTurn = r.group && !r.inTurn && this.isInTurn(r);
 		this.touch(r, run);
 		for (const kind of KINDS)
 			if (locks[kind])
 				r.locks[kind] = { run, dated: locks[kind] === 'dated' || r.locks[kind]?.dated };
+		if (isTurn && inHands(r)) {
+			r.inTurn = true;
+			this.noteStart(r);
+		}
 		return r.id;
 	}
 
@@ -158,14 +190,14 @@ export class Model {
 
 	getByValue(run, queue, least, locks) {
 		const locking = locks.read || locks.write;
-		if (locking && this.queues[queue].paused) return null;
+		if (locking && this.isPaused(queue)) return null;
 		const found = this.inOrder(queue).find(
 			(r) =>
 				isOpen(r) &&
 				r.value >= least &&
 				this.canGet(r, run, locks) &&
 				!r.revoked.has(run) &&
-				!(locking && this.isBlocked(r)),
+				(!locking || this.isInTurn(r)),
 		);
 		return found ? this.get(found, run, locks) : null;
 	}
@@ -185,24 +217,35 @@ export class Model {
 		r.touched.delete(run);
 	}
 
+	handBack(r, run) {
+		if (r.taker === run) Object.assign(r, { status: 'new', solo: false });
+		this.letGo(r, run);
+		r.leftBy = run;
+		if (r.unseenBy === run) r.unseenBy = null;
+	}
+
 	unlock(run, r, lock) {
 		if (r.revoked.has(run)) refuse('revoked');
 		const owned = () => KINDS.filter((kind) => r.locks[kind]?.run === run);
 		const named = KINDS.filter((kind) => r.locks[kind] && (lock === 'both' || lock === kind));
 		if (named.length > 0 && named.every((kind) => lockedAgainst(r, kind, run))) refuse('locked');
-		if (lock !== 'both' && !owned().includes(lock)) return;
+		if (lock === 'both' ? owned().length === 0 && !r.touched.has(run) : !owned().includes(lock))
+			return;
 		for (const kind of owned()) if (lock === 'both' || lock === kind) delete r.locks[kind];
-		if (owned().length > 0) return;
-		if (r.taker === run) Object.assign(r, { status: 'new', solo: false });
-		this.letGo(r, run);
+		if (owned().length === 0) this.handBack(r, run);
 	}
 
-	finish(r, status) {
+	finish(r, status, endedWith) {
 		Object.assign(r, {
 			status,
 			taker: null,
 			locks: {},
-			delayed: false,
+			notBefore: null,
+			inTurn: false,
+			superseded: false,
+			endedWith,
+			leftBy: null,
+			unseenBy: null,
 			touched: new Set(),
 			retriedBy: null,
 			solo: false,
@@ -229,28 +272,54 @@ export class Model {
 		if (--r.left === 0) return this.finish(r, 'failed');
 		this.letGo(r, run);
 		Object.assign(r, { status: 'new', attempt: r.attempt + 1 });
+		if (r.expiresAt && r.expiresAt <= this.now && !inHands(r)) this.finish(r, 'failed');
+	}
+
+	requireClosable(run, r, holdBack) {
+		if (r.status === 'new' && r.unseenBy === run) refuse('conflict');
+		if (holdBack === 'group' && !r.group) refuse('invalidInput');
+		if (lockedAgainst(r, 'write', run) || (r.taker && r.taker !== run)) refuse('locked');
 	}
 
 	close(run, r, how, children) {
 		if (r.revoked.has(run)) refuse('revoked');
-		if (how === 'postpone' && !isOpen(r)) refuse('resourceFinished');
-		if (how !== 'postpone' && (!isOpen(r) || r.retriedBy === run)) {
+		if (!isOpen(r) || r.retriedBy === run) {
 			return how === r.status || (how === 'retry' && r.status !== 'completed')
 				? this.handOff(run, r, children, how === 'retry')
 				: refuse('contradiction');
 		}
-		if (lockedAgainst(r, 'write', run) || (r.taker && r.taker !== run)) refuse('locked');
-		if (how === 'postpone') {
-			if (r.taker === run) r.solo = false;
-			this.letGo(r, run);
-			Object.assign(r, { status: 'new', delayed: true });
-		} else if (how === 'retry') {
-			this.spendAttempt(r, run);
-			if (isOpen(r)) r.retriedBy = run;
-		} else {
-			this.finish(r, how);
-		}
+		this.requireClosable(run, r);
+		if (how === 'retry') this.spendAttempt(r, run);
+		else this.finish(r, how);
+		if (isOpen(r)) r.retriedBy = run;
 		return this.handOff(run, r, children, false);
+	}
+
+	postpone(run, r, delayMs, holdBack) {
+		if (r.revoked.has(run)) refuse('revoked');
+		if (!isOpen(r)) refuse('resourceFinished');
+		this.requireClosable(run, r, holdBack);
+		this.handBack(r, run);
+		Object.assign(r, { status: 'new', notBefore: this.now + delayMs });
+		if (!holdBack) return;
+		const paused = holdBack === 'group' ? this.groupOf(r) : this.queues[r.queue];
+		paused.pausedUntil = Math.max(paused.pausedUntil, r.notBefore);
+	}
+
+	resume(queue) {
+		Object.assign(this.queues[queue], { paused: false, pausedUntil: 0 });
+	}
+
+	resumeGroup(queue, name) {
+		const group = this.groupOf({ queue, group: name });
+		const wasPaused = group.pausedUntil > this.now;
+		group.pausedUntil = 0;
+		return wasPaused;
+	}
+
+	setGroups(queue, settings) {
+		const { rate } = Object.assign(this.queues[queue].groups, settings);
+		if (!rate) for (const group of this.groupsIn(queue)) group.starts = [];
 	}
 
 	reopen(r) {
@@ -258,7 +327,13 @@ export class Model {
 		const cameAfter =
 			r.shares && other.shares && this.resources.indexOf(other) < this.resources.indexOf(r);
 		if (other !== r && !cameAfter) refuse('referenceReused');
-		Object.assign(r, { status: 'new', attempt: 1, left: this.queues[r.queue].max, expired: false });
+		Object.assign(r, {
+			status: 'new',
+			attempt: 1,
+			left: this.queues[r.queue].max,
+			endedWith: undefined,
+		});
+		if (r.expiresAt <= this.now) r.expiresAt = null;
 	}
 
 	retry(r) {
@@ -281,7 +356,7 @@ export class Model {
 			r.revoked.add(lock.run);
 			r.touched.delete(lock.run);
 		}
-		Object.assign(r, { status: 'new', taker: null, locks: {} });
+		Object.assign(r, { status: 'new', taker: null, locks: {}, superseded: false });
 	}
 
 	setMaxAttempts(queue, max) {
@@ -298,70 +373,19 @@ export class Model {
 				(!r.taker && r.touched.has(run) && ownsUndated(r, run) && !anotherWrites(r)),
 		);
 		const touched = this.resources.filter((r) => r.touched.has(run) && !inHands(r));
-		const candidates = held.length > 0 ? held : touched;
+		// A group that was taken whole fails as one.
+		const units = new Map(this.resources.map((r) => [r, (r.taker && r.burst) || r.id]));
+		const unitsIn = (list) => [...new Set(list.map((r) => units.get(r)))];
+		const suspects = unitsIn(held.length > 0 ? held : touched);
 		const taken = held.filter((r) => r.taker === run);
 		for (const r of [...held, ...touched]) {
-			const company = taken.filter((other) => !r.solo || other.queue === r.queue);
+			const company = unitsIn(taken.filter((other) => !r.solo || other.queue === r.queue));
 			if (outcome !== 'succeeded' && company.length > 1) {
 				if (r.taker === run) Object.assign(r, { status: 'new', solo: true });
-			} else if (outcome === 'rejected' && candidates.length === 1 && candidates[0] === r)
+			} else if (outcome === 'rejected' && suspects.length === 1 && suspects[0] === units.get(r))
 				this.finish(r, 'failed');
 			else if (outcome !== 'succeeded' || r.taker === run) this.spendAttempt(r, run);
 		}
 		for (const r of this.resources) this.letGo(r, run);
-	}
-
-	view(queue) {
-		const all = this.inOrder(queue);
-		const count = (test) => all.filter(test).length;
-		return {
-			resources: all.map(
-				({
-					id,
-					value,
-					reference,
-					priority,
-					tags,
-					group,
-					parentId,
-					status,
-					attempt,
-					left,
-					taker,
-					locks,
-				}) => ({
-					id,
-					value,
-					reference,
-					priority,
-					tags,
-					group,
-					parentId,
-					status,
-					attempt,
-					attemptsLeft: left,
-					takenBy: taker,
-					locks: KINDS.map((kind) =>
-						locks[kind] ? `${locks[kind].run} ${Boolean(locks[kind].dated)}` : null,
-					),
-				}),
-			),
-			counts: {
-				...Object.fromEntries(
-					['new', 'inProgress', 'completed', 'failed'].map((status) => [
-						status,
-						count((r) => r.status === status),
-					]),
-				),
-				total: all.length,
-				ready: count((r) => this.isReady(r)),
-				held: count(inHands),
-				delayed: count((r) => r.delayed || KINDS.some((kind) => r.locks[kind]?.dated)),
-				retrying: 0,
-				inReview: 0,
-				throttledGroups: 0,
-				overdue: 0,
-			},
-		};
 	}
 }
