@@ -124,6 +124,26 @@ describe('a rate for each group', () => {
 		expect(await given.groupKeys()).toEqual([]);
 	});
 
+	test('counts earlier starts under a longer period, and says when a lower count has room', async () => {
+		await given.queue.create(many('a', 5));
+		const run = await given.longRun();
+		for (const seconds of [0, 10, 20]) await given.at(seconds).then(() => serve(run, 1));
+		await given.queue.update({ groups: { rate: { count: 2, periodMs: 100_000 } } });
+		expect(await whyOf()).toEqual([`a rate ${timeAt(110)}`]);
+		await given.at(109);
+		expect(await serve(run)).toEqual([]);
+		await given.at(120);
+		expect(await serve(run)).toEqual(['a4', 'a5']);
+		await given.at(220);
+		await given.client.keepHouse();
+		expect(await given.groupKeys()).toEqual([]);
+	});
+
+	test('below the number at once makes only as many ready, and check agrees', async () => {
+		await given.queue.create(many('a', 5));
+		expect((await given.queue.counts()).ready).toBe(3);
+	});
+
 	test('frees its groups when it is removed', async () => {
 		await given.queue.create(many('a', 5));
 		const run = await given.longRun();
@@ -188,6 +208,30 @@ describe.each([1, 2, 1000])('groups that take turns, %i at once', (parallel) => 
 		const run = await given.run();
 		await run.fail((await run.getNext(WORK))[0], { retry: true });
 		expect(await serve(run)).toEqual(['b1', 'a1', 'a2']);
+	});
+
+	test.each(['replaced', 'deleted', 'expired'])(
+		'keep their place when their first resource is %s',
+		async (how) => {
+			await given.at(0);
+			await takeTurns();
+			const item = { group: 'a', reference: 'r', ifExists: 'replace' };
+			const { id } = await given.add({ ...item, expiresAt: timeAt(1) });
+			await given.queue.create(grouped('a2 b1 b2'));
+			if (how === 'replaced') await given.add({ ...item, value: 'a1' });
+			else await (how === 'deleted' ? given.queue.delete(id) : given.at(1));
+			expect(groupsOf(await serve(await given.run(), 2))).toBe('ab');
+		},
+	);
+
+	test('keep their one place when older resources come back', async () => {
+		await takeTurns();
+		const older = await given.queue.create(grouped('a1 a2'));
+		const run = await given.run();
+		for (const { id } of older) await run.fail({ id, queue: WORK });
+		await given.queue.create(grouped('a3 b1 b2 b3'));
+		await given.person().requeueWhere({ conditions: [{ field: 'status', value: 'failed' }] });
+		expect(await serve(run)).toEqual(['a1', 'b1', 'a2', 'b2', 'a3', 'b3']);
 	});
 
 	test('are listed by priority and arrival all the same, and go back to that order', async () => {

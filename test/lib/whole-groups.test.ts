@@ -62,6 +62,21 @@ describe('a whole group is due', () => {
 		expect(await got(quiet)).toBe('new a2');
 	});
 
+	test('later when its follow-up is replaced, also before any take of whole groups', async () => {
+		const put = (value) => given.add({ value, group: 'a', reference: 'r', ifExists: 'replace' });
+		await put(1);
+		const run = await given.longRun();
+		const [first] = await run.getNext(WORK);
+		await put(2);
+		await given.at(4);
+		await put(3);
+		await run.complete(first);
+		await given.at(8);
+		expect(await got(quiet)).toBe('');
+		await given.at(9);
+		expect(await got(quiet)).toBe('3');
+	});
+
 	test('by priority among those that are, and one with no group at once and alone', async () => {
 		await add('a1');
 		await given.queue.create([{ value: 'x' }, { value: 'y' }]);
@@ -142,6 +157,15 @@ describe("a failed run's group", () => {
 		expect(second.resources.map(({ attempt }) => attempt)).toEqual([2, 2, 2, 2, 1]);
 		await second.run.end({ outcome: 'died' });
 		expect(await statuses()).toBe('failed failed failed failed new');
+	});
+
+	test('does not wait for one of it that a delayed one has replaced', async () => {
+		const item = { group: 'a', reference: 'r', ifExists: 'replace' };
+		await add('a1');
+		await given.add(item);
+		await (await take()).run.end({ outcome: 'failed' });
+		await given.add({ ...item, notBefore: timeAt(1e6) });
+		expect(await got()).toBe('a1');
 	});
 
 	test('fails at once on a business decision', async () => {
@@ -236,6 +260,21 @@ describe('only the latest', () => {
 		await run.queue(WORK).delete(resources[0].id);
 		expect(await got(latest)).toBe('a2');
 	});
+
+	test.each(['deleted', 'failed'])(
+		'still ends the older ones when one between is %s',
+		async (how) => {
+			const [oldest, ...others] = await add('a1 a2 a3 a4');
+			const { run, resources } = await take(latest);
+			for (const { id } of others.slice(0, 2))
+				await (how === 'failed' ? run.fail({ id, queue: WORK }) : given.queue.delete(id));
+			await run.complete(resources[0]);
+			expect(await given.look(oldest)).toMatchObject({
+				status: 'completed',
+				supersededBy: resources[0].id,
+			});
+		},
+	);
 
 	test('leaves one that a person has put back or that is locked', async () => {
 		const [first, second] = await add('a1 a2 a3 a4');
