@@ -12,6 +12,7 @@ import { Child } from '../../scripts/lib/child';
 import { tempFolder } from '../../scripts/lib/temp';
 import { startProxy } from '../support/proxy';
 import { startRedis, type TestRedis } from '../support/redis';
+import { setClock } from '../support/simulated-clock';
 import { waitFor } from '../support/wait';
 import { populate } from './populate';
 
@@ -118,6 +119,39 @@ it('gives back at no cost what was in hand, and leaves a parked run its resource
 	expect(state('abandoned')).toMatchObject({ status: 'new', attempt: 1, takenBy: null });
 	const [parked] = await copy.listRuns({ parkedOnly: true });
 	expect(state('parked')).toMatchObject({ takenBy: parked.id });
+});
+
+it("keeps groups' rates and pauses, which then end on time", async () => {
+	const [original, copy] = [await open('limited'), await open('limited copy')];
+	await original.createQueue('Calls', { groups: { rate: { count: 1, periodMs: 60_000 } } });
+	await original.createQueue('Held back');
+	await original.queue('Calls').create([...'aabb'].map((group) => ({ value: group, group })));
+	await original.queue('Held back').create([{ value: 'x' }, { value: 'y' }]);
+	const run = await original.startRun();
+	const [a, b] = await run.getNext('Calls', { count: 2 });
+	await run.complete(a);
+	await run.postpone(b, { delayMs: 600_000, holdBack: 'group' });
+	await run.postpone((await run.getNext('Held back'))[0], { delayMs: 600_000, holdBack: 'queue' });
+	await run.end();
+	const path = join(folder.path, 'limited.gz');
+	await backUp(original.store, path);
+	await restore(copy.store, path);
+
+	expect(await copy.queue('Calls').groups()).toEqual(await original.queue('Calls').groups());
+	const taker = await copy.startRun({ leaseMs: 3_600_000 });
+	const takenAfter = async (ms: number) => {
+		await setClock(copy, Date.parse(a.updatedAt) + ms);
+		const taken = [
+			...(await taker.getNext('Calls', { count: 9 })),
+			...(await taker.getNext('Held back', { count: 9 })),
+		];
+		return taken.map(({ value }) => value).join('');
+	};
+	expect([await takenAfter(59_999), await takenAfter(60_000), await takenAfter(900_000)]).toEqual([
+		'',
+		'a',
+		'bxy',
+	]);
 });
 
 it('takes one instant of a namespace in use, whose work goes on unharmed', async () => {

@@ -186,3 +186,56 @@ test('every ready resource with a high priority is indexed by its age', async ()
 	await connectOnce();
 	expect(await admin.zcard(`${keys.prefix}${id}:prioritized`)).toBe(1200);
 });
+
+test('groups are put into stages, and then go on in order', async () => {
+	await admin.flushall();
+	let client = await connect({ url: redis.url });
+	const { id } = await client.createQueue('Grouped');
+	const names = Array.from({ length: 200 }, (_, at) => `group ${at}`);
+	const rounds = [1, 2, 3].flatMap((value) => names.map((group) => ({ value, group })));
+	const [delayed] = await client
+		.queue('Grouped')
+		.create([
+			{ value: 1, group: 'delayed', notBefore: Date.now() + 3_600_000 },
+			{ value: 2, group: 'delayed' },
+			...rounds,
+		]);
+	const { id: runId } = await client.startRun({ leaseMs: 3_600_000 });
+	const [held] = await client.joinRun(runId).getNext('Grouped');
+
+	// Format 1 had no stage in a member, and whichever had the turn was not blocked, even if delayed.
+	const own = `${client.store.keys.prefix}${id}:`;
+	const members = await admin.zrange(`${own}groups`, 0, -1);
+	const record = (await admin.hget(`${own}records`, delayed.id))!;
+	const unblocked = record.replace(/"blocked":true,|,"blocked":true/, '');
+	expect(unblocked).not.toBe(record);
+	await admin
+		.multi()
+		.del(`${own}groups`)
+		.zadd(`${own}groups`, ...members.flatMap((member) => [0, member.replace(/\0\d\0/, '\0')]))
+		.hset(`${own}records`, delayed.id, unblocked)
+		.hset(`${own}turns`, { delayed: delayed.id, [held.group!]: held.id })
+		.hset(client.store.keys.catalog, 'format', 1)
+		.exec();
+
+	const before = client;
+	client = await connect({ url: redis.url });
+	expect([await admin.exists(`${own}turns`), await admin.zrange(`${own}groups`, 0, -1)]).toEqual([
+		0,
+		members,
+	]);
+	expect((await verifyNamespace(client.store)).problems).toEqual([]);
+	const run = await client.startRun();
+	const serve = async () => {
+		const taken = await run.getNext('Grouped', { count: 1000 });
+		await Promise.all(taken.map((resource) => run.complete(resource)));
+		return taken.map(({ value }) => value).join('');
+	};
+	expect([await serve(), await serve(), await serve()]).toEqual(
+		[...'123'].map((value) => value.repeat(199)),
+	);
+	await client.joinRun(runId).complete(held);
+	await client.asPerson('Operator').queue('Grouped').requeue(delayed.id, { clearNotBefore: true });
+	expect([await serve(), await serve(), await serve()]).toEqual(['12', '23', '']);
+	await Promise.all([before.close(), client.close()]);
+});

@@ -73,6 +73,57 @@ it('notices a wrong count of held resources', async () => {
 	expect(await problems()).toEqual(["Q4 counts 3 in runs' hands, but there are 2"]);
 });
 
+describe('in a queue whose groups have limits', () => {
+	let id: string;
+	const setGroups = (change: string) =>
+		client.store.connection.redis.eval(
+			`local state = cmsgpack.unpack(redis.call('HGET', KEYS[1], ARGV[1]))
+			state.groups.${change}
+			redis.call('HSET', KEYS[1], ARGV[1], cmsgpack.pack(state))`,
+			1,
+			client.store.keys.catalog,
+			id,
+		);
+	const take = async (options = {}) => (await client.startRun()).getNext('Calls', options);
+
+	// The group a has one in hand and its rate used up, and b has two of its three ready.
+	beforeEach(async () => {
+		const groups = { parallel: 2, rate: { count: 3, periodMs: 3_600_000 } };
+		({ id } = await client.createQueue('Calls', { groups }));
+		await client.queue('Calls').create([...'aaaaabbb'].map((group) => ({ value: 0, group })));
+		const run = await client.startRun();
+		for (const resource of await run.getNext('Calls', { count: 2 })) await run.complete(resource);
+		await take();
+		await take({ wholeGroup: { quietMs: 60_000 } });
+		expect(await problems()).toEqual([]);
+	});
+
+	it.each([
+		['b', 'has more ready than it has room for', () => setGroups('parallel = 1')],
+		['b', 'has more ready than it has room for', () => setGroups('rate.count = 1')],
+		['b', 'waits for nothing', () => setGroups('parallel = 3')],
+		['a', 'waits for nothing', () => raw('DEL', `${id}:throttled`)],
+		['a', 'has starts that would be kept for ever', () => raw('DEL', `${id}:rateEnds`)],
+	])('notices that the group %s %s', async (group, fault, damage) => {
+		await damage();
+		expect(await problems()).toEqual([`The group "${group}" of ${id} ${fault}`]);
+	});
+
+	it('notices a resource in the wrong stage, and a group in hand that could be taken whole', async () => {
+		const { prefix } = client.store.keys;
+		const [view] = await client.store.connection.redis.keys(`${prefix}${id}:view:*`);
+		await raw('ZADD', view.slice(prefix.length), -1, 'a\0');
+		const member = ((await raw('ZRANGE', `${id}:groups`, -1, -1)) as string[])[0];
+		await raw('ZREM', `${id}:groups`, member);
+		await raw('ZADD', `${id}:groups`, 0, member.replace('\x005', '\x003'));
+		expect((await problems()).sort()).toEqual([
+			expect.stringMatching(/-8-.* is missing or misplaced in Q\d+:groups/),
+			expect.stringMatching(/groups lists Q\d+-8-.*, which does not belong there/),
+			expect.stringContaining('lists the group "a", which is not free'),
+		]);
+	});
+});
+
 it('raises no false alarm while the namespace is in use', async () => {
 	await client.createQueue('Busy', { retryDelayMs: 0, retentionMs: 200 });
 	const queue = client.queue('Busy');
