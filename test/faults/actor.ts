@@ -1,30 +1,21 @@
 // One process of the fault harness. It notes in a journal all that it is told and is about to do.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { connect, FinalFailure, QueueError } from '../../lib';
-import type { Client, ConnectOptions, NewResource, Resource, Run } from '../../lib';
+import { connect, FinalFailure } from '../../lib';
+import type { Client, NewResource, Resource, Run } from '../../lib';
 import { activate } from '../../lib/launch/activate';
-import { machineTime, openJournal, STAGES, TRIGGERED, WORKED } from './journal';
-import type { Take, Value } from './journal';
-import { seeded } from './random';
-
-export type Role = 'producer' | 'worker' | 'stepper' | 'launcher';
-
-export interface Part {
-	role: Role;
-	/** Unique to this life of this process. */
-	name: string;
-	seed: string;
-	connection: ConnectOptions;
-	folder: string;
-	leaseMs: number;
-	perSecond: number;
-	clockOffMs: number;
-}
-
-const part = JSON.parse(process.argv[2]) as Part;
-const { leaseMs } = part;
-const random = seeded(`${part.seed} ${part.name}`);
-const note = openJournal(part.folder);
+import { machineTime, STAGES, TRIGGERED, WORKED, type Value } from './journal';
+import {
+	checkpoint,
+	forever,
+	leaseMs,
+	note,
+	noteAll,
+	noteError,
+	part,
+	random,
+	takeOf,
+} from './part';
+import { feed, share } from './sharer';
 
 const RealDate = Date;
 const wrongNow = () => RealDate.now() + part.clockOffMs;
@@ -33,36 +24,10 @@ globalThis.Date = new Proxy(RealDate, {
 	get: (_, name) => (name === 'now' ? wrongNow : Reflect.get(RealDate, name)),
 });
 
-function noteError(error: unknown) {
-	const code = error instanceof QueueError ? error.code : 'crash';
-	note({ type: 'error', code, message: String(error instanceof Error ? error.stack : error) });
-}
-
-async function forever(step: () => Promise<unknown>) {
-	for (;;) await step().catch((error) => (noteError(error), sleep(100)));
-}
-
-const takeOf = ({ id, takenBy, version }: Resource): Take => ({ id, run: takenBy!, version });
-
-function noteAll(type: 'took' | 'releasing' | 'completed', resources: Resource[]) {
-	const at = machineTime();
-	const entries = resources.map((each) => {
-		const { key, savedBy } = each.value as Value;
-		return { type, ...takeOf(each), key, attempt: each.attempt, savedBy, at };
-	});
-	note(...entries);
-}
-
-/** A write in the middle of the work, which only a run with a lease may make. */
-async function checkpoint(run: Pick<Run, 'id' | 'modify'>, resource: Resource) {
-	const at = machineTime();
-	await run.modify(resource, { merge: true, value: { savedBy: resource.version }, waitMs: 0 });
-	note({ type: 'alive', run: run.id, at });
-}
-
 /** With references a failed call is repeated. Without, it is left in doubt. */
 async function produce(client: Client) {
 	let count = 0;
+	if (part.hasSharers) void feed(client);
 	await forever(async () => {
 		const share = random();
 		const queue = share < 0.68 ? WORKED : share < 0.92 ? TRIGGERED : STAGES[0];
@@ -165,7 +130,9 @@ async function launch(client: Client) {
 }
 
 async function main() {
-	const play = { producer: produce, worker: work, stepper: step, launcher: launch }[part.role];
+	const play = { producer: produce, worker: work, stepper: step, launcher: launch, sharer: share }[
+		part.role
+	];
 	for (;;) {
 		try {
 			return await play(await connect({ ...part.connection, name: part.name }));

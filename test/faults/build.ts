@@ -2,6 +2,12 @@ import { build } from 'esbuild';
 import { cp, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 
+const SHARING = {
+	faults: { killProcess: 4 },
+	timing: { gapMs: 1500, perSecond: 100, resources: 300 },
+	roles: ['producer', 'sharer'],
+} as const;
+
 /** Bugs put in on purpose, each with the violation that the checker must then report. */
 export const BREAKAGES = {
 	'a repeated call is run again': {
@@ -40,6 +46,69 @@ export const BREAKAGES = {
 		timing: { gapMs: 500 },
 		roles: ['producer', 'worker'],
 		reported: /given twice/,
+	},
+	'a group forgets what is in hand': {
+		...SHARING,
+		file: 'groups/modules/limits.lua',
+		from: / - line:count\(STAGES\.held\)/,
+		to: '',
+		reported: /of tenant \d+ were in hand at once/,
+	},
+	'a rate counts only half its period': {
+		...SHARING,
+		file: 'groups/modules/limits.lua',
+		from: /ctx\.now - rate\.periodMs/,
+		to: 'ctx.now - rate.periodMs / 2',
+		reported: /started within one period/,
+	},
+	'a Postpone holds no group back': {
+		...SHARING,
+		file: 'groups/modules/pauses.lua',
+		from: /state\.pausesGroups = true/,
+		to: '',
+		reported: /while it was held back/,
+	},
+	"a group's starts are never cleared away": {
+		...SHARING,
+		file: 'groups/modules/limits.lua',
+		from: /Writes\.buffer\(.*rateEnds.*/,
+		to: '',
+		reported: /starts is left/,
+	},
+	"a failed run's group comes back in parts": {
+		...SHARING,
+		file: 'groups/modules/bursts.lua',
+		from: /waiting\.extra\.burst/,
+		to: 'false',
+		reported: /came again without/,
+	},
+	'superseded ones complete although the latest failed': {
+		...SHARING,
+		file: 'groups/modules/settle.lua',
+		from: /markFinished\(ctx, r, reason\)/,
+		to: 'markFinished(ctx, r)',
+		reported: /did not end with/,
+	},
+	'a follow-up does not wait': {
+		...SHARING,
+		file: 'resources/modules/reuse.lua',
+		from: /Record\.isOpen\(r\) or nil/,
+		to: 'nil',
+		reported: /before .* of its row/,
+	},
+	'a name has a slot too many': {
+		...SHARING,
+		file: 'slots/modules/claims.lua',
+		from: />= math\.min/,
+		to: '> math.min',
+		reported: /held a slot at once/,
+	},
+	'a borrowed resource spends attempts': {
+		...SHARING,
+		file: 'runs/modules/ending.lua',
+		from: /if r\.queue\.state\.reusable then/,
+		to: 'if false then',
+		reported: /did not come back/,
 	},
 } as const;
 export type Breakage = keyof typeof BREAKAGES;

@@ -1,7 +1,10 @@
 import type { Client, Resource } from '../../lib';
 import { verifyNamespace } from '../../lib/store/maintenance/verify';
-import { QUEUES, readJournals, REJECTED, STAGES, WORKED } from './journal';
-import type { Entry, Span, Take, Value } from './journal';
+import { checkLeftovers, checkSharing, checkSuperseded } from './check-sharing';
+import { arrivalOf, groupBy, nameOf, readEvidence } from './evidence';
+import type { Evidence, Report, Took } from './evidence';
+import { CALLS, QUEUES, REJECTED, ROWS, SHARED_QUEUES, STAGES, WORKED } from './journal';
+import type { Span, Take, Value } from './journal';
 
 /** What the faults may cause. Anything else, such as `locked`, means that a resource was shared. */
 const EXPECTED_ERRORS = ['redisUnreachable', 'redisFull', 'redisUnsafe', 'runEnded'];
@@ -10,20 +13,6 @@ const AFTER_LOSS = ['resourceNotFound', 'resourceFinished', 'locked', 'contradic
 
 /** What Redis was made to lose: takes and closes at any time, and creations in these spans. */
 export type Losses = Span[] | undefined;
-
-type Took = Extract<Entry, { type: 'took' }>;
-type Report = (violation: string) => void;
-
-const nameOf = ({ id, run, version }: Take) => `${id} ${run} ${version}`;
-
-function groupBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => string) {
-	const groups = new Map<string, Item[]>();
-	for (const item of items) {
-		const key = keyOf(item);
-		if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-	}
-	return groups;
-}
 
 export async function readAll(client: Client, queues: string[]) {
 	const pages = queues.map((name) =>
@@ -34,43 +23,58 @@ export async function readAll(client: Client, queues: string[]) {
 
 /** Compares what the processes were told with what Redis holds at the end. */
 export async function check(client: Client, folder: string, losses: Losses) {
-	const byType = groupBy(readJournals(folder), ({ type }) => type);
-	const all = <Type extends Entry['type']>(type: Type) =>
-		(byType.get(type) ?? []) as Array<Extract<Entry, { type: Type }>>;
+	const evidence = readEvidence(folder);
+	const { all, takes } = evidence;
 	const resources = await readAll(client, QUEUES);
-	const takes = groupBy(all('took'), ({ id }) => id);
-	for (const list of takes.values()) list.sort((a, b) => a.version - b.version);
+	const shared = await readAll(client, Object.keys(SHARED_QUEUES));
+	const everything = [...resources, ...shared];
 	const acknowledged = all('created').flatMap(({ items }) => items);
 
 	const violations = [...(await verifyNamespace(client.store)).problems];
 	const report: Report = (violation) => void violations.push(violation);
 	const isKept = ({ from, to }: Span) => !losses?.some((loss) => from < loss.to && to > loss.from);
 	const kept = all('created').flatMap((entry) => (isKept(entry) ? entry.items : []));
-	checkExistence(resources, kept, report);
-	checkIds(resources, acknowledged, all('took'), report);
+	checkExistence(
+		everything.filter(({ queue }) => queue !== ROWS),
+		kept,
+		report,
+	);
+	checkIds(everything, acknowledged, all('took'), report);
 	checkChildren(resources, report);
 	checkCopies(resources, await readAll(client, [REJECTED]), report);
-	for (const { id, status, value } of resources)
+	for (const { id, status, value } of everything.filter(({ supersededBy }) => !supersededBy))
 		if (status !== (value.poison ? 'failed' : 'completed')) report(`${id} ended as ${status}`);
+	checkSuperseded(shared, report);
+	await checkLeftovers(client, report);
 	if (!losses) {
+		checkSharing(shared, evidence, report);
 		checkEndings(resources, takes, all('completed'), report);
-		checkHolding(takes, all('releasing'), all('alive'), report);
+		checkHolding(takes, evidence.heldUntil, report);
 		checkGroups(resources, takes, report);
 		checkCheckpoints(resources, takes, report);
 	}
 	const expected = [...EXPECTED_ERRORS, ...(losses ? AFTER_LOSS : [])];
-	const existing = new Set(resources.map(({ id }) => id));
+	const existing = new Set(everything.map(({ id }) => id));
 	const errors = groupBy(all('error'), ({ code }) => code);
 	for (const [code, [{ message }]] of errors)
 		if (!expected.includes(code)) report(`Unexpected error ${code}: ${message}`);
 
 	return {
 		violations,
-		resources: resources.length,
+		resources: everything.length,
 		acknowledged: acknowledged.length,
 		lost: acknowledged.filter(([, id]) => !existing.has(id)).length,
 		children: resources.filter(({ parentId }) => parentId).length,
 		takes: all('took').length,
+		sharing: {
+			calls: shared.filter(({ queue }) => queue === CALLS).length,
+			holdBacks: all('heldBack').length,
+			bursts: all('burst').length,
+			superseded: shared.filter(({ supersededBy }) => supersededBy).length,
+			revisions: all('revised').flatMap(({ rows }) => rows).length,
+			slots: all('slot').length,
+			loans: all('took').filter(({ key }) => key.startsWith('login')).length,
+		},
 		errors: Object.fromEntries([...errors].map(([code, list]) => [code, list.length])),
 	};
 }
@@ -147,25 +151,15 @@ function checkCheckpoints(
 	}
 }
 
-/** A run holds a resource for as long as Redis accepts its calls and it has not let go. */
 function checkHolding(
 	takes: Map<string, Took[]>,
-	releases: Array<Take & { at: number }>,
-	signsOfLife: Array<{ run: string; at: number }>,
+	heldUntil: Evidence['heldUntil'],
 	report: Report,
 ) {
-	const releasedAt = new Map(releases.toReversed().map((each) => [nameOf(each), each.at]));
-	const aliveAt = new Map<string, number>();
-	for (const { run, at } of signsOfLife) aliveAt.set(run, Math.max(at, aliveAt.get(run) ?? 0));
-
 	for (const [id, list] of takes) {
 		list.slice(1).forEach((next, at) => {
 			const before = list[at];
-			const heldUntil = Math.min(
-				releasedAt.get(nameOf(before)) ?? Infinity,
-				aliveAt.get(before.run) ?? 0,
-			);
-			if (before.version === next.version || heldUntil > next.at)
+			if (before.version === next.version || heldUntil(before) > next.at)
 				report(`${id} was held by ${before.run} and ${next.run} at once`);
 		});
 	}
@@ -185,10 +179,9 @@ export function checkChildren(resources: Array<Resource<Value>>, report: Report,
 
 /** The take that finished a resource comes before any that finished a later one of its group. */
 function checkGroups(resources: Resource[], takes: Map<string, Took[]>, report: Report) {
-	const arrival = ({ id }: Resource) => Number(id.split('-')[1]);
 	const grouped = resources.filter(({ group }) => group);
 	for (const members of groupBy(grouped, ({ queue, group }) => `${queue} ${group}`).values()) {
-		const ordered = members.sort((a, b) => arrival(a) - arrival(b));
+		const ordered = members.sort((a, b) => arrivalOf(a) - arrivalOf(b));
 		ordered.slice(1).forEach(({ id }, at) => {
 			if ((takes.get(id)?.[0].at ?? Infinity) < (takes.get(ordered[at].id)?.at(-1)?.at ?? 0))
 				report(`${id} was taken before ${ordered[at].id} of its group was done`);

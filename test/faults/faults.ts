@@ -12,6 +12,7 @@ const WRITES = {
 	worker: /"closes"/,
 	stepper: /"handOff"|"take"/,
 	launcher: /"outcome"|"position"/,
+	sharer: /"take"|"slots"|"outcome"/,
 };
 
 /** Done to one process. Several can be under way, each to another. */

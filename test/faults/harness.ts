@@ -1,11 +1,11 @@
 import { connect, type Client } from '../../lib';
 import { tempFolder } from '../../scripts/lib/temp';
 import { sleep, waitFor } from '../support/wait';
-import type { Role } from './actor';
 import { buildActor, type Breakage } from './build';
 import { check } from './checker';
 import { isServerFault, PROCESS_FAULTS, SERVER_FAULTS, type Fault } from './faults';
-import { QUEUES, REJECTED, WORKED } from './journal';
+import { LOGIN_COUNT, LOGINS, QUEUES, REJECTED, SHARED_QUEUES, WORKED } from './journal';
+import type { Role } from './part';
 import { seeded, type Random } from './random';
 import { Player, startServers, type ServerKind, type Servers } from './stage';
 
@@ -25,7 +25,7 @@ export interface Plan {
 	breakage?: Breakage;
 }
 
-const ROLES: Role[] = ['producer', 'worker', 'stepper', 'launcher'];
+const ROLES: Role[] = ['producer', 'worker', 'stepper', 'launcher', 'sharer'];
 /** Work that has stood still for this long is stuck. It is longer than any recovery takes. */
 const STUCK_MS = 45_000;
 
@@ -47,7 +47,19 @@ export async function runHarness(plan: Plan) {
 				maxAttempts: null,
 				...(name === WORKED ? { retryDelayMs: 5, failedQueue: REJECTED } : { retryDelayMs }),
 			});
-		const script = { seed, bundle, folder: folder.path, perSecond: plan.perSecond / 2 };
+		for (const [name, settings] of Object.entries(SHARED_QUEUES))
+			await client.createQueue(name, { maxAttempts: null, retryDelayMs: 20, ...settings });
+		await client.createQueue(LOGINS, { reusable: true });
+		await client
+			.queue(LOGINS)
+			.create(Array.from({ length: LOGIN_COUNT }, (_, at) => ({ value: { key: `login ${at}` } })));
+		const script = {
+			seed,
+			hasSharers: roles.includes('sharer'),
+			bundle,
+			folder: folder.path,
+			perSecond: plan.perSecond / 2,
+		};
 		for (const role of roles)
 			for (const copy of 'AB') players.push(await Player.enter(role, role + copy, script, servers));
 		await waitFor(async () => (await count(client)).finished > 0, { timeoutMs: 60_000 });
@@ -104,7 +116,7 @@ async function doFaults(plan: Plan, random: Random, servers: Servers, players: P
 
 async function count(client: Client) {
 	const counts = (await client.listQueues()).flatMap(({ name, counts }) =>
-		name === REJECTED ? [] : counts,
+		name === REJECTED || name === LOGINS ? [] : counts,
 	);
 	const total = counts.reduce((sum, each) => sum + each.total, 0);
 	return { total, finished: counts.reduce((sum, each) => sum + each.completed + each.failed, 0) };

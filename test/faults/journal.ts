@@ -9,6 +9,20 @@ export const QUEUES = [WORKED, TRIGGERED, ...STAGES];
 /** The failed queue of WORKED. Nobody works on it. */
 export const REJECTED = 'Rejected';
 
+/** The sharers' queues: limits for each tenant, bursts, only the latest, and replacing. */
+export const [CALLS, CHATS, DRAFTS, ROWS] = ['Calls', 'Chats', 'Drafts', 'Rows'];
+export const TENANTS = { parallel: 2, fair: true, rate: { count: 4, periodMs: 500 } };
+export const SHARED_QUEUES = {
+	[CALLS]: { groups: TENANTS },
+	[CHATS]: {},
+	[DRAFTS]: {},
+	[ROWS]: {},
+};
+export const GATHERING = { quietMs: 150, longestWaitMs: 600 };
+/** A reusable queue, and a name with its number of slots. */
+export const [LOGINS, LOGIN_COUNT] = ['Logins', 3];
+export const [SLOT, SLOTS] = ['erp', 2];
+
 export interface Value {
 	/** Unique in its queue. A child has its parent's. */
 	key: string;
@@ -16,6 +30,8 @@ export interface Value {
 	poison?: boolean;
 	/** The version of the take that last saved a checkpoint. */
 	savedBy?: number;
+	/** Of a row, which keeps its key when it is replaced. */
+	revision?: number;
 }
 
 /** One take of one resource. */
@@ -28,13 +44,28 @@ export interface Take {
 export type Entry =
 	/** Redis acknowledged these (key and ID), which were first sent at `from`. */
 	| { type: 'created'; items: Array<[string, string]>; from: number; to: number }
-	/** Written before any work on it. */
-	| (Take & { type: 'took'; key: string; attempt: number; savedBy?: number; at: number })
+	/** Written before any work on it. `redisAt` is when it was taken, by Redis's clock. */
+	| (Take & {
+			type: 'took';
+			key: string;
+			attempt: number;
+			savedBy?: number;
+			at: number;
+			redisAt: number;
+	  })
 	/** Written before the run does anything that could let go of it. */
 	| (Take & { type: 'releasing'; at: number })
 	/** Redis accepted a call that this run began at this time. */
 	| { type: 'alive'; run: string; at: number }
 	| (Take & { type: 'completed' })
+	/** Redis acknowledged these revisions of rows. */
+	| { type: 'revised'; rows: Value[] }
+	/** A run got these together, in this order. */
+	| { type: 'burst'; takes: Take[] }
+	/** A Postpone held back a tenant or, with none, all of them. The times are Redis's. */
+	| ({ type: 'heldBack'; group: string | null } & Span)
+	/** A run had a slot all this time. */
+	| ({ type: 'slot' } & Span)
 	| { type: 'error'; code: string; message: string };
 
 /** A stretch of `machineTime`. */

@@ -4,7 +4,7 @@ import { ask, DURABLE, PASSWORD, startSentinel, stopAll } from '../reliability/s
 import { startProxy, type FaultProxy } from '../support/proxy';
 import { startRedis, type TestRedis } from '../support/redis';
 import { sleep, waitFor } from '../support/wait';
-import type { Part, Role } from './actor';
+import type { Part, Role } from './part';
 import type { Losses } from './checker';
 
 export const LEASE_MS = 1500;
@@ -78,7 +78,9 @@ async function startBehindOneAddress(): Promise<Servers> {
 	};
 }
 
-export type Script = Pick<Part, 'seed' | 'folder' | 'perSecond'> & { bundle: string };
+export type Script = Pick<Part, 'seed' | 'folder' | 'perSecond' | 'hasSharers'> & {
+	bundle: string;
+};
 
 /** One of the processes, with a proxy of its own unless Redis is under Sentinel. */
 export class Player {
