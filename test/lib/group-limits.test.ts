@@ -245,6 +245,17 @@ describe.each([1, 2, 1000])('groups that take turns, %i at once', (parallel) => 
 	});
 });
 
+test('a group that one take serves at two priorities gets no extra turn', async () => {
+	await given.queue.update({ groups: { fair: true, parallel: 5 } });
+	await given.queue.create([
+		...grouped('b1 b2 a1 a2'),
+		...many('a', 1, { value: 'urgent', priority: 1 }),
+	]);
+	const run = await given.run();
+	expect(values(await run.getNext(WORK, { count: 3 }))).toEqual(['urgent', 'b1', 'a1']);
+	expect(await serve(run)).toEqual(['b2', 'a2']);
+});
+
 describe('a Postpone that holds back', () => {
 	let run, first;
 	beforeEach(async () => {

@@ -130,6 +130,17 @@ test('it comes in order also when one call cannot take it, up to 1,000', async (
 	expect(values(resources).map((text) => parseInt(text))).toEqual([...Array(1000).keys()]);
 });
 
+test('each of many groups comes due under each of many quiet times', async () => {
+	const quietTimes = Array.from({ length: 20 }, (_, at) => ({ quietMs: 1000 + at }));
+	for (const quiet of quietTimes) await take(quiet);
+	await given.queue.create(Array.from({ length: 300 }, (_, value) => ({ value, group: value })));
+	for (const quiet of quietTimes) expect((await take(quiet)).nothing.waitingGroups).toBe(300);
+	await given.at(2);
+	const run = await given.longRun();
+	expect(await run.getNext(WORK, { count: 299 })).toHaveLength(299);
+	expect(await got(quietTimes[7])).toBe('299');
+});
+
 test("it counts once toward its group's rate", async () => {
 	await given.queue.update({ groups: { rate: { count: 2, periodMs: 60_000 } } });
 	const bursts = [];

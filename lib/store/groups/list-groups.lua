@@ -16,6 +16,7 @@ local function gatheredAt(ctx, line)
 	for name, view in pairs(line.queue.state.views or {}) do
 		local isInUse = view.gathers and ctx.now - view.usedAt < 180000
 		local at = isInUse and tonumber(redis.call('ZSCORE', Keys.view(line.queue, name), line.group .. '\0'))
+		ctx.budget = ctx.budget - (isInUse and 0.5 or 0)
 		earliest = at and math.min(at, earliest or at) or earliest
 	end
 	return earliest and earliest > ctx.now and earliest or nil

@@ -11,7 +11,8 @@ local Record = require('core/modules/record')
 local Rotation = require('groups/modules/rotation')
 
 local STAGES = Layout.groupStages
-local DUE_PAGE = 100
+local DUE_PAGE, PLACED_PER_CALL = 100, 1000
+local NONE = {}
 
 local Bursts = {}
 
@@ -31,39 +32,57 @@ local function newestOf(line)
 	return id and Load.one(line.queue, id)
 end
 
-local function dueAt(line, first, gathers)
-	local supersededId, newest = line:first(STAGES.superseded), newestOf(line)
-	if line:count(STAGES.superseded) + line:count(STAGES.ready) + line:count(STAGES.queued) >= gathers.size then
-		return 0
-	end
-	local oldest = supersededId and Load.one(line.queue, supersededId) or first
-	return math.min((newest.extra.arrivedAt or Record.createdAt(newest)) + gathers.quietMs, Record.createdAt(oldest) + gathers.longestWaitMs)
-end
-
--- Puts the group where it belongs in one view.
-function Bursts.place(ctx, line, key, view)
+-- What every view needs to know of a group that could be handed out, or false.
+local function describe(ctx, line)
 	local first = findFirst(line)
 	ctx.budget = ctx.budget - 2
-	if not first or not Indexes.matchesView(view, Indexes.setOf(first.extra.tags)) then
+	if not first then
+		return false
+	end
+	local supersededId, newest = line:first(STAGES.superseded), newestOf(line)
+	return {
+		tags = Indexes.setOf(first.extra.tags),
+		dueScore = Rotation.dueScoreOf(first),
+		size = line:count(STAGES.superseded) + line:count(STAGES.ready) + line:count(STAGES.queued),
+		oldestAt = Record.createdAt(supersededId and Load.one(line.queue, supersededId) or first),
+		newestAt = newest.extra.arrivedAt or Record.createdAt(newest),
+	}
+end
+
+local function place(ctx, line, burst, key, view)
+	if not burst or not Indexes.matchesView(view, burst.tags) then
 		return redis.call('ZREM', key, line.group .. '\0')
 	end
-	local at = dueAt(line, first, view.gathers)
-	local score = at <= ctx.now and Rotation.dueScoreOf(first) or at
+	local gathers = view.gathers
+	local at = burst.size >= gathers.size and 0 or math.min(burst.newestAt + gathers.quietMs, burst.oldestAt + gathers.longestWaitMs)
 	-- Whoever waits looks again at the earlier time anyway.
-	if redis.call('ZADD', key, score, line.group .. '\0') == 1 or at <= ctx.now then
+	if redis.call('ZADD', key, at <= ctx.now and burst.dueScore or string.format('%d', at), line.group .. '\0') == 1 or at <= ctx.now then
 		line.queue.gained = true
 		Queues.save(ctx, line.queue)
 	end
 end
 
+-- Puts the group where it belongs in one view.
+function Bursts.place(ctx, line, key, view)
+	place(ctx, line, describe(ctx, line), key, view)
+end
+
+-- The same for every view. False if this call has done too much of that, and its budget is used up.
 function Bursts.update(ctx, line)
-	if line.queue.state.views then
-		for name, view in pairs(line.queue.state.views) do
-			if view.gathers then
-				Bursts.place(ctx, line, Keys.view(line.queue, name), view)
+	local placed, burst = ctx.burstsPlaced or 0, nil
+	for name, view in pairs(line.queue.state.views or NONE) do
+		if view.gathers then
+			if placed >= PLACED_PER_CALL then
+				return false
+			elseif burst == nil then
+				burst = describe(ctx, line)
 			end
+			place(ctx, line, burst, Keys.view(line.queue, name), view)
+			local cost = 1 + (#view.all + #view.any + #view.none) / 25
+			ctx.burstsPlaced, ctx.budget = (ctx.burstsPlaced or 0) + cost, ctx.budget - cost / 2
 		end
 	end
+	return true
 end
 
 -- The ID of the first resource behind a view's member.

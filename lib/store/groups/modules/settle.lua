@@ -96,13 +96,12 @@ return function(ctx, Records, queue, group, round)
 		opensAt, ids, change, argument = time, findUnbalanced(line, most, room)
 	end
 
-	if not ids then
+	if not ids and queue.legacies then
+		queue.legacies[group] = nil
+	end
+	if not ids and Bursts.update(ctx, line) then
 		Limits.wakeAt(ctx, line, line:first(STAGES.queued) and opensAt)
-		Bursts.update(ctx, line)
-		if queue.legacies then
-			queue.legacies[group] = nil
-		end
-	elseif round > 1 and ctx:isOverBudget() then
+	elseif not ids or (round > 1 and ctx:isOverBudget()) then
 		-- Nothing is taken from the queue until timers.lua has done the rest.
 		queue.state.unsettled = true
 		Limits.wakeAt(ctx, line, 0)

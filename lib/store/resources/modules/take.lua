@@ -79,11 +79,12 @@ end
 
 local function takeSingly(ctx, queue, run, actor, options, taken)
 	local before, isLent = #taken, queue.state.reusable
-	local ids, more = Ready.first(ctx, queue, options.filter, options.count - before)
+	local ids, more = Ready.first(ctx, queue, options.filter, math.min(options.count - before, options.page or math.huge))
 	for position, r in Records.each(ctx, queue, ids) do
-		if position > 1 and Rotation.isBehind(r) then
-			-- Those just taken have passed their groups' turns on.
+		if position > 1 and (Rotation.isBehind(r) or Rotation.isBehind(taken[#taken])) then
+			-- Those just taken have passed their groups' turns on, which may happen again as soon.
 			Records.commit(ctx)
+			options.page = 2 * position
 			return ctx:isOverBudget() or takeSingly(ctx, queue, run, actor, options, taken)
 		end
 		local trial = not taken[1] and run.launch and not isLent and chooseTrial(ctx, queue, run, options.filter, r)
@@ -103,7 +104,7 @@ local function takeSingly(ctx, queue, run, actor, options, taken)
 			return nil
 		end
 	end
-	return more or #taken - before < #ids
+	return more or #taken - before < #ids or #ids == options.page
 end
 
 local function takeRestOfBurst(ctx, last, run, actor, options, taken)
