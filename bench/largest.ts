@@ -6,6 +6,7 @@ import type { Client, NewResource, Queue } from '../lib';
 import { LIMITS } from '../lib/model/limits';
 import { startRedis } from '../test/support/redis';
 import { waitFor } from '../test/support/wait';
+import { GROUP_CASES } from './largest-groups';
 import { repeat } from './measure';
 import { connect, loadBuilt } from './product';
 import { figure, row, table, verdict } from './report';
@@ -62,7 +63,9 @@ async function lifeOf({ client, queue, folder }: Scene, count: number): Promise<
 	await queue.update({ retentionMs: 1 });
 }
 
-const CASES: Record<string, (scene: Scene) => Promise<unknown>> = {
+export type Case = (scene: Scene) => Promise<unknown>;
+
+const CASES: Record<string, Case> = {
 	async 'One largest resource, added and fetched'({ queue }) {
 		const [{ id }] = await queue.create([{ value: LARGEST_VALUE, ...filed(LIMITS.fileBytes) }]);
 		await queue.files(id);
@@ -154,6 +157,7 @@ const CASES: Record<string, (scene: Scene) => Promise<unknown>> = {
 		await waitFor(() => Date.now() > notBefore);
 		await Promise.all([client.keepHouse(), client.listQueues()]);
 	},
+	...GROUP_CASES,
 };
 
 export async function benchLargest(): Promise<void> {

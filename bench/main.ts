@@ -1,4 +1,5 @@
 import { cpus, totalmem } from 'node:os';
+import { benchGroups } from './groups';
 import { benchLargest } from './largest';
 import { benchLibrary } from './library';
 import { benchHttp } from './http';
@@ -14,6 +15,7 @@ const PARTS: Record<string, () => Promise<void>> = {
 	operations: benchOperations,
 	http: benchHttp,
 	scale: benchScale,
+	groups: benchGroups,
 	largest: benchLargest,
 	action: () => withRig(benchAction),
 	trigger: () => withRig(benchTrigger),
