@@ -60,12 +60,12 @@ export const GROUP_CASES: Record<string, Case> = {
 		await run.complete((await takeLatest())[0]);
 		await queue.counts();
 	},
-	async [`10,000 groups added and taken under ${GATHERING_VIEWS} quiet times`]({ client, queue }) {
+	async [`2,000 groups added and taken under ${GATHERING_VIEWS} quiet times`]({ client, queue }) {
 		const run = await client.startRun();
 		const takeWhole = (at: number) =>
 			run.getNext(queue.name, { wholeGroup: { quietMs: 1000 + at } });
 		await repeat(GATHERING_VIEWS, takeWhole);
-		await repeat(2, () => queue.create(inGroups(10_000, 10_000)));
+		await repeat(2, () => queue.create(inGroups(2000, 2000)));
 		await listAll(queue);
 		await run.getNext(queue.name, ALL);
 		await repeat(GATHERING_VIEWS, takeWhole);

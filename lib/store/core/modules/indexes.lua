@@ -149,8 +149,12 @@ local function updateForExtra(ctx, r, present, place)
 	if extra.group then
 		ctx.budget = ctx.budget - 1
 		setIndex(ctx, present, queue.keys.groups, '0', Line.memberOf(r))
-		noteDirty(ctx.dirtyGroups, queue, extra.group)
-		if not present then
+		if not r.settlesGroup then
+			noteDirty(ctx.dirtyGroups, queue, extra.group)
+		end
+		if present then
+			r.settlesGroup = nil
+		else
 			Line.noteEdit(r)
 		end
 	end

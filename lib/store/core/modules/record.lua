@@ -48,7 +48,7 @@ end
 
 -- Whether there is a first ID, and it arrived before any second.
 function Record.isOlder(id, otherId)
-	return id ~= nil and (not otherId or Record.arrivalOf({ id = id }) < Record.arrivalOf({ id = otherId }))
+	return id ~= nil and (not otherId or tonumber(string.match(id, '-(%d+)')) < tonumber(string.match(otherId, '-(%d+)')))
 end
 
 -- Runs that had the old value must not close the new one. `before` is the `extra` that it had.

@@ -4,7 +4,7 @@ local Layout = require('core/modules/layout')
 local Record = require('core/modules/record')
 
 local STAGES, SAMPLE = Layout.groupStages, 4
-local NONE = {}
+local SAMPLE_TEXT = SAMPLE .. ''
 
 local Line = {}
 Line.__index = Line
@@ -43,15 +43,20 @@ function Line.legacyOf(queue, group)
 	return queue.legacies and queue.legacies[group]
 end
 
+local function idIn(line, member)
+	return line.queue.id .. '-' .. string.match(member, '^0*(.*)', #line.group + 4)
+end
+
 function Line.read(queue, group)
-	local members = redis.call('ZRANGEBYLEX', queue.keys.groups, '[' .. group .. '\0', '(' .. group .. '\1', 'LIMIT', '0', SAMPLE)
+	local members = redis.call('ZRANGEBYLEX', queue.keys.groups, '[' .. group .. '\0', '(' .. group .. '\1', 'LIMIT', '0', SAMPLE_TEXT)
 	-- The stages before `cutAt` are known in full.
-	local line = setmetatable({ queue = queue, group = group, cutAt = math.huge }, Line)
+	local cutAt = members[SAMPLE] and string.byte(members[SAMPLE], #group + 2) - 48 or math.huge
+	-- For each stage, how many of the sample are in it or before it.
+	local line = setmetatable({ 0, 0, 0, 0, 0, queue = queue, group = group, members = members, cutAt = cutAt }, Line)
 	for position = 1, #members do
-		local stage = string.byte(members[position], #group + 2) - 48
-		local ids = line[stage] or {}
-		line[stage], ids[#ids + 1] = ids, Record.idAtEndOf(queue, members[position])
-		line.cutAt = position == SAMPLE and stage or line.cutAt
+		for stage = string.byte(members[position], #group + 2) - 48, STAGES.queued do
+			line[stage] = position
+		end
 	end
 	return line
 end
@@ -60,49 +65,47 @@ local function bounds(line, stage)
 	return '[' .. line.group .. MARKS[stage], '(' .. line.group .. MARKS[stage + 1]
 end
 
-local function range(line, command, from, to, count)
+local function range(line, command, count, from, to)
 	local ids = redis.call(command, line.queue.keys.groups, from, to, 'LIMIT', 0, count)
 	for position = 1, #ids do
-		ids[position] = Record.idAtEndOf(line.queue, ids[position])
+		ids[position] = idIn(line, ids[position])
 	end
 	return ids
 end
 
 function Line.count(line, stage)
-	return stage < line.cutAt and #(line[stage] or NONE) or redis.call('ZLEXCOUNT', line.queue.keys.groups, bounds(line, stage))
+	return stage < line.cutAt and line[stage] - (line[stage - 1] or 0) or redis.call('ZLEXCOUNT', line.queue.keys.groups, bounds(line, stage))
 end
 
 -- The IDs of the oldest `count`.
 function Line.oldest(line, stage, count)
-	local known = line[stage] or NONE
-	if stage < line.cutAt or #known >= count then
-		return #known <= count and known or { unpack(known, 1, count) }
-	end
-	local from, to = bounds(line, stage)
-	return range(line, 'ZRANGEBYLEX', from, to, count)
+	return count == 1 and { line:first(stage) } or range(line, 'ZRANGEBYLEX', count, bounds(line, stage))
 end
 
 -- The IDs of the newest `count`, newest first.
 function Line.newest(line, stage, count)
-	local known = line[stage] or NONE
-	if stage < line.cutAt and #known <= 1 then
-		return known
-	end
 	local from, to = bounds(line, stage)
-	return range(line, 'ZREVRANGEBYLEX', to, from, count)
+	return range(line, 'ZREVRANGEBYLEX', count, to, from)
 end
 
 function Line.first(line, stage)
-	return line[stage] and line[stage][1] or line:oldest(stage, 1)[1]
+	local position = (line[stage - 1] or 0) + 1
+	if position <= line[stage] then
+		return idIn(line, line.members[position])
+	end
+	return stage > line.cutAt and range(line, 'ZRANGEBYLEX', 1, bounds(line, stage))[1] or nil
 end
 
 function Line.last(line, stage)
-	return line:newest(stage, 1)[1]
+	if stage >= line.cutAt then
+		return line:newest(stage, 1)[1]
+	end
+	return line[stage] > (line[stage - 1] or 0) and idIn(line, line.members[line[stage]]) or nil
 end
 
 -- The IDs of the oldest `count` that arrived after the record.
 function Line.after(line, stage, r, count)
-	return range(line, 'ZRANGEBYLEX', '(' .. line.group .. MARKS[stage] .. Record.sortableId(r), select(2, bounds(line, stage)), count)
+	return range(line, 'ZRANGEBYLEX', count, '(' .. line.group .. MARKS[stage] .. Record.sortableId(r), select(2, bounds(line, stage)))
 end
 
 -- The first group in text order from the bound on.

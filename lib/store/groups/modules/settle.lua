@@ -26,15 +26,18 @@ local function lead(ctx, Records, r)
 end
 
 local function unblock(ctx, Records, r, isFirst, firstReadyId)
+	-- With the default settings that is all there is to do, which saves reading the group again.
+	local queue = r.queue
+	r.settlesGroup = not (firstReadyId or queue.state.groups or queue.state.views or queue.state.pausesGroups or queue.legacies)
 	Records.edit(ctx, r)
 	r.extra.blocked, r.mayBeReady = nil, true
 	if isFirst and Record.isOlder(r.id, firstReadyId) then
-		local former = firstReadyId and Records.load(r.queue, firstReadyId)
+		local former = firstReadyId and Records.load(queue, firstReadyId)
 		if former and former.extra.leads then
 			Records.edit(ctx, former)
 			former.extra.leads = nil
 		end
-		if Rotation.isFair(r.queue) then
+		if Rotation.isFair(queue) then
 			lead(ctx, Records, r)
 		end
 	end
