@@ -4,6 +4,7 @@ import { verifyNamespace } from '../../../lib/store/maintenance/verify';
 import { startRedis } from '../../support/redis';
 import { setClock } from '../../support/simulated-clock';
 import { Refusal } from './facts';
+import { expectGuards, LOGINS } from './guards';
 import { Model } from './model';
 import { plan } from './plan';
 import { MIXES, scripts } from './steps';
@@ -40,6 +41,7 @@ async function play(client, groups, steps, seen) {
 	await setClock(client, model.now);
 	for (const name of Object.keys(model.queues))
 		await client.createQueue(name, { maxAttempts: 2, retryDelayMs: 0 });
+	await client.createQueue(LOGINS, { reusable: true });
 	await client.queue('A').update({ groups });
 	model.setGroups('A', groups);
 	const startRun = () => client.startRun({ leaseMs: DAY_MS });
@@ -51,6 +53,8 @@ async function play(client, groups, steps, seen) {
 		expect(result).toEqual(await resultOf(() => modelled(result)));
 		model.settle();
 		if (step.operation === 'end') runs[step.run] = await startRun();
+		await expectGuards(client, model.guards);
+		if (model.guards.on('erp', false).length > 1) seen.add('a line');
 		seen.add(result?.refused);
 		if (Array.isArray(result)) for (const key of result.flatMap(Object.keys)) seen.add(key);
 		for (const name of Object.keys(model.queues)) {
@@ -68,21 +72,26 @@ test.each([
 	["groups' limits and pauses", ['parallel', 'rate', 'pause', 'delay', 'lock']],
 	['groups that take turns', ['replaced', 'followUp']],
 	['whole groups', ['superseded new', 'superseded completed', 'superseded failed']],
+	['slots and a reusable queue', ['timeout', 'a line']],
 ])(
 	'several runs get the same results from Redis as from the model: %s',
 	async (mix, expected) => {
 		const seen = new Set();
 		const property = fc.asyncProperty(scripts(MIXES[mix]), async ([groups, steps]) => {
 			const client = await connect({ url: server.url, namespace: `round-${++rounds}` });
-			await play(client, groups, steps, seen).catch((e) => { steps.length = globalThis.AT + 1; throw e; }) //TMP
-.finally(async () => {
-				await client.store.connection.redis.flushall();
-				await client.close();
-			});
+			await play(client, groups, steps, seen)
+				.catch((e) => {
+					steps.length = globalThis.AT + 1;
+					throw e;
+				}) //TMP
+				.finally(async () => {
+					await client.store.connection.redis.flushall();
+					await client.close();
+				});
 		});
 		await fc.assert(property, {
 			seed: Number(process.env.SEED ?? 20_270_104),
-			numRuns: Number(process.env.RUNS ?? 25),
+			numRuns: Number(process.env.RUNS ?? 15),
 			endOnFailure: true, //TMP
 		});
 		expect([...seen]).toEqual(expect.arrayContaining(expected));

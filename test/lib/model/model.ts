@@ -1,6 +1,7 @@
 // The rules of the queues, restated as plainly as possible and with no index.
 import { inHands, isOpen, KINDS, lockedAgainst, ownsUndated, refuse } from './facts';
 import { Group } from './group';
+import { Guards } from './guards';
 import { Rotation } from './rotation';
 
 const newQueue = (id) => ({
@@ -19,6 +20,7 @@ const newQueue = (id) => ({
 export class Model {
 	now = Date.UTC(2040, 0);
 	resources = [];
+	guards = new Guards();
 	queues = { A: newQueue('Q1'), B: newQueue('Q2') };
 
 	inOrder(queue) {
@@ -71,6 +73,7 @@ export class Model {
 
 	/** What happens by itself after each operation. */
 	settle() {
+		this.guards.settle();
 		const settleGroups = () => {
 			for (const r of this.resources) if (r.group) this.groupOf(r);
 			for (const name of Object.keys(this.queues))
@@ -345,6 +348,7 @@ export class Model {
 		const readHeld = lockedAgainst(r, 'read', run) && !r.locks.read.dated;
 		if (lockedAgainst(r, 'write', run) || readHeld || (r.taker && r.taker !== run))
 			refuse('locked');
+		r.taker = null;
 		this.resources.splice(this.resources.indexOf(r), 1);
 	}
 
@@ -366,6 +370,7 @@ export class Model {
 	}
 
 	end(run, outcome) {
+		this.guards.end(run);
 		const anotherWrites = ({ locks: { write } }) => write && !write.dated && write.run !== run;
 		const held = this.resources.filter(
 			(r) =>

@@ -1,5 +1,6 @@
 // Each operation twice: on Redis, and on the model, which is given Redis's answer.
 import { setClock } from '../../support/simulated-clock';
+import { onGuards } from './guards';
 import { take, takeWhole } from './taking';
 
 const YEAR_MS = 365 * 86_400_000;
@@ -126,6 +127,7 @@ export function plan(step, scene, marked) {
 	const r = pool[Math.floor(step.pick / 5) % pool.length];
 	const operations = {
 		...onQueue(step, scene),
+		...onGuards(step, scene, marked),
 		...(r && onResource(step, scene, r, { queue: r.queue, id: marked.get(r.id) })),
 	};
 	return operations[step.operation] ?? operations.create;

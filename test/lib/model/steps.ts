@@ -46,6 +46,21 @@ export const MIXES = {
 		...BUSY_GROUPS,
 		more: { create: 12, take: 1, takeWhole: 14, completed: 5, end: 7, wait: 7, delete: 3 },
 	},
+	'slots and a reusable queue': {
+		...BUSY_GROUPS,
+		// A waiter would count as gone if the clock jumped.
+		more: {
+			wait: 0,
+			end: 8,
+			acquire: 6,
+			queueUp: 14,
+			release: 6,
+			addLogin: 4,
+			borrow: 8,
+			giveBack: 6,
+			closeLogin: 2,
+		},
+	},
 };
 
 /** A queue's first settings, and the steps. `plain` is how much rarer it makes all that stands out. */
