@@ -85,8 +85,8 @@ export const BREAKAGES = {
 	'superseded ones complete although the latest failed': {
 		...SHARING,
 		file: 'groups/modules/settle.lua',
-		from: /markFinished\(ctx, r, reason\)/,
-		to: 'markFinished(ctx, r)',
+		from: /byQueue\(ctx, r, reason/,
+		to: 'byQueue(ctx, r, nil',
 		reported: /did not end with/,
 	},
 	'a follow-up does not wait': {

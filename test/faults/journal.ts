@@ -14,7 +14,8 @@ export const [CALLS, CHATS, DRAFTS, ROWS] = ['Calls', 'Chats', 'Drafts', 'Rows']
 export const TENANTS = { parallel: 2, fair: true, rate: { count: 4, periodMs: 500 } };
 export const SHARED_QUEUES = {
 	[CALLS]: { groups: TENANTS },
-	[CHATS]: {},
+	// Long enough for its jitter to spread out a failed burst.
+	[CHATS]: { retryDelayMs: 300 },
 	[DRAFTS]: {},
 	[ROWS]: {},
 };
