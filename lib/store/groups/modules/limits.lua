@@ -18,6 +18,13 @@ local function settingsOf(queue)
 	return queue.state.groups or ONE_AT_A_TIME
 end
 
+-- Whether a group has nothing to settle once its next resource is ready, or has been taken. A record
+-- marked `settlesGroup` for that reason saves reading the group again.
+function Limits.isPlain(queue)
+	local state = queue.state
+	return not (state.groups or state.views or state.pausesGroups or queue.legacies)
+end
+
 local function startsAt(group, time)
 	return group .. '\0' .. string.format('%014d', time)
 end

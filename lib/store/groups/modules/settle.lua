@@ -26,9 +26,8 @@ local function lead(ctx, Records, r)
 end
 
 local function unblock(ctx, Records, r, isFirst, firstReadyId)
-	-- With the default settings that is all there is to do, which saves reading the group again.
 	local queue = r.queue
-	r.settlesGroup = not (firstReadyId or queue.state.groups or queue.state.views or queue.state.pausesGroups or queue.legacies)
+	r.settlesGroup = not firstReadyId and Limits.isPlain(queue)
 	Records.edit(ctx, r)
 	r.extra.blocked, r.mayBeReady = nil, true
 	if isFirst and Record.isOlder(r.id, firstReadyId) then

@@ -95,6 +95,9 @@ local function takeSingly(ctx, queue, run, actor, options, taken)
 		elseif isSolo and not canTakeAlone(ctx, queue, run) then
 			return nil, 'alone'
 		end
+		if r.extra.group then
+			r.settlesGroup = Limits.isPlain(queue)
+		end
 		Take.takeRecord(ctx, r, run, actor, options.auto and 'batch')
 		taken[#taken + 1] = r
 		if isSolo then
