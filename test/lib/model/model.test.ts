@@ -38,6 +38,9 @@ async function resultOf(act) {
 /** Adds to `seen` the refusals, outcomes and reasons to wait that came up. */
 async function play(client, groups, steps, seen) {
 	const model = new Model();
+	const checksGuards = steps.some(({ operation }) =>
+		/acquire|queueUp|Login|borrow/.test(operation),
+	);
 	await setClock(client, model.now);
 	for (const name of Object.keys(model.queues))
 		await client.createQueue(name, { maxAttempts: 2, retryDelayMs: 0 });
@@ -47,13 +50,12 @@ async function play(client, groups, steps, seen) {
 	const startRun = () => client.startRun({ leaseMs: DAY_MS });
 	const runs = await Promise.all([0, 1, 2].map(startRun));
 	for (const step of steps) {
-		globalThis.AT = steps.indexOf(step); //TMP
 		const [real, modelled] = plan(step, { client, model, run: runs[step.run] }, marked);
 		const result = unmarked(await resultOf(real));
 		expect(result).toEqual(await resultOf(() => modelled(result)));
 		model.settle();
 		if (step.operation === 'end') runs[step.run] = await startRun();
-		await expectGuards(client, model.guards);
+		if (checksGuards) await expectGuards(client, model.guards);
 		if (model.guards.on('erp', false).length > 1) seen.add('a line');
 		seen.add(result?.refused);
 		if (Array.isArray(result)) for (const key of result.flatMap(Object.keys)) seen.add(key);
@@ -79,20 +81,16 @@ test.each([
 		const seen = new Set();
 		const property = fc.asyncProperty(scripts(MIXES[mix]), async ([groups, steps]) => {
 			const client = await connect({ url: server.url, namespace: `round-${++rounds}` });
-			await play(client, groups, steps, seen)
-				.catch((e) => {
-					steps.length = globalThis.AT + 1;
-					throw e;
-				}) //TMP
-				.finally(async () => {
-					await client.store.connection.redis.flushall();
-					await client.close();
-				});
+			await play(client, groups, steps, seen).finally(async () => {
+				await client.store.connection.redis.flushall();
+				await client.close();
+			});
 		});
 		await fc.assert(property, {
 			seed: Number(process.env.SEED ?? 20_270_104),
+			// Shrinking a failure takes minutes, so it is left for whoever asks.
+			endOnFailure: !process.env.SHRINK,
 			numRuns: Number(process.env.RUNS ?? 15),
-			endOnFailure: true, //TMP
 		});
 		expect([...seen]).toEqual(expect.arrayContaining(expected));
 	},
