@@ -2,6 +2,8 @@
 import { invalidInput, messageOf, quote } from '../../lib/model/errors';
 import { formatCount } from '../../lib/model/limits';
 
+export const SECONDS_PER_DAY = 86_400;
+
 export const isBlank = (input: unknown): boolean =>
 	input === undefined || input === null || (typeof input === 'string' && input.trim() === '');
 

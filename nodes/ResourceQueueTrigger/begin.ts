@@ -87,19 +87,24 @@ async function adopt(
 	return handOver(context, client, run, resources);
 }
 
-/** An editor test borrows what a real run would get, whatever the hour or the caps. */
+/** An editor test borrows what a real run would get, whatever the hour, the caps or the quiet time. */
 async function tryOut(context: IExecuteFunctions, client: Client): Promise<INodeExecutionData[]> {
 	const { checkSettings } = await library();
 	const settings = checkSettings(settingsIn(context));
-	const { mode, queues, tags, batchSize } = settings;
+	const { mode, queues, tags, batchSize, wholeGroup } = settings;
 	const infos = await Promise.all(queues.map((name) => client.queue(name).info()));
 	const lender = infos.find(({ reusable }) => reusable);
 	if (lender) throw cannotWatch(lender.name);
-	if (mode !== 'resource' && mode !== 'batch') return [startItem(settings, Date.now())];
+	if (!['resource', 'batch', 'group'].includes(mode)) return [startItem(settings, Date.now())];
 
 	const run = await runOf(context, client);
+	const wanted = {
+		tags,
+		count: mode === 'batch' ? batchSize : 1,
+		wholeGroup: wholeGroup && { ...wholeGroup, quietMs: 0 },
+	};
 	for (const queue of queues) {
-		const resources = await run.getNext(queue, { tags, count: mode === 'batch' ? batchSize : 1 });
+		const resources = await run.getNext(queue, wanted);
 		if (resources.length === 0) continue;
 		hintAtTestRun(context);
 		return handOver(context, client, run, resources);

@@ -70,7 +70,8 @@ export const coordination: INodeProperties = {
 				type: 'number',
 				typeOptions: { minValue: 1 },
 				default: 60,
-				description: 'In the modes When Drained and On Time Alone, each run counts as one',
+				description:
+					'In the modes One Run per Group, When Drained and On Time Alone, each run counts as one',
 			},
 			{
 				displayName: 'Per Period (Seconds)',

@@ -3,7 +3,7 @@ import { filesOption, simplifyOption } from '../ResourceQueue/actions/resource/o
 import { nameList } from './field-parts';
 
 const withQueue = { hide: { '/mode': ['time'] } };
-const withResources = { show: { '/mode': ['resource', 'batch'] } };
+const withResources = { show: { '/mode': ['resource', 'batch', 'group'] } };
 
 function tagsField(displayName: string, name: string): INodeProperties {
 	return {
@@ -12,7 +12,7 @@ function tagsField(displayName: string, name: string): INodeProperties {
 		type: 'string',
 		default: '',
 		placeholder: 'e.g. urgent, eu',
-		displayOptions: { show: { '/mode': ['resource', 'batch', 'signal'] } },
+		displayOptions: { show: { '/mode': ['resource', 'batch', 'group', 'signal'] } },
 	};
 }
 

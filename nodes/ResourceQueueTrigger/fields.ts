@@ -2,6 +2,7 @@ import type { INodeProperties } from 'n8n-workflow';
 import { queueLocator } from '../shared/queue-locator';
 import { weekdaysField } from '../shared/weekdays';
 import { coordination } from './fields-coordination';
+import { wholeGroupFields } from './fields-group';
 import { options } from './fields-options';
 import { schedule, stopping } from './fields-timing';
 
@@ -27,6 +28,12 @@ export const properties: INodeProperties[] = [
 				value: 'batch',
 				action: 'On a batch of resources',
 				description: 'Each run gets several resources, one item for each',
+			},
+			{
+				name: 'One Run per Group',
+				value: 'group',
+				action: 'On a group going quiet',
+				description: "Each run gets all that waits in one group, such as a customer's messages",
 			},
 			{
 				name: 'Signal Only',
@@ -65,6 +72,7 @@ export const properties: INodeProperties[] = [
 		description: 'After this long, a run starts with what there is',
 		displayOptions: { show: { mode: ['batch'] } },
 	},
+	...wholeGroupFields,
 	{
 		displayName: 'Minimum Ready Resources',
 		name: 'minReady',

@@ -1,6 +1,12 @@
 import { invalidInput } from '../../lib/model/errors';
 import type { LaunchMode, LaunchSettingsInput, QueueTest } from '../../lib/model/launch';
-import { isBlank, millisecondsOf, numberOf, tagsOf } from '../ResourceQueue/inputs';
+import {
+	isBlank,
+	millisecondsOf,
+	numberOf,
+	SECONDS_PER_DAY,
+	tagsOf,
+} from '../ResourceQueue/inputs';
 import { queueNameOf } from '../shared/queue-locator';
 
 type Fields = Record<string, unknown>;
@@ -64,6 +70,15 @@ function stoppingOf(fields: Fields): LaunchSettingsInput {
 	};
 }
 
+function wholeGroupOf(read: (field: string) => unknown): LaunchSettingsInput['wholeGroup'] {
+	return {
+		quietMs: millisecondsOf(read('quietSeconds'), 'Quiet Time', 1, SECONDS_PER_DAY),
+		longestWaitMs: millisecondsOf(read('longestWaitSeconds'), 'Longest Wait', 1, SECONDS_PER_DAY),
+		size: numberOf(read('groupSize')),
+		latestOnly: (read('latestOnly') || false) as boolean,
+	};
+}
+
 /** The node's fields as the launcher's settings. `read` gives '' for a field that is hidden. */
 export function settingsOf(
 	read: (field: string) => unknown,
@@ -87,6 +102,7 @@ export function settingsOf(
 		maxParallel,
 		batchSize: numberOf(read('batchSize')),
 		batchWaitMs: millisecondsOf(read('batchWaitSeconds'), 'Longest Wait to Fill a Batch'),
+		wholeGroup: mode === 'group' ? wholeGroupOf(read) : undefined,
 		minReady: numberOf(read('minReady')),
 		readyPerRun: numberOf(read('readyPerRun')),
 		times: entriesOf(read('times')) as LaunchSettingsInput['times'],

@@ -30,12 +30,18 @@ const SIMPLE_FIELDS = [
 	'valueHidden',
 ] as const;
 
+/** Most resources have neither. */
+const SIMPLE_FIELDS_IF_SET = ['group', 'supersededBy'] as const;
+
 export const showsResource = (json: IDataObject): boolean =>
 	['id', 'queue', 'value', 'attempt', 'takenBy'].every((name) => name in json);
 
 export function resourceJson(resource: Resource, simplify = false): IDataObject {
 	if (!simplify) return { ...resource } as unknown as IDataObject;
-	const shown = SIMPLE_FIELDS.filter((field) => field in resource);
+	const shown = [
+		...SIMPLE_FIELDS.filter((field) => field in resource),
+		...SIMPLE_FIELDS_IF_SET.filter((field) => resource[field]),
+	];
 	return Object.fromEntries(shown.map((field) => [field, resource[field]])) as IDataObject;
 }
 

@@ -65,3 +65,19 @@ test('the fields of each mode and of the gates reach the settings', () => {
 		tags: { all: [], any: ['eu', 'us'] },
 	});
 });
+
+test('group mode has its own fields, and takes tags', () => {
+	expect(settingsAfterSaving({ mode: 'group' }).wholeGroup).toEqual({
+		quietMs: 5000,
+		longestWaitMs: 300_000,
+		size: 1000,
+		latestOnly: false,
+	});
+	const given = { quietSeconds: 0, longestWaitSeconds: 9, groupSize: 4, latestOnly: true };
+	expect(
+		settingsAfterSaving({ mode: 'group', ...given, options: { tagsAny: 'eu' } }),
+	).toMatchObject({
+		wholeGroup: { quietMs: 0, longestWaitMs: 9000, size: 4, latestOnly: true },
+		tags: { any: ['eu'] },
+	});
+});

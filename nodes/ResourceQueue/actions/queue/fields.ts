@@ -1,11 +1,10 @@
 import type { INodeProperties } from 'n8n-workflow';
 import type { QueueSettingsInput } from '../../../../lib';
 import { chosenQueue, queueLocator } from '../../../shared/queue-locator';
-import { jsonOf, millisecondsOf, numberOf } from '../../inputs';
+import { jsonOf, millisecondsOf, numberOf, SECONDS_PER_DAY } from '../../inputs';
+import { groupOptions, groupSettingsOf, type GroupOptions } from './group-fields';
 
-const SECONDS_PER_DAY = 86_400;
-
-export interface Settings {
+export interface Settings extends GroupOptions {
 	description: string;
 	failedQueue: unknown;
 	maxAttempts: number;
@@ -23,6 +22,7 @@ export const settingsField = (overrides: Partial<INodeProperties> = {}): INodePr
 	default: {},
 	options: [
 		{ displayName: 'Description', name: 'description', type: 'string', default: '' },
+		...groupOptions,
 		{
 			displayName: 'Keep Finished Resources (Days)',
 			name: 'retentionDays',
@@ -78,6 +78,8 @@ export function settingsOf(given: Partial<Settings>): QueueSettingsInput {
 	if (given.description !== undefined) settings.description = String(given.description);
 	if (given.failedQueue !== undefined)
 		settings.failedQueue = chosenQueue(given.failedQueue) || null;
+	const groups = groupSettingsOf(given);
+	if (groups) settings.groups = groups;
 	const attempts = numberOf(given.maxAttempts);
 	if (attempts !== undefined) settings.maxAttempts = attempts === 0 ? null : attempts;
 	const delayMs = millisecondsOf(given.retryDelay, 'Retry Delay', 1, 3600);

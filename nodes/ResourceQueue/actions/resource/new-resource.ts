@@ -29,7 +29,8 @@ const DETAILS = {
 		label: 'Group',
 		type: 'string',
 		example: 'customerId',
-		meaning: 'Resources of one group are handled one at a time, in the order they arrived',
+		meaning:
+			'Resources of one group are handled in the order they arrived, and one at a time unless the queue allows more',
 	},
 	notBefore: {
 		label: 'Not Before',

@@ -1,19 +1,42 @@
 import { invalidInput } from '../../../../lib/model/errors';
+import type { PostponeInput } from '../../../../lib/model/operations';
+import { isEditorTest } from '../../../shared/n8n/internals';
 import { millisecondsOf } from '../../inputs';
 import type { Operation } from '../../operation';
 import type { Step } from '../../step';
 import { lockWaitOf, lockWaitOption, optionsField, simplifyOption } from './options';
 import { changed, eachTarget, targetFields } from './target';
 
-async function untilOf(step: Step, index: number): Promise<Date | number> {
-	if (step.parameter('postpone', index) === 'until') {
+async function timeOf(step: Step, index: number): Promise<PostponeInput> {
+	const way = step.parameter('postpone', index);
+	if (way === 'until') {
 		const until = await step.date(step.parameter('until', index), 'Until');
-		if (until) return until;
+		if (until) return { until };
 	} else {
-		const delayMs = millisecondsOf(step.parameter('minutes', index), 'Minutes', 60);
-		if (delayMs !== undefined) return Date.now() + delayMs;
+		const delayMs =
+			way === 'seconds'
+				? millisecondsOf(step.parameter('seconds', index), 'Seconds')
+				: millisecondsOf(step.parameter('minutes', index), 'Minutes', 60);
+		if (delayMs !== undefined) return { delayMs };
 	}
-	throw invalidInput('No time is given to postpone to', 'Enter a date or a number of minutes.');
+	throw invalidInput(
+		'No time is given to postpone to',
+		'Enter a date, or a number of minutes or seconds.',
+	);
+}
+
+function holdBackOf(step: Step, index: number): PostponeInput['holdBack'] {
+	const choice = step.parameter<PostponeInput['holdBack'] | 'nothing'>('holdBack', index);
+	if (choice === 'nothing') return undefined;
+	if (isEditorTest(step.context)) {
+		step.once('hint', () =>
+			step.context.addExecutionHints({
+				message: `This is a test run, so the rest of the ${choice} is not held back.`,
+				location: 'outputPane',
+			}),
+		);
+	}
+	return choice;
 }
 
 export const postpone: Operation = {
@@ -31,7 +54,8 @@ export const postpone: Operation = {
 			noDataExpression: true,
 			default: 'for',
 			options: [
-				{ name: 'For a While', value: 'for' },
+				{ name: 'For Some Minutes', value: 'for' },
+				{ name: 'For Some Seconds', value: 'seconds' },
 				{ name: 'Until a Date', value: 'until' },
 			],
 		},
@@ -44,6 +68,15 @@ export const postpone: Operation = {
 			displayOptions: { show: { postpone: ['for'] } },
 		},
 		{
+			displayName: 'Seconds',
+			name: 'seconds',
+			type: 'number',
+			typeOptions: { minValue: 0 },
+			default: 60,
+			description: "Such as the number in the Retry-After header of a service's answer",
+			displayOptions: { show: { postpone: ['seconds'] } },
+		},
+		{
 			displayName: 'Until',
 			name: 'until',
 			type: 'dateTime',
@@ -51,12 +84,36 @@ export const postpone: Operation = {
 			default: '',
 			displayOptions: { show: { postpone: ['until'] } },
 		},
+		{
+			displayName: 'Hold Back',
+			name: 'holdBack',
+			type: 'options',
+			default: 'nothing',
+			description: 'What else is not handed out for as long. Runs under way go on.',
+			options: [
+				{ name: 'Nothing Else', value: 'nothing' },
+				{
+					name: 'Its Group',
+					value: 'group',
+					description: 'Such as when one tenant is over its limit',
+				},
+				{
+					name: 'The Whole Queue',
+					value: 'queue',
+					description: 'Such as when a service is closed',
+				},
+			],
+		},
 		optionsField([lockWaitOption, simplifyOption]),
 	],
 	execute: (step) =>
 		eachTarget(step, (target, index) =>
 			step.once(`postpone ${target.id}`, async () => {
-				const options = { until: await untilOf(step, index), ...lockWaitOf(step, index) };
+				const options = {
+					...(await timeOf(step, index)),
+					holdBack: holdBackOf(step, index),
+					...lockWaitOf(step, index),
+				};
 				return changed(step, index, await (await target.run()).postpone(target, options));
 			}),
 		),
