@@ -39,6 +39,7 @@ const COLUMNS: Record<string, (resource: Resource) => unknown> = {
 	createdAt: ({ createdAt }) => createdAt,
 	editor: ({ editor }) => editor.name,
 	updatedAt: ({ updatedAt }) => updatedAt,
+	supersededBy: ({ supersededBy }) => supersededBy,
 };
 
 /** Sends every match, holding one page at a time. */

@@ -10,6 +10,16 @@ const GAUGES: Array<[name: string, help: string, read: (queue: QueueInfo) => num
 	['overdue', 'Open resources past their due date.', ({ counts }) => counts.overdue],
 	['paused', '1 while the queue is paused.', ({ paused }) => Number(paused)],
 	[
+		'held_back',
+		'1 while a Postpone holds the whole queue back.',
+		({ pausedUntil }) => Number(pausedUntil !== null),
+	],
+	[
+		'throttled_groups',
+		'Groups whose work waits for their rate or a Postpone.',
+		({ counts }) => counts.throttledGroups,
+	],
+	[
 		'oldest_ready_age_seconds',
 		'The age of the oldest ready resource; 0 when none is ready.',
 		({ oldestReadyAt }) =>

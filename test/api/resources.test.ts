@@ -150,6 +150,7 @@ describe('repairs', () => {
 			remaining: 60,
 			perMinute: 20,
 			paused: false,
+			heldBack: false,
 			delayed: false,
 			finishAt: '2030-01-01T10:06:00.000Z',
 		});

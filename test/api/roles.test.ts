@@ -56,6 +56,9 @@ const ROUTES: Record<RouteName, [Who[], (scene: Scene) => object | Promise<objec
 	'queues/statistics': [READERS, inQueue],
 	'queues/create': [MANAGERS, ({ queue }) => ({ queue: `${queue} too` })],
 	'queues/update': [MANAGERS, ({ queue }) => ({ queue, paused: true })],
+	'queues/resume': [MANAGERS, inQueue],
+	'groups/list': [READERS, inQueue],
+	'groups/resume': [MANAGERS, ({ queue }) => ({ queue, group: 'a' })],
 	'queues/delete': [MANAGERS, inQueue],
 	'resources/add': [ADDERS, ({ queue }) => ({ queue, resources: [{ value: 1 }] })],
 	'resources/wait': [

@@ -3,6 +3,7 @@ import { route, type Route } from '../route';
 import type { RouteName } from '../route-names';
 import { nothing } from '../schemas';
 import { accessRoutes, signInRoute } from './access';
+import { groupRoutes } from './groups';
 import { importRoutes } from './import';
 import { launchRoutes } from './launch';
 import { monitoringRoutes } from './monitoring';
@@ -16,6 +17,7 @@ let document: object | undefined;
 /** Every route that needs a token. */
 export const routes = {
 	...queueRoutes,
+	...groupRoutes,
 	...resourceRoutes,
 	...importRoutes,
 	...workRoutes,

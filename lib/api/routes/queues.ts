@@ -119,6 +119,15 @@ export const queueRoutes = {
 		},
 	}),
 
+	'queues/resume': route({
+		summary: 'End a pause, whether a person or a Postpone has made it',
+		needs: 'manage',
+		input: inQueue,
+		output: queueInfoSchema,
+		handle: async ({ queue }, { person, rights }) =>
+			rights.mask(await person.queue(queue).resume()),
+	}),
+
 	'queues/delete': route({
 		summary: 'Delete a queue with all its resources',
 		needs: 'manage',
