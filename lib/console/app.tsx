@@ -10,6 +10,7 @@ import { ChartsPage } from './charts/charts-page';
 import { viewerZone, wordsOf } from './format';
 import { LaunchPage } from './launch/launch-page';
 import { asProblem } from './problem';
+import { GroupsPage } from './queues/groups-page';
 import { QueuePage } from './queues/queue-page';
 import { QueuesPage } from './queues/queues-page';
 import { linkTo, setParams, useRoute, type Params, type Route } from './route';
@@ -35,6 +36,7 @@ interface Page {
 const PAGES: Page[] = [
 	{ id: 'queues', View: QueuesPage, needs: 'read', tab: ['Queues', 'queue'] },
 	{ id: 'queue', View: QueuePage, needs: 'read' },
+	{ id: 'groups', View: GroupsPage, needs: 'read' },
 	{ id: 'launch', View: LaunchPage, needs: 'read', tab: ['Launch conditions', 'bolt'] },
 	{ id: 'charts', View: ChartsPage, needs: 'read', tab: ['Charts', 'chart'] },
 	{ id: 'audit', View: AuditPage, needs: 'read', tab: ['Audit log', 'clock'] },
@@ -104,7 +106,7 @@ function Content({ pages, route }: { pages: Page[]; route: Route }): VNode {
 
 function TopBar(props: { identity: Identity; pages: Page[]; route: Route }): VNode {
 	const { identity, pages, route } = props;
-	const current = route.page === 'queue' ? 'queues' : route.page;
+	const current = ['queue', 'groups'].includes(route.page) ? 'queues' : route.page;
 	const signOut = (): void => {
 		// This tab forgets the token even if the server cannot be told.
 		const forget = (): void => forgetSession();

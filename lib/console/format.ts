@@ -1,3 +1,4 @@
+import type { GroupSettings } from '../model/queue';
 import type { Status } from '../model/resource';
 
 export const STATUS_LABELS: Record<Status, string> = {
@@ -15,12 +16,17 @@ export const viewerZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 const numbers = new Intl.NumberFormat();
 const moments = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+const toTheSecond = new Intl.DateTimeFormat(undefined, {
+	dateStyle: 'medium',
+	timeStyle: 'medium',
+});
 const exactMoments = new Intl.DateTimeFormat(undefined, { dateStyle: 'full', timeStyle: 'long' });
 
 export type Moment = string | number;
 
 export const formatNumber = (count: number): string => numbers.format(count);
 export const formatMoment = (at: Moment): string => moments.format(new Date(at));
+export const formatSecond = (at: Moment): string => toTheSecond.format(new Date(at));
 export const formatExactMoment = (at: Moment): string => exactMoments.format(new Date(at));
 
 export function plural(count: number, one: string, many = `${one}s`): string {
@@ -44,6 +50,18 @@ export function formatDuration(ms: number): string {
 	const hours = Math.floor(minutes / 60);
 	if (hours >= 48) return plural(Math.floor(hours / 24), 'day');
 	return minutes % 60 === 0 ? `${hours} h` : `${hours} h ${minutes % 60} min`;
+}
+
+/** Those of a queue's group settings that are given. */
+export function groupWords({ parallel, fair, rate }: Partial<GroupSettings>): string {
+	return [
+		parallel && `${formatNumber(parallel)} at once for each`,
+		rate && `at most ${formatNumber(rate.count)} in ${formatDuration(rate.periodMs)} for each`,
+		rate === null && 'no rate limit',
+		fair !== undefined && (fair ? 'taking turns' : 'not taking turns'),
+	]
+		.filter(Boolean)
+		.join(', ');
 }
 
 /** How long ago, to the minute, so that it does not flicker. */

@@ -1,8 +1,10 @@
+import type { GroupSettings } from '../../model/queue';
 import type { AuditEntry, Status } from '../../model/resource';
 import {
 	formatDuration,
 	formatMoment,
 	formatNumber,
+	groupWords,
 	STATUS_LABELS,
 	weekdayWords,
 	wordsOf,
@@ -11,6 +13,7 @@ import {
 const ACTIONS: Record<string, string> = {
 	'queue.create': 'Created the queue',
 	'queue.update': 'Changed settings',
+	'queue.endPause': "Ended a Postpone's pause",
 	'queue.delete': 'Deleted the queue',
 	'queue.clear': 'Emptied the queue',
 	'resources.create': 'Added resources',
@@ -85,6 +88,7 @@ function valueWords(name: string, value: unknown): string {
 		const { from, to } = value as Record<string, Status>;
 		return `${STATUS_LABELS[from]} → ${STATUS_LABELS[to]}`;
 	}
+	if (name === 'groups') return groupWords(value as Partial<GroupSettings>);
 	if (!Array.isArray(value))
 		return name === 'schema' ? 'set' : JSON.stringify(value).replace('{}', '');
 	if (name === 'weekdays') return weekdayWords(value as number[]);

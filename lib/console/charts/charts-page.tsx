@@ -166,12 +166,14 @@ function Figures({
 	);
 }
 
-function forecastWords({ remaining, perMinute, paused, delayed, finishAt }: Forecast): {
+function forecastWords({ remaining, perMinute, paused, heldBack, delayed, finishAt }: Forecast): {
 	value: string;
 	about: string;
 } {
 	if (remaining === 0) return { value: 'All done', about: 'Nothing is left to do' };
 	if (paused) return { value: 'Not known', about: 'The queue is paused' };
+	if (heldBack)
+		return { value: 'Not known', about: "A Postpone or a group's rate limit holds work back" };
 	if (!finishAt) return { value: 'Not known', about: 'Nothing has finished lately' };
 	if (delayed)
 		return { value: formatMoment(finishAt), about: 'When the last delayed resource is due' };

@@ -110,6 +110,7 @@ function stateBadge({ state, runs }: LaunchConditionStatus): [Tone, string] {
 	if (FAULTS.includes(state)) return ['bad', 'Needs attention'];
 	if (runs.length > 0) return ['info', `${formatNumber(runs.length)} running`];
 	if (state === 'starting') return ['good', 'Starting'];
+	if (state === 'gathering') return ['neutral', 'Gathering'];
 	return state === 'noWork' || state === 'notDue' ? ['neutral', 'Idle'] : ['warning', 'Held back'];
 }
 

@@ -5,12 +5,26 @@ import { plural, statusCounts } from '../format';
 import { currentRoute, goTo } from '../route';
 import { FormDialog } from '../ui/dialog';
 import { Note, ProblemNote } from '../ui/states';
+import { Badge } from '../ui/text';
 import { attempt, reportDone } from '../ui/toast';
 import { useLoad } from '../use-load';
 
-export function togglePause({ name, paused }: QueueRow): void {
+/** By a person, or for a time by a Postpone. */
+export const isPaused = ({ paused, pausedUntil }: QueueRow): boolean =>
+	paused || pausedUntil !== null;
+
+export function PauseBadge({ queue }: { queue: QueueRow }): VNode | null {
+	return isPaused(queue) ? (
+		<Badge tone="warning">{queue.paused ? 'Paused' : 'Held back'}</Badge>
+	) : null;
+}
+
+export function togglePause(queue: QueueRow): void {
+	const { name } = queue;
 	attempt(async () => {
-		const saved = await call('queues/update', { queue: name, paused: !paused });
+		const saved = await (isPaused(queue)
+			? call('queues/resume', { queue: name })
+			: call('queues/update', { queue: name, paused: true }));
 		return `“${name}” is ${saved.paused ? 'paused' : 'no longer paused'}.`;
 	});
 }

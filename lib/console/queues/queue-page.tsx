@@ -3,6 +3,7 @@ import { useState } from 'preact/hooks';
 import type { QueueRow } from '../../api/contract';
 import { AddDialog } from '../add/add-dialog';
 import { call } from '../api';
+import { formatSecond, plural } from '../format';
 import { CreateCondition } from '../launch/create-condition';
 import { ResourceDialog } from '../resources/resource-dialog';
 import { ResourceList } from '../resources/resource-list';
@@ -11,10 +12,36 @@ import { useMay } from '../session';
 import { Button } from '../ui/button';
 import { Icon } from '../ui/icon';
 import { Empty, Note, WhenLoaded } from '../ui/states';
-import { Badge, PageHead } from '../ui/text';
+import { PageHead } from '../ui/text';
 import { useLoad } from '../use-load';
-import { DeleteQueue, togglePause } from './queue-actions';
+import { DeleteQueue, isPaused, PauseBadge, togglePause } from './queue-actions';
 import { QueueSettings } from './queue-settings';
+
+function WhatHoldsItBack({ queue }: { queue: QueueRow }): VNode | null {
+	const { name, paused, pausedUntil, counts } = queue;
+	if (paused) {
+		return (
+			<Note tone="warning">
+				This queue accepts new resources, but hands none out until it is resumed.
+			</Note>
+		);
+	}
+	if (pausedUntil) {
+		return (
+			<Note tone="warning">
+				A Postpone holds this queue back. It accepts new resources, but hands none out until{' '}
+				{formatSecond(pausedUntil)}, or until it is resumed.
+			</Note>
+		);
+	}
+	if (counts.throttledGroups === 0) return null;
+	return (
+		<Note>
+			The work of {plural(counts.throttledGroups, 'group')} waits for the rate limit or a Postpone.{' '}
+			<a href={linkTo('groups', { name })}>See the groups</a>
+		</Note>
+	);
+}
 
 /** A queue's card. */
 export function QueuePage({ params }: { params: Params }): VNode {
@@ -22,6 +49,10 @@ export function QueuePage({ params }: { params: Params }): VNode {
 	const loaded = useLoad((signal) => call('queues/get', { queue: name }, signal), [name]);
 	const missing = loaded.problem?.code === 'queueNotFound';
 	const queue = missing ? undefined : loaded.data;
+	const someGroups = useLoad(
+		(signal) => call('groups/list', { queue: name, limit: 1 }, signal),
+		[name],
+	).data?.groups;
 	const mayManage = useMay('manage');
 	const mayAdd = useMay('add');
 	const [dialog, setDialog] = useState<VNode>();
@@ -30,6 +61,11 @@ export function QueuePage({ params }: { params: Params }): VNode {
 
 	const actions = (shown: QueueRow): VNode => (
 		<>
+			{!!someGroups?.length && (
+				<Button icon="groups" onClick={() => goTo('groups', { name: shown.name })}>
+					Groups
+				</Button>
+			)}
 			<Button icon="chart" onClick={() => goTo('charts', { queue: shown.name })}>
 				Charts
 			</Button>
@@ -49,8 +85,8 @@ export function QueuePage({ params }: { params: Params }): VNode {
 			)}
 			{mayManage && (
 				<>
-					<Button icon={shown.paused ? 'play' : 'pause'} onClick={() => togglePause(shown)}>
-						{shown.paused ? 'Resume' : 'Pause'}
+					<Button icon={isPaused(shown) ? 'play' : 'pause'} onClick={() => togglePause(shown)}>
+						{isPaused(shown) ? 'Resume' : 'Pause'}
 					</Button>
 					<Button
 						icon="settings"
@@ -79,7 +115,7 @@ export function QueuePage({ params }: { params: Params }): VNode {
 			<PageHead
 				title={queue?.name ?? name}
 				about={queue?.description}
-				beside={queue?.paused && <Badge tone="warning">Paused</Badge>}
+				beside={queue && <PauseBadge queue={queue} />}
 				above={
 					<a class="up" href={linkTo('queues')}>
 						<Icon name="left" />
@@ -89,11 +125,7 @@ export function QueuePage({ params }: { params: Params }): VNode {
 			>
 				{queue && actions(queue)}
 			</PageHead>
-			{queue?.paused && (
-				<Note tone="warning">
-					This queue accepts new resources, but hands none out until it is resumed.
-				</Note>
-			)}
+			{queue && <WhatHoldsItBack queue={queue} />}
 			{missing ? (
 				<Empty icon="search" title="This queue does not exist">
 					It may have been deleted. See the <a href={linkTo('queues')}>list of queues</a>.

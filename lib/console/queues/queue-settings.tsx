@@ -9,6 +9,7 @@ import { Check, CodeField, SelectField, TextField, useForm } from '../ui/fields'
 import { Note } from '../ui/states';
 import { reportDone } from '../ui/toast';
 import { notLive, useLoad } from '../use-load';
+import { groupChangesOf, groupDraftOf, GroupFields } from './group-settings';
 
 const DAY_MS = 86_400_000;
 
@@ -34,6 +35,8 @@ export function QueueSettings({
 		schema: queue?.schema ? prettyJson(queue.schema) : '',
 	});
 	const { values, initial, changed, bind } = form;
+	const groupForm = useForm(groupDraftOf(queue?.groups));
+	const dirty = form.dirty || groupForm.dirty;
 	const others = new Set([
 		initial.failedQueue,
 		...(all.data?.queues ?? []).map(({ name }) => name),
@@ -55,11 +58,12 @@ export function QueueSettings({
 			const schema = parseTypedJson(values.schema.trim() || 'null', 'The schema');
 			settings.schema = schema as QueueSettingsInput['schema'];
 		}
+		if (groupForm.dirty) settings.groups = groupChangesOf(groupForm);
 		return settings;
 	}
 
 	async function save(): Promise<void> {
-		if (queue && !form.dirty) return;
+		if (queue && !dirty) return;
 		const saved = await call(queue ? 'queues/update' : 'queues/create', {
 			queue: values.name,
 			...changes(),
@@ -71,7 +75,7 @@ export function QueueSettings({
 		<FormDialog
 			title={queue ? `Settings of “${queue.name}”` : 'Create a queue'}
 			submitLabel={queue ? 'Save' : 'Create queue'}
-			dirty={form.dirty}
+			dirty={dirty}
 			onSubmit={save}
 			onClose={onClose}
 		>
@@ -154,6 +158,7 @@ export function QueueSettings({
 					them ends.
 				</p>
 			</details>
+			<GroupFields form={groupForm} />
 			<details open={initial.schema !== '' || undefined}>
 				<summary>Check values as they arrive</summary>
 				<CodeField

@@ -18,9 +18,9 @@ import {
 	Table,
 	type Column,
 } from '../ui/table';
-import { Badge, Clipped, None, PageHead, Time } from '../ui/text';
+import { Clipped, None, PageHead, Time } from '../ui/text';
 import { useLoad } from '../use-load';
-import { DeleteQueue, togglePause } from './queue-actions';
+import { DeleteQueue, isPaused, PauseBadge, togglePause } from './queue-actions';
 import { QueueSettings } from './queue-settings';
 
 const COLUMNS: Array<Column<QueueRow>> = [
@@ -59,7 +59,8 @@ const COLUMNS: Array<Column<QueueRow>> = [
 	},
 ];
 
-function Name({ queue: { name, paused, launchConditions } }: { queue: QueueRow }): VNode {
+function Name({ queue }: { queue: QueueRow }): VNode {
+	const { name, launchConditions } = queue;
 	return (
 		<span class="inline">
 			<a class="name" href={linkTo('queue', { name })}>
@@ -70,7 +71,7 @@ function Name({ queue: { name, paused, launchConditions } }: { queue: QueueRow }
 					<Icon name="bolt" label="Used by a launch condition" />
 				</span>
 			)}
-			{paused && <Badge tone="warning">Paused</Badge>}
+			<PauseBadge queue={queue} />
 		</span>
 	);
 }
@@ -91,8 +92,8 @@ export function QueuesPage({ params }: { params: Params }): VNode {
 			<>
 				<Button
 					kind="quiet"
-					icon={queue.paused ? 'play' : 'pause'}
-					label={`${queue.paused ? 'Resume' : 'Pause'} ${queue.name}`}
+					icon={isPaused(queue) ? 'play' : 'pause'}
+					label={`${isPaused(queue) ? 'Resume' : 'Pause'} ${queue.name}`}
 					onClick={() => togglePause(queue)}
 				/>
 				<Button

@@ -10,7 +10,7 @@ import {
 	STATUS_LABELS,
 	summarise,
 } from '../format';
-import { setParams } from '../route';
+import { currentRoute, linkTo, setParams } from '../route';
 import { OutsideLink } from '../ui/button';
 import { Icon } from '../ui/icon';
 import { Popover } from '../ui/popover';
@@ -28,7 +28,9 @@ const STATUS_TONES: Record<Status, Tone> = {
 export const openResource = ({ id }: Resource): void => setParams({ resource: id });
 
 export function attemptsText(resource: Resource, { maxAttempts }: QueueInfo): string {
-	const { status, attempt, attemptsLeft } = resource;
+	const { status, attempt, attemptsLeft, supersededBy } = resource;
+	// It is not given the attempt that it has come to.
+	if (supersededBy) return `${attempt - 1} used`;
 	if (resource.reusable) return 'Reusable';
 
 	// What it had left when it was closed is no longer on offer.
@@ -193,10 +195,21 @@ function Preview({ value }: { value: unknown }): VNode {
 	);
 }
 
+export function LinkToNewer({ id }: { id: string }): VNode {
+	const { page, params } = currentRoute();
+	return <a href={linkTo(page, { ...params, resource: id })}>{id}</a>;
+}
+
 function Outcome({ resource }: { resource: Resource }): VNode {
-	const { status, progress, reason, result, editor } = resource;
+	const { status, progress, reason, result, editor, supersededBy } = resource;
 	let main: VNode | undefined;
-	if (status === 'inProgress' && progress) {
+	if (supersededBy) {
+		main = (
+			<span class="muted">
+				Superseded by <LinkToNewer id={supersededBy} />
+			</span>
+		);
+	} else if (status === 'inProgress' && progress) {
 		main = (
 			<span class="inline progress">
 				{progress.percent !== undefined && (

@@ -9,7 +9,7 @@ import { Empty, ProblemNote } from '../ui/states';
 import { Table, type Column } from '../ui/table';
 import { Clipped, Facts, None, Time, Who } from '../ui/text';
 import { useAction } from '../use-load';
-import { attemptsText } from './columns';
+import { attemptsText, LinkToNewer } from './columns';
 
 export function ResourceFacts({
 	resource,
@@ -18,7 +18,7 @@ export function ResourceFacts({
 	resource: Resource;
 	queue: QueueInfo;
 }): VNode {
-	const { progress, result, status } = resource;
+	const { progress, result, status, supersededBy } = resource;
 	const time = (at: string | null): VNode | null => (at ? <Time at={at} /> : null);
 	const percent = progress?.percent === undefined ? '' : `${Math.round(progress.percent)}% `;
 	return (
@@ -29,6 +29,7 @@ export function ResourceFacts({
 				['Last failure', status !== 'failed' && resource.reason],
 				['Result', result !== undefined && <pre>{prettyJson(result)}</pre>],
 				['Group', resource.group],
+				['Superseded by', supersededBy && <LinkToNewer id={supersededBy} />],
 				['Waits until', time(resource.notBefore)],
 				['Due by', time(resource.dueBy)],
 				['Expires', time(resource.expiresAt)],

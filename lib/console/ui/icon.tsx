@@ -17,6 +17,7 @@ const PATHS = {
 	refresh: 'M13.5 8a5.5 5.5 0 1 1-1.8-4.1L13.5 5.5M13.5 2v3.5H10',
 	back: 'M5.5 3 2.5 6l3 3M2.5 6h7.5a3.5 3.5 0 0 1 0 7H6',
 	columns: 'M2 3h12v10H2zM6 3v10M10 3v10',
+	groups: 'M2.5 2.5h4v4h-4zM9.5 2.5h4v4h-4zM2.5 9.5h4v4h-4zM9.5 9.5h4v4h-4z',
 	search: `${circle(7, 7, 4.5)}M10.3 10.3 14 14`,
 	settings: `M2 5h6.2M11.8 5H14M2 11h2.2M7.8 11H14${circle(10, 5, 1.8)}${circle(6, 11, 1.8)}`,
 	pause: 'M5.5 3v10M10.5 3v10',
