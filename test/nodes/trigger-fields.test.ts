@@ -81,3 +81,9 @@ test('group mode has its own fields, and takes tags', () => {
 		tags: { any: ['eu'] },
 	});
 });
+
+test('a quiet time longer than the longest wait is refused with the fix', () => {
+	expect(() => settingsAfterSaving({ mode: 'group', quietSeconds: 301 })).toThrow(
+		/301 seconds is longer than the longest wait of 300 seconds.*Shorten/,
+	);
+});
