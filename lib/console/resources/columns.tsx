@@ -197,7 +197,11 @@ function Preview({ value }: { value: unknown }): VNode {
 
 export function LinkToNewer({ id }: { id: string }): VNode {
 	const { page, params } = currentRoute();
-	return <a href={linkTo(page, { ...params, resource: id })}>{id}</a>;
+	return (
+		<a class="underlined" href={linkTo(page, { ...params, resource: id })}>
+			{id}
+		</a>
+	);
 }
 
 function Outcome({ resource }: { resource: Resource }): VNode {
