@@ -24,3 +24,4 @@ export {
 	type Released,
 	type SlotInfo,
 } from './model/slots';
+export type { SortField } from './model/sorting';

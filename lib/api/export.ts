@@ -3,6 +3,7 @@ import type { Queue } from '../client/queue';
 import type { Filter } from '../model/filter';
 import { isRecord } from '../model/json';
 import type { Resource } from '../model/resource';
+import { SORT_KEYS } from '../model/sorting';
 import { downloadHeaders, streamOf } from './download';
 
 const PAGE_SIZE = 200;
@@ -40,6 +41,14 @@ const COLUMNS: Record<string, (resource: Resource) => unknown> = {
 	editor: ({ editor }) => editor.name,
 	updatedAt: ({ updatedAt }) => updatedAt,
 	supersededBy: ({ supersededBy }) => supersededBy,
+	startedAt: ({ startedAt }) => startedAt,
+	finishedAt: ({ finishedAt }) => finishedAt,
+	handlingMs: ({ handlingMs }) => handlingMs,
+	failureKind: ({ failureKind }) => failureKind,
+	parentId: ({ parentId }) => parentId,
+	review: SORT_KEYS.review,
+	assignee: SORT_KEYS.assignee,
+	reviewedBy: ({ review }) => review?.by,
 };
 
 /** Sends every match, holding one page at a time. */

@@ -13,6 +13,7 @@ import {
 	editSchema,
 	lockWaitSchema,
 	peekSchema,
+	queueOrderCursorSchema,
 	requeueSchema,
 	seenSchema,
 	waitForResultSchema,
@@ -73,7 +74,8 @@ import { Worker, type Handler } from './worker';
 
 const bulkSchema = z.strictObject({
 	...lockWaitSchema.shape,
-	...peekSchema.pick({ after: true, maxScanned: true }).shape,
+	after: queueOrderCursorSchema.optional(),
+	maxScanned: peekSchema.shape.maxScanned,
 });
 export type BulkInput = z.input<typeof bulkSchema>;
 const bulkRequeueSchema = bulkSchema.extend(requeueSchema.pick({ clearNotBefore: true }).shape);
@@ -197,7 +199,7 @@ export class Queue {
 		});
 	}
 
-	/** Lists matches in queue order, and changes nothing. */
+	/** Lists matches, in queue order unless sorted, and changes nothing. */
 	async peek(options: PeekInput = {}): Promise<PeekPage> {
 		return peek(this.store, this.caller, this.name, parse(peekSchema, options));
 	}

@@ -19,12 +19,26 @@ export function isExported(item: unknown): item is Exported {
 	return isRecord(item) && TELLING_FIELDS.every((field) => Object.hasOwn(item, field));
 }
 
+const boundedActor = actorSchema.refine(
+	(actor) => JSON.stringify(actor).length <= 2000,
+	'must be at most 2,000 characters long',
+);
+
+const reviewSchema = z.object({
+	note: reasonSchema.nullish(),
+	assignee: boundedText(200).nullish(),
+	requestedBy: boundedActor,
+	requestedAt: momentSchema,
+	decision: z.enum(['approved', 'rejected'], 'must be approved or rejected').nullish(),
+	by: boundedText(200).nullish(),
+	comment: reasonSchema.nullish(),
+	decidedAt: momentSchema.nullish(),
+});
+export type ExportedReview = z.output<typeof reviewSchema>;
+
 const lockSchema = z
 	.object({
-		owner: actorSchema.refine(
-			(actor) => JSON.stringify(actor).length <= 2000,
-			'must be at most 2,000 characters long',
-		),
+		owner: boundedActor,
 		runId: boundedText(200).nullish(),
 		releaseAt: momentSchema.nullish(),
 	})
@@ -40,6 +54,11 @@ export const exportedStateSchema = z.object({
 	startedAt: momentSchema.nullish(),
 	finishedAt: momentSchema.nullish(),
 	handlingMs: durationSchema.nullish(),
+	parentId: z
+		.string('must be text')
+		.regex(/^Q\d{1,10}-\d{1,16}(-[\dA-F]{8})?$/, 'must be the ID of a resource')
+		.nullish(),
+	review: reviewSchema.nullish(),
 	result: z.unknown().optional(),
 	locks: z.object({ read: lockSchema, write: lockSchema }).optional(),
 	takenBy: z.unknown().optional(),

@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import {
 	boundedText,
+	durationSchema,
+	groupSchema,
 	momentSchema,
 	prioritySchema,
 	referenceSchema,
@@ -9,7 +11,7 @@ import {
 } from './fields';
 import { LIMITS } from './limits';
 import { faultOfBound } from './ordering';
-import { statusSchema } from './resource';
+import { FAILURE_KINDS, statusSchema } from './resource';
 
 export const COMPARISONS = ['eq', 'neq', 'gt', 'gte', 'lt', 'lte'] as const;
 export const VALUE_OPERATORS = [
@@ -19,6 +21,9 @@ export const VALUE_OPERATORS = [
 	'isEmpty',
 	'isNotEmpty',
 ] as const;
+
+export const TIME_FIELDS = ['createdAt', 'updatedAt', 'startedAt', 'finishedAt', 'dueBy'] as const;
+export type TimeField = (typeof TIME_FIELDS)[number];
 
 export const isOrdering = (operator: string): operator is 'gt' | 'gte' | 'lt' | 'lte' =>
 	operator.startsWith('gt') || operator.startsWith('lt');
@@ -31,6 +36,7 @@ function oneOf<const Names extends readonly [string, ...string[]]>(
 
 const filled = (text: string): boolean => text !== '';
 
+/** A resource that has no such time, kind, group, parent or review meets no condition on it. */
 export const filterConditionSchema = z.discriminatedUnion(
 	'field',
 	[
@@ -56,6 +62,26 @@ export const filterConditionSchema = z.discriminatedUnion(
 			value: referenceSchema.refine(filled, 'must not be empty'),
 		}),
 		z.strictObject({
+			field: z.literal('group'),
+			operator: oneOf(['is', 'startsWith', 'contains']).default('is'),
+			value: groupSchema.refine(filled, 'must not be empty'),
+		}),
+		z.strictObject({
+			field: z.literal('parentId'),
+			operator: oneOf(['is']).default('is'),
+			value: boundedText(64).min(1, 'must not be empty').toUpperCase(),
+		}),
+		z.strictObject({
+			field: z.literal('failureKind'),
+			operator: oneOf(['is', 'isNot']).default('is'),
+			value: oneOf(FAILURE_KINDS),
+		}),
+		z.strictObject({
+			field: z.literal('handlingMs'),
+			operator: oneOf(COMPARISONS),
+			value: durationSchema,
+		}),
+		z.strictObject({
 			field: z.literal('author'),
 			/** Compared with the author's name and workflow ID, ignoring case. */
 			operator: oneOf(['is', 'contains']).default('is'),
@@ -73,7 +99,7 @@ export const filterConditionSchema = z.discriminatedUnion(
 			value: boundedText(200).min(1, 'must not be empty'),
 		}),
 		z.strictObject({
-			field: z.literal(['createdAt', 'updatedAt']),
+			field: z.literal(TIME_FIELDS),
 			operator: oneOf(['before', 'after']),
 			value: momentSchema,
 		}),
@@ -104,7 +130,7 @@ export const filterConditionSchema = z.discriminatedUnion(
 				error: 'must not be empty',
 			}),
 	],
-	'must be one of status, tags, priority, reference, author, review, assignee, createdAt, updatedAt, value',
+	`must be one of status, tags, priority, reference, group, parentId, failureKind, handlingMs, author, review, assignee, ${TIME_FIELDS.join(', ')}, value`,
 );
 export type Condition = z.output<typeof filterConditionSchema>;
 export type ConditionInput = z.input<typeof filterConditionSchema>;

@@ -16,6 +16,8 @@ export const LIMITS = {
 	priority: 1_000_000,
 	attempts: 1000,
 	conditions: 100,
+	/** How many matches a sorted list can pass over, each of which takes memory. */
+	sortedOffset: 100_000,
 	/** Of one group: how many may be in hand at once, and how many a rate may allow in its period. */
 	groupParallel: 1000,
 	groupRate: 10_000,

@@ -60,9 +60,20 @@ function holds(resource: Resource, condition: Exclude<Condition, ValueTest>): bo
 		case 'priority':
 			return satisfies(resource.priority - condition.value, condition.operator);
 		case 'reference':
+		case 'group':
+		case 'parentId': {
+			const text = resource[condition.field];
+			return text !== null && textHolds(text, condition.operator, condition.value);
+		}
+		case 'failureKind':
 			return (
-				resource.reference !== null &&
-				textHolds(resource.reference, condition.operator, condition.value)
+				resource.failureKind !== null &&
+				(resource.failureKind === condition.value) === (condition.operator === 'is')
+			);
+		case 'handlingMs':
+			return (
+				resource.handlingMs !== null &&
+				satisfies(resource.handlingMs - condition.value, condition.operator)
 			);
 		case 'author':
 			return [resource.author.name, resource.author.workflowId ?? ''].some((name) =>
@@ -72,9 +83,10 @@ function holds(resource: Resource, condition: Exclude<Condition, ValueTest>): bo
 			return !!resource.review && (resource.review.decision ?? 'pending') === condition.value;
 		case 'assignee':
 			return resource.review?.assignee?.toLowerCase() === condition.value.toLowerCase();
-		case 'createdAt':
-		case 'updatedAt': {
-			const difference = Date.parse(resource[condition.field]) - condition.value;
+		default: {
+			const time = resource[condition.field];
+			if (time === null) return false;
+			const difference = Date.parse(time) - condition.value;
 			return condition.operator === 'before' ? difference < 0 : difference > 0;
 		}
 	}

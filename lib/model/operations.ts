@@ -22,6 +22,7 @@ import {
 	type NewResource,
 	type Resource,
 } from './resource';
+import { SORT_FIELDS } from './sorting';
 
 const signal = z.custom<AbortSignal>().optional();
 const lockWait = { waitMs: durationSchema.default(DEFAULTS.lockWaitMs), signal };
@@ -51,6 +52,9 @@ export const getManySchema = z.strictObject({
 	signal,
 });
 
+const CURSOR_RULE = 'must be the cursor of an earlier page';
+export const queueOrderCursorSchema = z.string().regex(/^-?\d{1,16}$/, CURSOR_RULE);
+
 export const peekSchema = z.strictObject({
 	where,
 	limit: limit.optional(),
@@ -59,13 +63,17 @@ export const peekSchema = z.strictObject({
 	/** Go on from the `cursor` of an earlier page. */
 	after: z
 		.string()
-		.regex(/^-?\d{1,16}$/, 'must be the cursor of an earlier page')
+		.regex(/^(-?\d{1,16}|\w+\.\w+\.-?\d{1,16}\.\w+\.[\w-]{1,4000})$/, CURSOR_RULE)
 		.optional(),
-	/** Left out, finished resources are included only when a condition names their status. */
+	/** Left out, finished resources are included only when a condition or the order is about them. */
 	includeFinished: z.boolean().optional(),
-	/** Lowest priority and newest first. */
+	sortBy: z
+		.enum(SORT_FIELDS, `must be one of ${SORT_FIELDS.join(', ')}`)
+		.optional()
+		.describe('Lowest first, in place of queue order. Each page looks at all matches.'),
+	/** Lowest priority and newest first or, with `sortBy`, highest first. */
 	reverse: z.boolean().default(false),
-	/** Stop after looking at about this many resources, and return a cursor. */
+	/** Stop after looking at about this many resources, and return a cursor. Not with `sortBy`. */
 	maxScanned: limit.optional(),
 	signal,
 });

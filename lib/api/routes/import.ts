@@ -109,8 +109,8 @@ async function resourcesOf(
 function needsManager({ exported, locks: asked }: ImportedResource): boolean {
 	// An import has no run to end, so such a lock would last until someone released it.
 	if (!exported) return asked?.read === true || asked?.write === true;
-	const { status, locks } = exported;
-	return status !== 'new' || (isRecord(locks) && Object.values(locks).some(Boolean));
+	const { status, locks, review } = exported;
+	return status !== 'new' || !!review || (isRecord(locks) && Object.values(locks).some(Boolean));
 }
 
 /** Says what has been added, where that is known. */

@@ -14,7 +14,7 @@ import { downloadFile } from '../download';
 import { route } from '../route';
 import { inQueue, oneResource, postedResourceSchema } from '../schemas';
 
-const { where, offset, after, reverse } = peekSchema.shape;
+const { where, offset, after, sortBy, reverse } = peekSchema.shape;
 const cursor = z.string().nullable().describe('Pass it as `after` to go on. null is the end.');
 const notCompared = z
 	.int()
@@ -88,13 +88,14 @@ export const resourceRoutes = {
 	}),
 
 	'resources/list': route({
-		summary: 'List or search resources of any status, in queue order',
+		summary: 'List or search resources of any status, in queue order or sorted',
 		needs: 'read',
 		input: inQueue.extend({
 			where,
 			limit: wholeNumber(1, 1000).default(50),
 			offset,
 			after,
+			sortBy,
 			reverse,
 			maxScanned: maxScanned(20_000),
 		}),

@@ -109,6 +109,7 @@ export type StoredChildren = Omit<Children, 'open' | 'parentId'>;
 export interface StoredReview extends Partial<
 	Record<'note' | 'assignee' | 'comment' | 'by', string>
 > {
+	step: string;
 	requestedBy: string;
 	requestedAt: number;
 	decision?: 'approved' | 'rejected';

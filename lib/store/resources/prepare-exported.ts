@@ -1,10 +1,26 @@
 import { invalidInput } from '../../model/errors';
-import { exportedStateSchema, type Exported } from '../../model/exported';
+import { exportedStateSchema, type Exported, type ExportedReview } from '../../model/exported';
 import { parse } from '../../model/parse';
 import { isOpen } from '../../model/resource';
+import type { StoredReview } from '../core/layout';
 import { encodePayload } from '../core/payload';
 import { encodeActor } from '../core/records';
 import type { Prepared } from './prepare';
+
+/** An export does not say which node asked, so an approval lets the resource past none. */
+function encodeReview({ requestedBy, requestedAt, by, ...review }: ExportedReview): StoredReview {
+	return {
+		step: '',
+		requestedBy: encodeActor(requestedBy),
+		requestedAt,
+		note: review.note ?? undefined,
+		assignee: review.assignee ?? undefined,
+		decision: review.decision ?? undefined,
+		by: by ? encodeActor({ type: 'person', name: by }) : undefined,
+		comment: review.comment ?? undefined,
+		decidedAt: review.decidedAt ?? undefined,
+	};
+}
 
 /** Gives a new resource the state that it had when it was exported. No run comes with it. */
 export function withExportedState(item: Prepared, exported: Exported): Prepared {
@@ -26,6 +42,9 @@ export function withExportedState(item: Prepared, exported: Exported): Prepared 
 			handlingMs: state.handlingMs ?? undefined,
 		};
 	}
+	if (state.parentId) extra.parent = state.parentId;
+	if (state.review) extra.review = encodeReview(state.review);
+	if (state.review && !state.review.decision && status === 'inProgress') extra.aside = 'review';
 	if (sharesReference && item.reference) extra.shares = sharesReference;
 	if (!isOpen(status)) delete extra.notBefore;
 	for (const kind of ['read', 'write'] as const) {

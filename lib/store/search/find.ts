@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { Filter } from '../../model/filter';
+import type { Condition } from '../../model/filter';
 import type { Unjudged } from '../../model/matching';
 import type { Found, getManySchema, PeekPage, peekSchema } from '../../model/operations';
 import {
@@ -14,6 +14,7 @@ import { decodeIncluded, versioned, type Versioned } from '../core/records';
 import { Script } from '../redis/scripts';
 import type { Store } from '../store';
 import { countUnjudged, scan } from './scan';
+import { cursorOfAnotherOrder, peekSorted } from './sorted';
 
 const GET_MATCHES = new Script<
 	Caller & { candidates: Versioned[]; locks: LockChanges; limit: number },
@@ -59,10 +60,13 @@ export async function getMany(
 	}
 }
 
-const namesFinished = ({ conditions }: Filter): boolean =>
-	conditions.some(
-		({ field, operator, value }) => field === 'status' && (operator === 'isNot' || !isOpen(value)),
-	);
+const isOnlyOfFinished = (field?: string): boolean =>
+	field === 'finishedAt' || field === 'failureKind';
+
+const namesFinished = ({ field, operator, value }: Condition): boolean =>
+	isOnlyOfFinished(field) ||
+	(field === 'review' && value === 'rejected') ||
+	(field === 'status' && (operator === 'isNot' || !isOpen(value)));
 
 export async function peek(
 	store: Store,
@@ -71,22 +75,21 @@ export async function peek(
 	options: z.output<typeof peekSchema> & { childOf?: string },
 ): Promise<PeekPage> {
 	const { where, limit = Infinity, maxScanned = Infinity, offset, reverse, signal } = options;
-	const statuses = (options.includeFinished ?? namesFinished(where)) ? STATUSES : OPEN_STATUSES;
+	const { sortBy, childOf } = options;
+	const wantsFinished = where.conditions.some(namesFinished) || isOnlyOfFinished(sortBy);
+	const statuses = (options.includeFinished ?? wantsFinished) ? STATUSES : OPEN_STATUSES;
+	const matches = { queue, where, statuses, childOf, signal };
+	if (sortBy) {
+		const page = { sortBy, reverse, limit, offset, after: options.after };
+		return peekSorted(store, caller, matches, page);
+	}
 	const after = options.after === undefined ? undefined : Number(options.after);
+	if (Number.isNaN(after)) throw cursorOfAnotherOrder();
 	const resources: Resource[] = [];
 	const unjudged: Unjudged = {};
 	let scanned = 0;
 
-	const search = {
-		queue,
-		where,
-		statuses,
-		after,
-		offset,
-		reverse,
-		signal,
-		childOf: options.childOf,
-	};
+	const search = { ...matches, after, offset, reverse };
 	for await (const page of scan(store, caller, { ...search, withValues: true, expected: limit })) {
 		scanned += page.scanned;
 		const wanted = page.found.slice(0, limit - resources.length);

@@ -1,6 +1,6 @@
 import type { Condition, Filter } from '../../model/filter';
 import { LIMITS } from '../../model/limits';
-import type { Status } from '../../model/resource';
+import { isOpen, type Status } from '../../model/resource';
 import { CHILD_TAG, PLACES, RANKS_PER_PRIORITY, REVIEW_TAG } from '../core/layout';
 import { escapeText } from '../core/records';
 
@@ -58,6 +58,9 @@ export function planSearch(
 const narrowsByTag = ({ field, operator }: Condition): boolean =>
 	field === 'tags' && operator !== 'hasNone';
 
+const canMeet = (status: Status, { field }: Condition): boolean =>
+	field === 'failureKind' ? status === 'failed' : field !== 'finishedAt' || !isOpen(status);
+
 function planAll(conditions: Condition[], statuses: readonly Status[]): Plan {
 	const scope: Scope = { statuses, lowest: 0, highest: LIMITS.priority };
 	const tagChoices: string[][] = [];
@@ -85,6 +88,7 @@ function planAll(conditions: Condition[], statuses: readonly Status[]): Plan {
 			tagChoices.push([REVIEW_TAG]);
 		} else {
 			exact = false;
+			scope.statuses = scope.statuses.filter((status) => canMeet(status, condition));
 			if (condition.field === 'reference' && condition.operator !== 'contains') {
 				references = [escapeText(condition.value) + (condition.operator === 'is' ? '\0' : '')];
 			}

@@ -1,7 +1,7 @@
 import type { IDisplayOptions, INodeProperties, INodePropertyOptions } from 'n8n-workflow';
 import type { ConditionInput, Unjudged } from '../../../../lib';
 import { dropDown } from '../../drop-down';
-import { numberOf, tagsOf } from '../../inputs';
+import { millisecondsOf, numberOf, tagsOf } from '../../inputs';
 import type { Step } from '../../step';
 
 /** One row of the editor. */
@@ -11,6 +11,9 @@ interface Row {
 	path?: string;
 	value?: unknown;
 	status?: string;
+	failureKind?: string;
+	review?: string;
+	seconds?: unknown;
 	date?: unknown;
 }
 
@@ -27,6 +30,8 @@ const COMPARISONS = {
 };
 
 const MOMENTS = { before: 'Is Before', after: 'Is After' };
+const TEXTS = { is: 'Is', startsWith: 'Starts With', contains: 'Contains' };
+const TIMES: Array<Row['field']> = ['createdAt', 'dueBy', 'finishedAt', 'startedAt', 'updatedAt'];
 
 /** Each has a name of its own, or the editor would keep a choice that no longer fits. */
 function operators(field: Row['field'], names: Record<string, string>): INodeProperties {
@@ -47,10 +52,19 @@ const row: INodeProperties[] = [
 		default: 'value',
 		options: choices({
 			value: 'A Field of the Value',
+			assignee: 'Assignee of the Review',
 			author: 'Author',
 			createdAt: 'Created At',
+			dueBy: 'Due By',
+			finishedAt: 'Finished At',
+			group: 'Group',
+			handlingMs: 'Handling Time',
+			failureKind: 'Kind of Failure',
+			parentId: 'Parent ID',
 			priority: 'Priority',
 			reference: 'Reference',
+			review: 'Review',
+			startedAt: 'Started At',
 			status: 'Status',
 			tags: 'Tags',
 			updatedAt: 'Updated At',
@@ -75,10 +89,12 @@ const row: INodeProperties[] = [
 		isNotEmpty: 'Is Not Empty',
 	}),
 	operators('author', { is: 'Is', contains: 'Contains' }),
-	operators('createdAt', MOMENTS),
-	operators('updatedAt', MOMENTS),
+	...TIMES.map((field) => operators(field, MOMENTS)),
+	operators('handlingMs', { gt: 'Is Longer Than', lt: 'Is Shorter Than' }),
+	operators('failureKind', { is: 'Is', isNot: 'Is Not' }),
+	operators('group', TEXTS),
 	operators('priority', COMPARISONS),
-	operators('reference', { is: 'Is', startsWith: 'Starts With', contains: 'Contains' }),
+	operators('reference', TEXTS),
 	operators('status', { is: 'Is', isNot: 'Is Not' }),
 	operators('tags', { hasAll: 'Has All Of', hasAny: 'Has Any Of', hasNone: 'Has None Of' }),
 	{
@@ -88,7 +104,7 @@ const row: INodeProperties[] = [
 		default: '',
 		description: 'What to compare with. Separate several tags with commas.',
 		displayOptions: {
-			show: { field: ['value', 'author', 'priority', 'reference', 'tags'] },
+			show: { field: ['value', 'assignee', 'author', 'group', 'parentId', 'priority', 'reference', 'tags'] },
 			hide: { valueOperator: ['isEmpty', 'isNotEmpty'] },
 		},
 	},
@@ -106,11 +122,39 @@ const row: INodeProperties[] = [
 		displayOptions: { show: { field: ['status'] } },
 	},
 	{
+		displayName: 'Kind',
+		name: 'failureKind',
+		type: 'options',
+		default: 'system',
+		options: [
+			{ name: 'Business', value: 'business', description: 'A workflow or a person decided so' },
+			{ name: 'Expired', value: 'expired', description: 'It was not finished by Expires At' },
+			{ name: 'System', value: 'system', description: 'Errors or crashes used up its attempts' },
+		],
+		displayOptions: { show: { field: ['failureKind'] } },
+	},
+	{
+		displayName: 'Review',
+		name: 'review',
+		type: 'options',
+		default: 'pending',
+		options: choices({ pending: 'Waiting', approved: 'Approved', rejected: 'Rejected' }),
+		displayOptions: { show: { field: ['review'] } },
+	},
+	{
+		displayName: 'Seconds',
+		name: 'seconds',
+		type: 'number',
+		typeOptions: { minValue: 0 },
+		default: 60,
+		displayOptions: { show: { field: ['handlingMs'] } },
+	},
+	{
 		displayName: 'Date',
 		name: 'date',
 		type: 'dateTime',
 		default: '',
-		displayOptions: { show: { field: ['createdAt', 'updatedAt'] } },
+		displayOptions: { show: { field: TIMES } },
 	},
 ];
 
@@ -146,16 +190,19 @@ const plainOf = (input: unknown): unknown =>
 
 async function conditionOf(step: Step, { field, ...given }: Row): Promise<object> {
 	const operator = given[`${field}Operator`];
+	if (TIMES.includes(field))
+		return { field, operator, value: await step.date(given.date, 'The date of a condition') };
 	switch (field) {
 		case 'status':
-			return { field, operator, value: given.status };
+		case 'failureKind':
+		case 'review':
+			return { field, operator, value: given[field] };
+		case 'handlingMs':
+			return { field, operator, value: millisecondsOf(given.seconds, 'The handling time') };
 		case 'tags':
 			return { field, operator, value: tagsOf(given.value) ?? [] };
 		case 'priority':
 			return { field, operator, value: numberOf(given.value) };
-		case 'createdAt':
-		case 'updatedAt':
-			return { field, operator, value: await step.date(given.date, 'The date of a condition') };
 		case 'value':
 			return { field, operator, path: given.path, value: plainOf(given.value) };
 		default:

@@ -1,6 +1,6 @@
 // What the Get operations share.
 import type { IDataObject, INodeExecutionData, INodeProperties } from 'n8n-workflow';
-import type { Client, LocksInput, Resource, Run, Unjudged } from '../../../../lib';
+import type { Client, LocksInput, Resource, Run, SortField, Unjudged } from '../../../../lib';
 import { parentOf } from '../../../shared/n8n/internals';
 import { hintAtTestRun } from '../../../shared/n8n/run';
 import { noteHeld } from '../../../shared/n8n/memory';
@@ -22,6 +22,8 @@ interface Options {
 	includeFinished: boolean;
 	lockUntil: unknown;
 	simplify: boolean;
+	sortBy: SortField;
+	reverse: boolean;
 }
 
 export function lockField(initial: 'both' | 'peek'): INodeProperties {
@@ -107,9 +109,10 @@ export async function search(
 	const [queue, { signal }] = [step.queueName(index), step];
 	const where = await whereOf(step, index);
 	if (isPeeking(step, index)) {
-		const { includeFinished } = step.options<Options>(index);
+		const { includeFinished, sortBy, reverse } = step.options<Options>(index);
 		const viewer = await step.viewer();
-		const page = await viewer.queue(queue).peek({ where, limit, includeFinished, signal });
+		const wanted = { where, limit, includeFinished, sortBy, reverse, signal };
+		const page = await viewer.queue(queue).peek(wanted);
 		return answerWith(step, index, viewer, page.resources, { files: !listing, unjudged: page });
 	}
 	const locks = await chosenLocks(step, index);
