@@ -27,7 +27,10 @@ const GAUGES: Array<[name: string, help: string, read: (queue: QueueInfo) => num
 	],
 ];
 
-export async function renderMetrics(queues: QueueInfo[]): Promise<Response> {
+export async function renderMetrics(
+	queues: QueueInfo[],
+	eventQueues: QueueInfo[],
+): Promise<Response> {
 	// A registry for each answer: keys see different queues, and n8n owns the global one.
 	const registry = new Registry();
 	const gauge = (name: string, help: string, labelNames: string[]): Gauge =>
@@ -40,6 +43,12 @@ export async function renderMetrics(queues: QueueInfo[]): Promise<Response> {
 	for (const [name, help, read] of GAUGES) {
 		const metric = gauge(name, help, ['queue']);
 		for (const queue of queues) metric.set({ queue: queue.name }, read(queue));
+	}
+	const waiting = gauge('events_waiting', 'Events that a trigger has yet to handle.', ['queue']);
+	const dropped = gauge('events_dropped', 'Events that found their queue full.', ['queue']);
+	for (const { name, counts, droppedEvents } of eventQueues) {
+		waiting.set({ queue: name }, counts.new + counts.inProgress);
+		dropped.set({ queue: name }, droppedEvents ?? 0);
 	}
 	return new Response(await registry.metrics(), {
 		headers: { 'Content-Type': registry.contentType },

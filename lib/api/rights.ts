@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { ROLES, type KeyInfo } from '../model/access';
 import type { Actor } from '../model/actor';
 import { quote } from '../model/errors';
+import { isEventQueue } from '../model/events';
 import { queueNameKey } from '../model/queue';
 import type { Resource } from '../model/resource';
 import { ApiError } from './errors';
@@ -44,7 +45,9 @@ export class Rights {
 		this.id = id;
 		this.identity = { name, role, permissions: GRANTS[role], queues };
 		this.actor = { type: key ? 'apiKey' : 'person', name };
-		if (queues) this.queueKeys = new Set(queues.map(queueNameKey));
+		// A queue of events holds the values of whichever queues its trigger listens to.
+		if (queues)
+			this.queueKeys = new Set(queues.map(queueNameKey).filter((key) => !isEventQueue(key)));
 	}
 
 	get limited(): boolean {

@@ -12,6 +12,7 @@ import { connectFromEnvironment, CONNECTION_HELP } from './connection';
 
 /** How long requests under way get to finish when the command is told to end. */
 const CLOSING_MS = 5000;
+const ANNOUNCE_MS = 60_000;
 
 export const usage = `Usage: resource-queue console [options]
 
@@ -21,6 +22,8 @@ Serves the web console and the HTTP API.
   --host <address>   Default: 127.0.0.1, which only this machine can reach
   --proxy-hops <n>   How many proxies stand in front, so that X-Forwarded-For is believed. Default: 0
   --n8n-url <url>    The address of n8n, for links to it
+  --url <url>        The console's own address, for the links in events. Default: where it listens,
+                     unless that is every interface or a proxy stands in front
 
 Environment:
   RESOURCE_QUEUE_PASSWORD       The admin password. There is no default
@@ -28,13 +31,14 @@ ${CONNECTION_HELP}`;
 
 const number = (max: number): z.ZodType<number> => z.preprocess(Number, wholeNumber(0, max));
 
+const webAddress = z.url({ protocol: /^https?$/, error: 'must begin with http:// or https://' });
+
 const settingsSchema = z.object({
 	port: number(65_535).default(5680),
 	host: z.string().min(1, 'must not be empty').default('127.0.0.1'),
 	'proxy-hops': number(10).default(0),
-	'n8n-url': z
-		.url({ protocol: /^https?$/, error: 'must begin with http:// or https://' })
-		.optional(),
+	'n8n-url': webAddress.optional(),
+	url: webAddress.refine((url) => !url.includes('#'), 'must have no # in it').optional(),
 });
 type Settings = z.output<typeof settingsSchema>;
 
@@ -54,13 +58,31 @@ export async function run(args: string[]): Promise<void> {
 	const client = await connectFromEnvironment('Console');
 	try {
 		const server = createConsoleServer(client, password, settings);
-		console.log(`Resource Queue console: ${await listen(server, settings)}`);
+		const listening = await listen(server, settings);
+		const isEverywhere = ['0.0.0.0', '::'].includes((server.address() as AddressInfo).address);
+		const address = settings.url ?? (isEverywhere || settings['proxy-hops'] > 0 ? null : listening);
+		const withdraw = address === null ? undefined : keepAnnounced(client, address);
+		console.log(`Resource Queue console: ${listening}`);
 		await Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
 		setTimeout(() => server.closeAllConnections(), CLOSING_MS).unref();
-		await once(server.close(), 'close');
+		await Promise.all([once(server.close(), 'close'), withdraw?.()]);
 	} finally {
 		await client.close();
 	}
+}
+
+/** Until the returned function is called, or for a few minutes after the process has died. */
+function keepAnnounced({ consoles }: Client, address: string): () => Promise<void> {
+	const entry = { owner: `command ${process.pid} ${address}`, address };
+	const complain = (error: unknown): void =>
+		console.error(`The console's address, for links, is not up to date: ${messageOf(error)}`);
+	const announce = (): void => void consoles.announce(entry, 3 * ANNOUNCE_MS).catch(complain);
+	const timer = setInterval(announce, ANNOUNCE_MS);
+	announce();
+	return () => {
+		clearInterval(timer);
+		return consoles.withdraw(entry).catch(complain);
+	};
 }
 
 export function createConsoleServer(

@@ -15,6 +15,7 @@ import { startRunSchema, type RunInfo, type StartRunInput } from '../model/run';
 import { acquireSchema, type SlotInfo } from '../model/slots';
 import { Access } from '../store/access/access';
 import { readAudit, recordAudit } from '../store/access/audit';
+import { Consoles } from '../store/access/consoles';
 import { callerOf, type Caller } from '../store/core/caller';
 import { keepHouse } from '../store/maintenance/process-due';
 import { createQueue, listQueues } from '../store/queues/queues';
@@ -85,6 +86,10 @@ export class Client {
 		return new Access(this.store, this.caller.actor);
 	}
 
+	get consoles(): Consoles {
+		return new Consoles(this.store);
+	}
+
 	/** The same connection, acting under another name. */
 	as(actor: Actor): Client {
 		return new Client(this.store, actor, callerOf(actor), this.connection);
@@ -113,6 +118,7 @@ export class Client {
 		return new Queue(this.store, this.caller, name, this.connection.workers);
 	}
 
+	/** With the queues in which triggers' events wait, whose `droppedEvents` is not null. */
 	listQueues(): Promise<QueueInfo[]> {
 		return listQueues(this.store);
 	}

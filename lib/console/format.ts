@@ -1,5 +1,5 @@
 import type { GroupSettings } from '../model/queue';
-import type { Status } from '../model/resource';
+import type { FailureKind, Status } from '../model/resource';
 
 export const STATUS_LABELS: Record<Status, string> = {
 	new: 'New',
@@ -8,6 +8,12 @@ export const STATUS_LABELS: Record<Status, string> = {
 	failed: 'Failed',
 };
 export const STATUS_ORDER = Object.keys(STATUS_LABELS) as Status[];
+
+export const FAILURE_LABELS: Record<FailureKind, string> = {
+	business: 'Business',
+	system: 'System',
+	expired: 'Expired',
+};
 
 export const isFinished = (status: Status): boolean =>
 	status === 'completed' || status === 'failed';

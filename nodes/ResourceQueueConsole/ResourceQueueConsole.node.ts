@@ -6,6 +6,7 @@ import {
 	type IWebhookResponseData,
 } from 'n8n-workflow';
 import { testRedis } from '../shared/credential-test';
+import { announceNowAndThen, webhookMethods } from './address';
 import { answerRequest } from './answer';
 import { testPassword } from './password-test';
 import { webhooks } from './webhooks';
@@ -72,7 +73,10 @@ export class ResourceQueueConsole implements INodeType {
 
 	methods = { credentialTest: { testRedis, testPassword } };
 
+	webhookMethods = webhookMethods;
+
 	async webhook(this: IWebhookFunctions): Promise<IWebhookResponseData> {
+		announceNowAndThen(this);
 		await answerRequest(this);
 		// With no workflow data, n8n starts no execution.
 		return { noWebhookResponse: true };

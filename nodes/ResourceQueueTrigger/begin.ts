@@ -2,6 +2,7 @@ import type { IDataObject, IExecuteFunctions, INodeExecutionData } from 'n8n-wor
 import type { Client, Resource, Run } from '../../lib';
 import type { Launch } from '../../lib/launch/trigger';
 import { cannotWatch, hasCode } from '../../lib/model/errors';
+import { isEventQueue } from '../../lib/model/events';
 import type { LaunchSettingsInput } from '../../lib/model/launch';
 import { acquireClientFor, retainClient, type ClientLease, type Home } from '../shared/clients';
 import { toNodeError } from '../shared/errors';
@@ -12,7 +13,9 @@ import { workflowOf } from '../shared/n8n/internals';
 import { noteHeld, rememberedRunOf, type Completion } from '../shared/n8n/memory';
 import { addNotes } from '../shared/n8n/pairing';
 import { abandon, adoptRun, cancelExecution, hintAtTestRun, runOf } from '../shared/n8n/run';
+import { eventItem } from './event-item';
 import { settingsOf } from './settings';
+import { testEvent } from './test-event';
 
 /** The field of the emitted item in which a launch travels to its execution. */
 export const LAUNCH_FIELD = 'resourceQueueLaunch';
@@ -78,6 +81,9 @@ async function adopt(
 		cancelExecution(context);
 		return [];
 	}
+	const [{ id, queue }] = resources;
+	// An event is not noted as held, so that no node can close it. The run's success does.
+	if (isEventQueue(queue)) return [eventItem(context, client, await client.queue(queue).event(id))];
 	const graph = graphOf(workflowOf(context));
 	const closers = await findClosers(graph, context.getNode().name, {
 		queues: [resources[0].queue],
@@ -95,6 +101,8 @@ async function tryOut(context: IExecuteFunctions, client: Client): Promise<INode
 	const infos = await Promise.all(queues.map((name) => client.queue(name).info()));
 	const lender = infos.find(({ reusable }) => reusable);
 	if (lender) throw cannotWatch(lender.name);
+	if (mode === 'event')
+		return [eventItem(context, client, await testEvent(context, client, settings))];
 	if (!['resource', 'batch', 'group'].includes(mode)) return [startItem(settings, Date.now())];
 
 	const run = await runOf(context, client);

@@ -12,7 +12,7 @@ function tagsField(displayName: string, name: string): INodeProperties {
 		type: 'string',
 		default: '',
 		placeholder: 'e.g. urgent, eu',
-		displayOptions: { show: { '/mode': ['resource', 'batch', 'group', 'signal'] } },
+		displayOptions: { show: { '/mode': ['resource', 'batch', 'group', 'event', 'signal'] } },
 	};
 }
 
@@ -80,6 +80,9 @@ export const options: INodeProperties = {
 			description:
 				'After five resources in a row have failed, further failures cost no attempt for this long',
 		},
-		{ ...simplifyOption, displayOptions: withResources },
+		{
+			...simplifyOption,
+			displayOptions: { show: { '/mode': [...withResources.show['/mode'], 'event'] } },
+		},
 	],
 };

@@ -3,6 +3,7 @@ import { queueLocator } from '../shared/queue-locator';
 import { weekdaysField } from '../shared/weekdays';
 import { coordination } from './fields-coordination';
 import { wholeGroupFields } from './fields-group';
+import { eventFields } from './fields-events';
 import { options } from './fields-options';
 import { schedule, stopping } from './fields-timing';
 
@@ -40,6 +41,12 @@ export const properties: INodeProperties[] = [
 				value: 'signal',
 				action: 'On work waiting (signal only)',
 				description: 'A run starts when there is work, and takes it with Get Next',
+			},
+			{
+				name: 'On Event',
+				value: 'event',
+				action: 'On an event, such as a failure',
+				description: 'One run for each final failure, overdue resource, outage or other event',
 			},
 			{
 				name: 'When Drained',
@@ -91,6 +98,7 @@ export const properties: INodeProperties[] = [
 		description: 'One more run starts for each this many ready resources above the minimum',
 		displayOptions: { show: { mode: ['signal'] } },
 	},
+	...eventFields,
 	{
 		displayName: 'Start Times',
 		name: 'times',

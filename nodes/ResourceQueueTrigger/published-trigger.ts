@@ -2,6 +2,7 @@ import type { ICredentialDataDecryptedObject, ITriggerFunctions } from 'n8n-work
 import type { Client } from '../../lib';
 import type { ActiveTrigger, Trigger } from '../../lib/launch/trigger';
 import { acquireClient, connectionKeyOf, homeOf, type Home } from '../shared/clients';
+import { isPublished } from '../shared/n8n/database';
 import { watchWhileAnyIsParked } from '../shared/n8n/parking';
 import type { Surroundings } from '../shared/n8n/surroundings';
 import { offerClient } from './begin';
@@ -89,6 +90,10 @@ export class PublishedTrigger {
 		const { opened } = this;
 		if (!opened) return;
 		this.opened = undefined;
-		await (isUnpublished ? opened.active.unpublish() : opened.active.close());
+		if (!isUnpublished) return opened.active.close();
+		// For a new version, n8n closes the trigger and opens it again. Older ones also close it before
+		// they note an unpublishing, so only "not published" is certain.
+		const mayReturn = (await isPublished(this.context.getWorkflow().id ?? '')) !== false;
+		await opened.active.unpublish(mayReturn);
 	}
 }

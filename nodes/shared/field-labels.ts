@@ -1,6 +1,8 @@
 /** What the editor calls the library's fields. `#` stands for a position in a list. */
 const LABELS: Record<string, string> = {
 	'after.workflow': 'The name under After Workflow',
+	backlogAgeMs: 'Too Old After, in milliseconds,',
+	backlogSize: 'Too Large Above',
 	batchSize: 'Batch Size',
 	exclusionGroup: 'Exclusion Group',
 	finishBy: 'Finish By',

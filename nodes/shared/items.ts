@@ -33,6 +33,9 @@ const SIMPLE_FIELDS = [
 /** Most resources have neither. */
 const SIMPLE_FIELDS_IF_SET = ['group', 'supersededBy'] as const;
 
+/** What a report on finished work needs. */
+const SIMPLE_FIELDS_IF_FINISHED = ['startedAt', 'finishedAt', 'handlingMs', 'failureKind'] as const;
+
 export const showsResource = (json: IDataObject): boolean =>
 	['id', 'queue', 'value', 'attempt', 'takenBy'].every((name) => name in json);
 
@@ -41,6 +44,7 @@ export function resourceJson(resource: Resource, simplify = false): IDataObject 
 	const shown = [
 		...SIMPLE_FIELDS.filter((field) => field in resource),
 		...SIMPLE_FIELDS_IF_SET.filter((field) => resource[field]),
+		...(resource.finishedAt ? SIMPLE_FIELDS_IF_FINISHED : []),
 	];
 	return Object.fromEntries(shown.map((field) => [field, resource[field]])) as IDataObject;
 }

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { connect } from '../../lib';
 import { Child } from '../../scripts/lib/child';
 import { installPackage } from '../../scripts/lib/install-package';
 import { tempFolder } from '../../scripts/lib/temp';
@@ -42,6 +43,28 @@ test('the installed command serves the page and the API on loopback, and ends in
 	expect(await child.exited).toBe(0);
 	expect(child.output).toBe(`Resource Queue console: ${url}\n`);
 });
+
+test.each([
+	[[], (listening: string) => listening],
+	[['--url', 'https://queues.example/'], () => 'https://queues.example/'],
+	[['--proxy-hops', '1'], () => null],
+])(
+	'with %j, links lead to the command only while it runs, and never by a guess',
+	async (args, expected) => {
+		const client = await connect({ url: redis.url });
+		const child = command(['console', '--port', '0', ...args], {
+			RESOURCE_QUEUE_PASSWORD: password,
+		});
+		await child.printed(/console: http\S+\n/);
+		const [url] = /http\S+/.exec(child.output)!;
+		// It announces itself before it answers anyone.
+		await Caller.signIn(`${url}api`);
+		expect(await client.consoles.address()).toBe(expected(url));
+		await child.stop();
+		expect(await client.consoles.address()).toBeNull();
+		await client.close();
+	},
+);
 
 test.each([
 	['no password', ['console'], {}, 'RESOURCE_QUEUE_PASSWORD'],

@@ -63,6 +63,44 @@ describe('a JSON export', () => {
 		await worker.end();
 	});
 
+	test('keeps parents, reviews, times and kinds, which CSV has too', async () => {
+		await api.admin.add(queue, { value: 1 }, { value: 2 }, { value: 3 });
+		const run = await api.client.startRun();
+		const [parent, ...asking] = await run.getNext(queue, { count: 3 });
+		await run.complete(parent, { handOff: [{ queue, resources: [{ value: 4 }] }] });
+		for (const each of asking) await run.requestReview(each, { note: 'Look', assignee: 'Ann' });
+		await run.end();
+		const decide = (name: string, id: string) =>
+			api.client.asPerson('Bo').queue(name).review(id, { decision: 'rejected', comment: 'No' });
+		const { startedAt, finishedAt, handlingMs } = await decide(queue, asking[0].id);
+
+		const json = await exported();
+		await accepted(send(json));
+		expect(lasting(await exported(undefined, copy))).toEqual(lasting(json));
+		expect(await api.client.queue(copy).counts()).toMatchObject({ inReview: 1, ready: 1 });
+		expect((await verifyNamespace(storeOf(api.client))).problems).toEqual([]);
+		expect(await decide(copy, (await api.admin.list(copy))[2].id)).toMatchObject({
+			status: 'failed',
+		});
+
+		const rows = Papa.parse(await exported({ format: 'csv' }), { header: true }).data;
+		expect(rows[1]).toMatchObject({
+			startedAt,
+			finishedAt,
+			handlingMs: String(handlingMs),
+			failureKind: 'business',
+			review: 'rejected',
+			assignee: 'Ann',
+			reviewedBy: 'Bo',
+		});
+		expect(rows[3]).toMatchObject({ parentId: parent.id, handlingMs: '' });
+
+		const approved = { ...JSON.parse(json)[1], status: 'new' };
+		approved.review.decision = 'approved';
+		const producer = await api.admin.newKey('producer');
+		expect((await refused(send(JSON.stringify(approved), producer))).status).toBe(403);
+	});
+
 	test('keeps all that share a reference, in their order, and adds them once', async () => {
 		const run = await api.client.startRun();
 		const put = (value: number) =>

@@ -1,6 +1,7 @@
 import { accessSuite } from './suites/access';
 import { addingSuite } from './suites/adding';
 import { cardSuite } from './suites/card';
+import { eventsSuite } from './suites/events';
 import { formsSuite } from './suites/forms';
 import { groupsSuite } from './suites/groups';
 import { hostileTextSuite } from './suites/hostile-text';
@@ -24,6 +25,7 @@ describe('launch conditions', launchSuite);
 describe('slots and reusable queues', lendingSuite);
 describe('charts and the audit log', reportsSuite);
 describe('groups', groupsSuite);
+describe('events, times and kinds of failure', eventsSuite);
 describe('hostile text', hostileTextSuite);
 describe('accessibility', looksSuite);
 describe('forms', formsSuite);

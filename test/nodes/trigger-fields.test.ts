@@ -25,6 +25,18 @@ test("a trigger with only a queue has the plain settings, in the workflow's time
 	);
 });
 
+test('On Event listens for failures unless told otherwise, and has limits only for a backlog', () => {
+	expect(settingsAfterSaving({ mode: 'event' })).toMatchObject({
+		events: ['failed'],
+		backlogSize: undefined,
+	});
+	const events = ['backlogSize', 'backlogAge'];
+	expect(
+		settingsAfterSaving({ mode: 'event', events, backlogSize: 0, options: { tagsAny: 'eu' } }),
+	).toMatchObject({ events, backlogSize: 0, backlogAgeMs: 3_600_000, tags: { any: ['eu'] } });
+	expect(() => settingsAfterSaving({ mode: 'event', events: [] })).toThrow('no event');
+});
+
 test('options that are added and left as they come take effect', () => {
 	const window = { days: [1, 2, 3, 4, 5], from: '08:00', to: '18:00' };
 	const settings = settingsAfterSaving({

@@ -70,6 +70,23 @@ describe('data stored in format 1', () => {
 		]);
 	});
 
+	it('has times and kinds of failure, from its histories', async () => {
+		const invoices = client.queue('Invoices');
+		for (const [reference, failureKind] of [
+			['completed', null],
+			['failed', 'business'],
+		]) {
+			const resource = await find(reference!);
+			const [, { at: startedAt }, { at: finishedAt }] = await invoices.history(resource.id);
+			const handlingMs = Date.parse(finishedAt) - Date.parse(startedAt);
+			expect(resource).toMatchObject({ startedAt, finishedAt, handlingMs, failureKind });
+		}
+		expect(await find('plain')).toMatchObject({ startedAt: null, handlingMs: null });
+		expect(await find('retrying')).toMatchObject({ finishedAt: null, failureKind: null });
+		const where = { conditions: [{ field: 'failureKind', value: 'business' } as const] };
+		expect((await invoices.peek({ where })).resources).toMatchObject([{ reference: 'failed' }]);
+	});
+
 	it('hands out what is ready, in order, and keeps back what is not', async () => {
 		// Its retry delay may or may not be over.
 		await client

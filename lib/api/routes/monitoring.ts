@@ -11,7 +11,7 @@ export const monitoringRoutes = {
 		input: nothing,
 		output: z.object({ queues: z.array(z.object({ name: z.string(), ...countsSchema.shape })) }),
 		handle: async (_, call) => ({
-			queues: (await visibleQueues(call)).map(({ name, counts }) => ({ name, ...counts })),
+			queues: (await visibleQueues(call)).queues.map(({ name, counts }) => ({ name, ...counts })),
 		}),
 	}),
 
@@ -22,7 +22,8 @@ export const monitoringRoutes = {
 		output: ['text/plain'],
 		async handle(_, call) {
 			const { renderMetrics } = await import('../metrics');
-			return renderMetrics(await visibleQueues(call));
+			const { queues, eventQueues } = await visibleQueues(call);
+			return renderMetrics(queues, eventQueues);
 		},
 	}),
 };

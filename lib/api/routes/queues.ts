@@ -28,8 +28,18 @@ const listedQueueSchema = queueRowSchema.extend({
 
 const withSettings = inQueue.extend(queueSettingsSchema.shape);
 
-export async function visibleQueues({ client, rights }: Call): Promise<QueueInfo[]> {
-	return (await client.listQueues()).filter(({ name }) => rights.sees(name));
+type Visible = Record<'queues' | 'eventQueues', QueueInfo[]>;
+
+function visibleAmong(all: QueueInfo[], { rights }: Call): Visible {
+	const seen = all.filter(({ name }) => rights.sees(name));
+	return {
+		queues: seen.filter(({ droppedEvents }) => droppedEvents === null),
+		eventQueues: seen.filter(({ droppedEvents }) => droppedEvents !== null),
+	};
+}
+
+export async function visibleQueues(call: Call): Promise<Visible> {
+	return visibleAmong(await call.client.listQueues(), call);
 }
 
 async function toRows(queues: QueueInfo[], call: Call): Promise<QueueRow[]> {
@@ -56,19 +66,21 @@ export const queueRoutes = {
 		summary: 'List the queues with their settings and counts',
 		needs: 'read',
 		input: nothing,
-		output: z.object({ queues: z.array(listedQueueSchema) }),
+		output: z.object({
+			queues: z.array(listedQueueSchema),
+			eventQueues: z.array(queueInfoSchema).describe("Those in which triggers' events wait."),
+		}),
 		async handle(_, call) {
 			const all = await call.client.listQueues();
 			const senders = sendersOfFailures(all, call);
-			const rows = await toRows(
-				all.filter(({ name }) => call.rights.sees(name)),
-				call,
-			);
+			const { queues, eventQueues } = visibleAmong(all, call);
+			const rows = await toRows(queues, call);
 			return {
 				queues: rows.map((row) => ({
 					...row,
 					failuresFrom: [...(senders.get(queueNameKey(row.name)) ?? [])],
 				})),
+				eventQueues,
 			};
 		},
 	}),

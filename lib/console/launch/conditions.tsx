@@ -3,6 +3,7 @@ import { useState } from 'preact/hooks';
 import type { LaunchConditionStatus, LaunchState, LiveRun } from '../../model/launch-status';
 import { call } from '../api';
 import { formatDuration, formatMoment, formatNumber, plural, viewerZone } from '../format';
+import { EventCounts } from '../queues/event-queues';
 import { linkTo, type Params } from '../route';
 import { useMay } from '../session';
 import { Button, OutsideLink } from '../ui/button';
@@ -159,6 +160,7 @@ function Condition({
 			<Facts
 				facts={[
 					['Queues', queues.length > 0 && queueLinks],
+					['Events', condition.events && <EventCounts {...condition.events} />],
 					...settingsFacts(condition.settings),
 					['Blackouts', condition.blackouts.join(', ')],
 					[

@@ -1,3 +1,4 @@
+import { EVENT_NAMES } from '../../model/events';
 import type { LaunchSettings, QueueTest } from '../../model/launch';
 import { formatDuration, plural, weekdayWords } from '../format';
 import type { Fact } from '../ui/text';
@@ -7,6 +8,14 @@ const TESTS: Record<QueueTest['test'], string> = {
 	allHaveWork: 'All of these have work',
 	allDrained: 'All of these are worked off',
 };
+
+function eventWords({ events = [], backlogSize = 0, backlogAgeMs = 0 }: LaunchSettings): string {
+	const limits: Record<string, string> = {
+		backlogSize: ` (over ${plural(backlogSize, 'open resource')})`,
+		backlogAge: ` (${formatDuration(backlogAgeMs)})`,
+	};
+	return events.map((type) => EVENT_NAMES[type] + (limits[type] ?? '')).join('; ');
+}
 
 function modeWords(settings: LaunchSettings): string {
 	switch (settings.mode) {
@@ -24,7 +33,7 @@ function modeWords(settings: LaunchSettings): string {
 			return `One run for ${what}, after ${formatDuration(quietMs)} of quiet, ${formatDuration(longestWaitMs)} of waiting or ${plural(size, 'resource')}`;
 		}
 		case 'event':
-			return `One run for each event: ${settings.events!.join(', ')}`;
+			return `One run for each of these events: ${eventWords(settings)}`;
 		case 'signal':
 			return `One run from ${settings.minReady} ready, and one more for every further ${settings.readyPerRun}`;
 		case 'drained':

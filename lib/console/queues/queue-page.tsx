@@ -14,6 +14,7 @@ import { Icon } from '../ui/icon';
 import { Empty, Note, WhenLoaded } from '../ui/states';
 import { PageHead } from '../ui/text';
 import { useLoad } from '../use-load';
+import { aboutEvents, EventQueueActions, holdsEvents } from './event-queues';
 import { DeleteQueue, isPaused, PauseBadge, togglePause } from './queue-actions';
 import { QueueSettings } from './queue-settings';
 
@@ -54,7 +55,8 @@ export function QueuePage({ params }: { params: Params }): VNode {
 		[name],
 	).data?.groups;
 	const mayManage = useMay('manage');
-	const mayAdd = useMay('add');
+	const ofEvents = queue && holdsEvents(queue);
+	const mayAdd = useMay('add') && !ofEvents;
 	const [dialog, setDialog] = useState<VNode>();
 	const close = (): void => setDialog(undefined);
 	const add = (): void => setDialog(<AddDialog queue={name} onClose={close} />);
@@ -113,8 +115,8 @@ export function QueuePage({ params }: { params: Params }): VNode {
 	return (
 		<>
 			<PageHead
-				title={queue?.name ?? name}
-				about={queue?.description}
+				title={ofEvents ? queue.description : (queue?.name ?? name)}
+				about={ofEvents ? aboutEvents(queue) : queue?.description}
 				beside={queue && <PauseBadge queue={queue} />}
 				above={
 					<a class="up" href={linkTo('queues')}>
@@ -123,7 +125,7 @@ export function QueuePage({ params }: { params: Params }): VNode {
 					</a>
 				}
 			>
-				{queue && actions(queue)}
+				{queue && (ofEvents ? <EventQueueActions queue={queue} /> : actions(queue))}
 			</PageHead>
 			{queue && <WhatHoldsItBack queue={queue} />}
 			{missing ? (

@@ -20,6 +20,7 @@ import {
 } from '../ui/table';
 import { Clipped, None, PageHead, Time } from '../ui/text';
 import { useLoad } from '../use-load';
+import { EventQueues } from './event-queues';
 import { DeleteQueue, isPaused, PauseBadge, togglePause } from './queue-actions';
 import { QueueSettings } from './queue-settings';
 
@@ -179,6 +180,7 @@ export function QueuesPage({ params }: { params: Params }): VNode {
 					)
 				}
 			</WhenLoaded>
+			<EventQueues queues={loaded.data?.eventQueues ?? []} />
 			{dialog}
 		</>
 	);

@@ -6,7 +6,7 @@ import { Button } from '../ui/button';
 import { Dialog } from '../ui/dialog';
 import { Loading, Note, ProblemNote } from '../ui/states';
 import { notLive, refreshAll, useAction, useLoad } from '../use-load';
-import { matchingBatch, tickedBatch, type Batch, type Tally } from './bulk-repair';
+import { matchingBatch, tickedBatch, type Batch, type Job, type Tally } from './bulk-repair';
 import { NotCompared, type Filter } from './filter';
 import { RepairEffect, type Repair } from './repairs';
 
@@ -21,7 +21,7 @@ interface Props {
 	onClose: () => void;
 }
 
-const sizeOf = ({ counts }: Batch): number =>
+const sizeOf = ({ counts }: Job): number =>
 	Object.values(counts).reduce((sum, count) => sum + count, 0);
 
 const accountedFor = ({ done, needless, skipped }: Tally): number => done + needless + skipped;
@@ -31,12 +31,13 @@ export function BulkDialog(props: Props): VNode {
 	// What the person is asked about must not change under them, so it is loaded only once.
 	const kept = useRef(ticked && tickedBatch(ticked));
 	const { problem } = useLoad(
-		async (signal) => (kept.current ??= await matchingBatch(queue, filter, signal)),
+		async (signal) => (kept.current ??= await matchingBatch(queue, filter, repair, signal)),
 		[],
 		notLive,
 	);
 	const batch = kept.current;
 	const [clearNotBefore, setClearNotBefore] = useState(false);
+	const [job, setJob] = useState<Job>();
 	const [tally, setTally] = useState<Tally>();
 	const [finished, setFinished] = useState(false);
 	const work = useAction();
@@ -44,7 +45,8 @@ export function BulkDialog(props: Props): VNode {
 	const stop = (): void => void (stopped.current = true);
 	useEffect(() => stop, []);
 
-	async function run(chosen: Batch): Promise<void> {
+	async function run(chosen: Job): Promise<void> {
+		setJob(chosen);
 		const sum = { done: 0, needless: 0, skipped: 0, scanned: 0 };
 		setTally({ ...sum });
 		try {
@@ -60,7 +62,7 @@ export function BulkDialog(props: Props): VNode {
 		}
 	}
 
-	if (batch && tally) {
+	if (job && tally) {
 		return (
 			<Dialog
 				title={repair.label}
@@ -80,13 +82,14 @@ export function BulkDialog(props: Props): VNode {
 				<Outcome
 					repair={repair}
 					tally={tally}
-					size={sizeOf(batch)}
+					size={sizeOf(job)}
 					state={work.busy ? 'Working…' : finished ? 'Done.' : 'Stopped early.'}
 				/>
 				<ProblemNote problem={work.problem} />
 			</Dialog>
 		);
 	}
+	const ofSystem = batch && repair.action === 'requeue' ? sizeOf(batch.systemFailures) : 0;
 	return (
 		<Dialog
 			title={repair.question(batch ? plural(sizeOf(batch), 'resource') : 'all that match')}
@@ -128,6 +131,13 @@ export function BulkDialog(props: Props): VNode {
 				scope={batch}
 				clearNotBefore={{ value: clearNotBefore, onChange: setClearNotBefore }}
 			/>
+			{batch && ofSystem > 0 && ofSystem < sizeOf(batch) && (
+				<div>
+					<Button icon="back" onClick={() => work.run(() => run(batch.systemFailures))}>
+						Put back only the {plural(ofSystem, 'system failure')}
+					</Button>
+				</div>
+			)}
 			<ProblemNote problem={problem} />
 		</Dialog>
 	);

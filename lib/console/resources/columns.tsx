@@ -16,6 +16,7 @@ import { Icon } from '../ui/icon';
 import { Popover } from '../ui/popover';
 import type { Column } from '../ui/table';
 import { actorName, Badge, Clipped, None, Time, Who, type Tone } from '../ui/text';
+import { PROCESS_COLUMNS } from './order';
 
 const TAGS_IN_ROW = 2;
 const STATUS_TONES: Record<Status, Tone> = {
@@ -96,6 +97,7 @@ export function resourceColumns(queue: QueueInfo): Array<Column<Resource>> {
 			cell: ({ group }) => <Clipped text={group} />,
 		},
 		{ id: 'due', label: 'Due by', shown: 'onRequest', cell: ({ dueBy }) => <Time at={dueBy} /> },
+		...PROCESS_COLUMNS,
 		...(
 			[
 				['author', 'Author', 'createdAt'],

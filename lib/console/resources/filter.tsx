@@ -1,12 +1,13 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import type { ConditionInput, WhereInput } from '../../model/filter';
+import type { WhereInput } from '../../model/filter';
 import type { Status } from '../../model/resource';
 import { plural, STATUS_LABELS, STATUS_ORDER, viewerZone } from '../format';
-import { setParams, type Params } from '../route';
+import { currentRoute, setParams, type Params } from '../route';
 import { Button } from '../ui/button';
 import { SelectField, TextField, type Bound } from '../ui/fields';
 import { Note } from '../ui/states';
+import { MoreFilters, morePartsOf, NO_MORE_FILTERS, type Part } from './more-filters';
 
 const OPERATORS = { contains: 'contains', eq: 'is', gt: 'is above', lt: 'is below' };
 type Operator = keyof typeof OPERATORS;
@@ -30,6 +31,8 @@ export interface Filter {
 	where: WhereInput;
 	/** Each condition in words. */
 	words: string[];
+	/** Those of them that the search bar does not show. */
+	moreWords: string[];
 	/** Where each field of the search is in a request. */
 	paths: Partial<Record<keyof Search, string>>;
 }
@@ -41,7 +44,7 @@ export function filterOf(params: Params): Filter {
 	);
 	const operator = OPERATOR_CHOICES.find(([each]) => each === params.operator)?.[0] ?? 'contains';
 
-	const parts: Array<[ConditionInput, string]> = [];
+	const parts: Part[] = [];
 	if (status)
 		parts.push([{ field: 'status', value: status }, `the status is ${STATUS_LABELS[status]}`]);
 	if (reference) {
@@ -63,6 +66,8 @@ export function filterOf(params: Params): Filter {
 			`${subject} is filled in`,
 		]);
 	}
+	const more = morePartsOf(params);
+	parts.push(...more);
 	const pathOf = (name: string): string =>
 		`where.conditions.${parts.findIndex(([condition]) => condition.field === name)}`;
 	return {
@@ -71,6 +76,7 @@ export function filterOf(params: Params): Filter {
 		searching: parts.length > (status ? 1 : 0),
 		where: { conditions: parts.map(([condition]) => condition), timeZone: viewerZone },
 		words: parts.map(([, words]) => words),
+		moreWords: more.map(([, words]) => words),
 		paths: {
 			reference: `${pathOf('reference')}.value`,
 			tag: `${pathOf('tags')}.value.0`,
@@ -111,7 +117,20 @@ function applySearch({ operator, ...texts }: Search): void {
 	});
 }
 
-export const clearSearch = (): void => applySearch(NO_SEARCH);
+export function clearSearch(): void {
+	setParams(NO_MORE_FILTERS);
+	applySearch(NO_SEARCH);
+}
+
+export function MoreFiltersButton(): VNode {
+	const [isOpen, setOpen] = useState(false);
+	return (
+		<>
+			<Button onClick={() => setOpen(true)}>More filters</Button>
+			{isOpen && <MoreFilters params={currentRoute().params} onClose={() => setOpen(false)} />}
+		</>
+	);
+}
 
 export function SearchForm({ filter, onRepeat }: { filter: Filter; onRepeat: () => void }): VNode {
 	const [draft, setDraft] = useState(filter.search);

@@ -77,13 +77,19 @@ export async function repairOne(
 /** What a person is about to repair. */
 export interface Scope {
 	counts: Partial<Record<Status, number>>;
+	businessFailures: number;
 	mayHaveNotBefore: boolean;
 }
 
 export function scopeOf(resources: Resource[]): Scope {
 	const counts: Scope['counts'] = {};
 	for (const { status } of resources) counts[status] = (counts[status] ?? 0) + 1;
-	return { counts, mayHaveNotBefore: resources.some(({ notBefore }) => notBefore !== null) };
+	const businessFailures = resources.filter(({ failureKind }) => failureKind === 'business').length;
+	return {
+		counts,
+		businessFailures,
+		mayHaveNotBefore: resources.some(({ notBefore }) => notBefore !== null),
+	};
 }
 
 export function RepairEffect(props: {
@@ -99,6 +105,12 @@ export function RepairEffect(props: {
 			{!!requeued?.counts.completed && (
 				<Note tone="warning">
 					This erases the result of {plural(requeued.counts.completed, 'Completed resource')}.
+				</Note>
+			)}
+			{!!requeued?.businessFailures && (
+				<Note tone="warning">
+					This revives {plural(requeued.businessFailures, 'business failure')}: work that a workflow
+					or a person has turned down, as with a rejection.
 				</Note>
 			)}
 			{requeued?.mayHaveNotBefore && (

@@ -3,7 +3,7 @@ import { HISTORY_EVENTS } from '../../model/history-events';
 import type { QueueInfo } from '../../model/queue';
 import type { FileInfo, HistoryEntry, Resource } from '../../model/resource';
 import { download } from '../api';
-import { formatBytes, prettyJson } from '../format';
+import { FAILURE_LABELS, formatBytes, formatDuration, prettyJson } from '../format';
 import { Button } from '../ui/button';
 import { Empty, ProblemNote } from '../ui/states';
 import { Table, type Column } from '../ui/table';
@@ -19,6 +19,7 @@ export function ResourceFacts({
 	queue: QueueInfo;
 }): VNode {
 	const { progress, result, status, supersededBy } = resource;
+	const { failureKind, handlingMs } = resource;
 	const time = (at: string | null): VNode | null => (at ? <Time at={at} /> : null);
 	const percent = progress?.percent === undefined ? '' : `${Math.round(progress.percent)}% `;
 	return (
@@ -27,6 +28,7 @@ export function ResourceFacts({
 				['Attempts', attemptsText(resource, queue)],
 				['Progress', percent + (progress?.text ?? '')],
 				['Last failure', status !== 'failed' && resource.reason],
+				['Kind of failure', failureKind && FAILURE_LABELS[failureKind]],
 				['Result', result !== undefined && <pre>{prettyJson(result)}</pre>],
 				['Group', resource.group],
 				['Superseded by', supersededBy && <LinkToNewer id={supersededBy} />],
@@ -36,6 +38,9 @@ export function ResourceFacts({
 				['Handed on from', resource.parentId && `Resource ${resource.parentId}`],
 				['Author', <Who actor={resource.author} />],
 				['Created', time(resource.createdAt)],
+				['Started', time(resource.startedAt)],
+				['Finished', time(resource.finishedAt)],
+				['Handling time', handlingMs !== null && formatDuration(handlingMs)],
 				['Editor', <Who actor={resource.editor} />],
 				['Last change', time(resource.updatedAt)],
 			]}

@@ -5,10 +5,11 @@ import type { Resource } from '../../model/resource';
 import { download } from '../api';
 import { formatNumber, plural, STATUS_LABELS, STATUS_ORDER } from '../format';
 import type { Problem } from '../problem';
+import { asEventColumns, holdsEvents } from '../queues/event-queues';
 import { setParams, type Params } from '../route';
 import { useMay } from '../session';
 import { Button, RefreshButton } from '../ui/button';
-import { Check, SelectField } from '../ui/fields';
+import { Check } from '../ui/fields';
 import { Icon } from '../ui/icon';
 import { Popover } from '../ui/popover';
 import { Empty, Note, ProblemNote, WhenLoaded } from '../ui/states';
@@ -24,7 +25,15 @@ import { Tabs } from '../ui/tabs';
 import { refreshAll, useAction } from '../use-load';
 import { BulkDialog } from './bulk-dialog';
 import { openResource, resourceColumns } from './columns';
-import { clearSearch, filterOf, NotCompared, SearchForm, type Filter } from './filter';
+import {
+	clearSearch,
+	filterOf,
+	MoreFiltersButton,
+	NotCompared,
+	SearchForm,
+	type Filter,
+} from './filter';
+import { OrderFields, orderOf, showingOrder } from './order';
 import { REPAIRS, type Repair } from './repairs';
 import { useResources, type Found } from './use-resources';
 
@@ -40,19 +49,16 @@ export function ResourceList({ queue, params, queueProblem, onAdd }: Props): VNo
 	const filter = filterOf(params);
 	const inTab = queue.counts[filter.status ?? 'total'];
 	const paging = currentPaging(filter.searching ? undefined : inTab);
-	const { data, problem, running, stop } = useResources(
-		queue.name,
-		filter,
-		paging,
-		!!params.reverse,
-	);
+	const order = orderOf(params);
+	const { data, problem, running, stop } = useResources(queue.name, filter, paging, order);
 	const mayManage = useMay('manage');
 	const exporting = useAction();
 	// Each as it was when it was ticked.
 	const [selected, setSelected] = useState<Resource[]>([]);
 	const [dialog, setDialog] = useState<VNode>();
 	useEffect(() => setSelected([]), [JSON.stringify(filter.where)]);
-	const columns = resourceColumns(queue);
+	const usual = showingOrder(resourceColumns(queue), order);
+	const columns = holdsEvents(queue) ? asEventColumns(usual) : usual;
 
 	function ask(repair: Repair): void {
 		const ticked = selected.length > 0 ? selected : undefined;
@@ -103,20 +109,18 @@ export function ResourceList({ queue, params, queueProblem, onAdd }: Props): VNo
 					/>
 				) : (
 					!running &&
-					!stopped && <Nothing filter={filter} laterPage={paging.page > 0} onAdd={onAdd} />
+					!stopped && (
+						<Nothing
+							filter={filter}
+							laterPage={paging.page > 0}
+							ofEvents={holdsEvents(queue)}
+							onAdd={onAdd}
+						/>
+					)
 				)}
 				{(rows.length > 0 || paging.page > 0) && (
 					<div class="toolbar">
-						<SelectField
-							bare
-							label="Order"
-							value={params.reverse ?? ''}
-							choices={[
-								['', 'Highest priority and oldest first'],
-								['yes', 'Lowest priority and newest first'],
-							]}
-							onChange={(reverse) => setParams({ reverse, page: undefined })}
-						/>
+						<OrderFields {...order} />
 						<span class="push" />
 						<Pager {...paging} shown={rows.length} total={total} more={more} />
 					</div>
@@ -139,6 +143,7 @@ export function ResourceList({ queue, params, queueProblem, onAdd }: Props): VNo
 		>
 			<div class="toolbar">
 				<SearchForm filter={filter} onRepeat={refreshAll} />
+				<MoreFiltersButton />
 				<span class="push" />
 				<RefreshButton />
 				<ColumnChooser columns={columns} param="resourceColumns" />
@@ -171,6 +176,9 @@ export function ResourceList({ queue, params, queueProblem, onAdd }: Props): VNo
 					</Popover>
 				)}
 			</div>
+			{filter.moreWords.length > 0 && (
+				<p class="muted">Only where {filter.moreWords.join(', and ')}.</p>
+			)}
 			<ProblemNote problem={exporting.problem} />
 			<SearchState running={running} found={data} inTab={inTab} onStop={stop} />
 			<WhenLoaded loaded={{ data: data ?? running, problem: queueProblem ? undefined : problem }}>
@@ -253,8 +261,13 @@ const NOTHING_WITH_STATUS = {
 	failed: 'Nothing has failed',
 };
 
-function Nothing(props: { filter: Filter; laterPage: boolean; onAdd?: () => void }): VNode {
-	const { filter, laterPage, onAdd } = props;
+function Nothing(props: {
+	filter: Filter;
+	laterPage: boolean;
+	ofEvents: boolean;
+	onAdd?: () => void;
+}): VNode {
+	const { filter, laterPage, ofEvents, onAdd } = props;
 	if (filter.searching) {
 		return (
 			<Empty
@@ -268,6 +281,7 @@ function Nothing(props: { filter: Filter; laterPage: boolean; onAdd?: () => void
 		);
 	}
 	if (filter.status) return <Empty icon="queue" title={NOTHING_WITH_STATUS[filter.status]} />;
+	if (ofEvents) return <Empty icon="bolt" title="No event is waiting" />;
 	return (
 		<Empty
 			icon="queue"

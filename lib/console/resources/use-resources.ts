@@ -4,6 +4,7 @@ import { call } from '../api';
 import type { Paging } from '../ui/table';
 import { useLoad, type Loaded } from '../use-load';
 import type { Filter } from './filter';
+import type { Order } from './order';
 
 /** How many resources one request looks at. Between two, the search can be stopped. */
 export const SCAN_STEP = 5000;
@@ -33,14 +34,14 @@ export interface Resources extends Loaded<Found> {
 	stop: () => void;
 }
 
-/** One page of a queue. A status tab jumps to it; a search walks there, cursor by cursor. */
+/** One page of a queue. A status tab or a sorted list jumps to it; a search walks there, cursor by cursor. */
 export function useResources(
 	queue: string,
 	filter: Filter,
 	{ page, size }: Paging,
-	reverse: boolean,
+	order: Order,
 ): Resources {
-	const request = { queue, where: filter.where, reverse };
+	const request = { queue, where: filter.where, ...order };
 	const searchId = JSON.stringify([request, size]);
 	const pageStarts = useMemo((): Bookmark[] => [{ scanned: 0, notCompared: 0 }], [searchId]);
 	const [progress, setProgress] = useState<{ found: Found; signal: AbortSignal }>();
@@ -52,7 +53,8 @@ export function useResources(
 			{ ...request, limit: size, offset: page * size },
 			signal,
 		);
-		return { rows: reply.resources, scanned: reply.scanned, more: reply.cursor !== null };
+		const { resources: rows, scanned, notCompared, cursor } = reply;
+		return { rows, scanned, notCompared, more: cursor !== null, long: scanned > SCAN_STEP };
 	}
 
 	async function walk(leaving: AbortSignal): Promise<Found> {
@@ -95,7 +97,7 @@ export function useResources(
 	}
 
 	const loaded = useLoad(
-		filter.searching ? walk : jump,
+		filter.searching && !order.sortBy ? walk : jump,
 		[searchId, page],
 		(found) => !found?.long && !found?.stopped,
 	);

@@ -118,10 +118,17 @@ const ABOUT_RESOURCE: Record<string, (facts: RefusalFacts) => [ErrorCode, string
 };
 
 /** Puts a script's refusal into words. */
+export const onlyForEvents = (consequence: string): QueueError =>
+	invalidInput(
+		`A queue of such a name is kept for a trigger's events, so ${consequence}`,
+		'Use a queue of your own.',
+	);
+
 export function explainRefusal(facts: RefusalFacts, queue = ''): QueueError {
 	const id = String(facts.id).slice(0, 40);
 	if (facts.code === 'resourceNotFound') return resourceNotFound({ id, queue });
 	if (facts.code === 'runEnded') return runEnded();
+	if (facts.code === 'eventQueue') return onlyForEvents('nothing can be added to it');
 	if (facts.code === 'queueFull')
 		return limitExceeded(
 			`The queue ${quote(queue)} has used all of its 9 billion IDs`,

@@ -1,10 +1,11 @@
 import { hasCode, invalidInput } from '../../model/errors';
-import { eventQueueOf, type QueueEvent } from '../../model/events';
+import { eventQueueOf, linkTo, type QueueEvent } from '../../model/events';
 import type { TagFilter } from '../../model/filter';
 import type { LaunchCondition } from '../../model/launch-status';
 import { formatMiB } from '../../model/limits';
 import { queueNameKey } from '../../model/queue';
 import type { ResourceRef } from '../../model/resource';
+import { Consoles } from '../access/consoles';
 import { revealToPeek, type Caller } from '../core/caller';
 import { decodePayload } from '../core/payload';
 import { decodeRecord, encodeActor, type Stored } from '../core/records';
@@ -92,12 +93,16 @@ export async function readEvent(
 	if (!stored.event) {
 		throw invalidInput(
 			`Resource ${ref.id} is no event`,
-			"Add nothing of your own to a trigger's queue of events.",
+			"Ask for one in a trigger's queue of events.",
 		);
 	}
 	const { type, queue = null, reason = null } = stored.event;
 	const { id, createdAt: at, parentId: resourceId } = stored.resource;
-	const subject = await findSubject(store, stored);
+	const [subject, address] = await Promise.all([
+		findSubject(store, stored),
+		new Consoles(store).address(),
+	]);
 	const resource = subject ? revealToPeek(caller, subject) : null;
-	return { id, type, at, queue, reason, resourceId, resource };
+	const link = linkTo(address, { type, queue, resourceId });
+	return { id, type, at, queue, reason, resourceId, resource, link };
 }

@@ -18,6 +18,10 @@ return function(ctx, request)
 		state.eventsFor, state.droppedEvents, state.dropAt = request.id, state.droppedEvents or 0, nil
 		Queues.save(ctx, queue)
 	end
+	-- Its description names the workflow, which may have been renamed.
+	if redis.call('HGET', ctx.keys.about, queue.id) ~= request.about then
+		redis.call('HSET', ctx.keys.about, queue.id, request.about)
+	end
 	if before and before.definition == request.definition then
 		return
 	end

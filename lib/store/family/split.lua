@@ -22,6 +22,7 @@ local function requireTargets(ctx, request, queue)
 	end
 	all[#all + 1] = request.next and (Queues.find(ctx, request.next.key) or Context.refuse('stale'))
 	for _, each in ipairs(all) do
+		Items.requireRoom(each, 0)
 		if each.state.reusable then
 			Context.refuse('neverFinishes', { name = redis.call('HGET', ctx.keys.titles, each.id) })
 		end

@@ -1,5 +1,6 @@
 import { closest } from 'fastest-levenshtein';
 import { invalidInput, QueueError, quote } from '../../model/errors';
+import { isEventQueue } from '../../model/events';
 import { normalizeText } from '../../model/text';
 import { queueNameKey } from '../../model/queue';
 import { ValueCheck } from '../../model/value-schema';
@@ -91,7 +92,8 @@ export class Catalog {
 	}
 }
 
-function missingQueue(name: string, existing: string[]): QueueError {
+function missingQueue(name: string, all: string[]): QueueError {
+	const existing = all.filter((each) => !isEventQueue(each));
 	const wanted = queueNameKey(name.slice(0, 256));
 	const keys = existing.map(queueNameKey);
 	const nearest = existing.length > 0 ? existing[keys.indexOf(closest(wanted, keys))] : undefined;

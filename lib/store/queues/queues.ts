@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { hasCode, invalidInput } from '../../model/errors';
+import { isEventQueue } from '../../model/events';
 import { encodeJson } from '../../model/json';
 import { DEFAULTS } from '../../model/limits';
 import {
@@ -14,6 +15,7 @@ import { isOpen } from '../../model/resource';
 import { assertUsableSchema } from '../../model/value-schema';
 import type { Caller } from '../core/caller';
 import { isoTime, optionalTime } from '../core/records';
+import { onlyForEvents } from '../core/refusals';
 import { processDue } from '../maintenance/process-due';
 import { IDEMPOTENT, Script } from '../redis/scripts';
 import { deleteResource } from '../resources/bulk';
@@ -60,6 +62,9 @@ const DEFAULT_SETTINGS: QueueSettings = {
 	reusable: false,
 };
 
+/** What can be changed of a queue of events. */
+const EVENT_QUEUE_SETTINGS = ['paused', 'maxAttempts', 'retryDelayMs', 'retentionMs'];
+
 function readDescription(stored: Description): QueueInfo {
 	return {
 		id: stored.id,
@@ -94,6 +99,7 @@ async function checkSettings(
 		await assertUsableSchema(schema, name);
 	}
 	if (!failedQueue) return;
+	if (isEventQueue(failedQueue)) throw onlyForEvents('it cannot receive failed resources');
 	if (queueNameKey(failedQueue) === queueNameKey(name)) {
 		throw invalidInput(
 			'A queue cannot receive its own failed resources',
@@ -160,6 +166,7 @@ export async function createQueue(
 	name: string,
 	given: QueueSettingsInput,
 ): Promise<QueueInfo & { created: boolean }> {
+	if (isEventQueue(name)) throw onlyForEvents('it cannot be created by hand');
 	await checkSettings(store, name, given);
 	const request = {
 		...caller,
@@ -175,6 +182,9 @@ export async function updateQueue(
 	name: string,
 	changes: QueueSettingsInput,
 ): Promise<QueueInfo> {
+	const fixed = Object.keys(definedIn(changes)).find((key) => !EVENT_QUEUE_SETTINGS.includes(key));
+	if (fixed && isEventQueue(queueNameKey(name)))
+		throw onlyForEvents(`"${fixed}" cannot be changed`);
 	// A stored schema that would now be refused must not stand in the way when it is sent back.
 	const stored = changes.schema && (await describeQueue(store, name)).schema;
 	const isSame = stored && encodeJson(changes.schema, 'schema') === JSON.stringify(stored);

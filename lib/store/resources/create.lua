@@ -1,6 +1,6 @@
 -- Adds resources.
 -- In: items, repeatKey, and for a list of several pages, list { id, page, last, unconfirmed }.
--- Out: what items.lua returns. Refuses: runEnded, queueFull.
+-- Out: what items.lua returns. Refuses: runEnded, queueFull, eventQueue.
 local Audit = require('access/modules/audit')
 local Expiry = require('core/modules/expiry')
 local Items = require('resources/modules/items')

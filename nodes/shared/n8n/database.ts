@@ -13,6 +13,7 @@ export interface WorkflowRow {
 	id: string;
 	name: string;
 	settings?: IWorkflowSettings | null;
+	activeVersionId?: string | null;
 }
 
 /** `data` is encrypted, and only serves to tell that the credential has changed. */
@@ -44,6 +45,11 @@ export const readWorkflows = (ids: string[]): Promise<Map<string, WorkflowRow> |
 
 export const readCredentials = (ids: string[]): Promise<Map<string, CredentialRow> | undefined> =>
 	readRows<CredentialRow>('CredentialsRepository', ['id', 'data'], ids);
+
+export async function isPublished(id: string): Promise<boolean | undefined> {
+	const rows = await readRows<WorkflowRow>('WorkflowRepository', ['id', 'activeVersionId'], [id]);
+	return rows && Boolean(rows.get(id)?.activeVersionId);
+}
 
 /** Those of the workflows that this n8n has. */
 export async function existingWorkflows(ids: string[]): Promise<string[] | undefined> {

@@ -152,7 +152,8 @@ export class Lineage {
 
 	/** The resource that one of our nodes shows in this item. */
 	private sightingOf(node: string, task: ITaskData, json: IDataObject): Sighting | undefined {
-		const [{ role, place }, id] = [notesOf(task), idOf(json.id)];
+		const { role, place } = notesOf(task);
+		const id = idOf(role === 'told' ? json.resourceId : json.id);
 		if (!role || !place || !id || json.error !== undefined) return undefined;
 		// After lifting one of its two locks, a run still has the resource.
 		const kept = role === 'closed' && json.takenBy ? 'got' : role;

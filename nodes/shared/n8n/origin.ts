@@ -1,8 +1,11 @@
 // Which resources an item comes from. It is plain data, so that n8n can save it with an execution.
 import type { ResourceRef } from '../../../lib';
 
-/** What was last done with it on the item's way. `got` is read or changed; `closed` is also given back. */
-export type Role = 'taken' | 'got' | 'created' | 'closed';
+/**
+ * What was last done with it on the item's way. `got` is read or changed; `closed` is also given back;
+ * `told` is only that an event has told of it.
+ */
+export type Role = 'taken' | 'got' | 'created' | 'closed' | 'told';
 
 export interface Sighting extends ResourceRef {
 	role: Role;

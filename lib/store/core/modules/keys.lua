@@ -21,6 +21,7 @@
 --   accessKeys       hash    the hash of an API key's secret -> the key
 --   accessKeyUse     hash    the same hash -> when the key was last used
 --   revokedKeys      hash    the hash of a key's settings -> when it was revoked; a restore leaves it
+--   consoles         hash    a console -> its address, for links; see access/consoles.lua
 --   session:<hash>   string  a console session -> the hash of its key, or `admin`
 --   wrong[:<sender>] hash    recent wrong passwords, from everyone and from one address
 --   trusted:<sender> (only in `expiries`) an address from which the admin has signed in

@@ -15,7 +15,9 @@ local Items = {}
 local REPEAT_MS = 7 * 86400000
 
 function Items.requireRoom(queue, count)
-	if queue.state.arrivals + count >= Layout.ranksPerPriority then
+	if queue.state.eventsFor then
+		Context.refuse('eventQueue')
+	elseif queue.state.arrivals + count >= Layout.ranksPerPriority then
 		Context.refuse('queueFull')
 	end
 end

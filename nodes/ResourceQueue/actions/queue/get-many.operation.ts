@@ -13,6 +13,7 @@ export const getMany: Operation = {
 			const limit = limitOf(step, index);
 			const queues = await step.once('', () => step.client.listQueues());
 			return queues
+				.filter(({ droppedEvents }) => droppedEvents === null)
 				.slice(0, limit)
 				.map((queue) => ({ json: { ...queue } as unknown as IDataObject }));
 		}),

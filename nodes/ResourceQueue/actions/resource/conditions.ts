@@ -104,7 +104,18 @@ const row: INodeProperties[] = [
 		default: '',
 		description: 'What to compare with. Separate several tags with commas.',
 		displayOptions: {
-			show: { field: ['value', 'assignee', 'author', 'group', 'parentId', 'priority', 'reference', 'tags'] },
+			show: {
+				field: [
+					'value',
+					'assignee',
+					'author',
+					'group',
+					'parentId',
+					'priority',
+					'reference',
+					'tags',
+				],
+			},
 			hide: { valueOperator: ['isEmpty', 'isNotEmpty'] },
 		},
 	},

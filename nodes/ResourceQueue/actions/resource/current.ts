@@ -15,6 +15,8 @@ import type { Step } from '../../step';
 
 const FINISHING = ['complete', 'fail'];
 const CLOSING = [...FINISHING, 'postpone'];
+/** These find the resource that an event tells of. To close or delete it could be meant for the event. */
+const AFTER_EVENT = ['retry', 'modify', 'getChildren'];
 const BY_ID = 'choose the resource by ID';
 const IDS_NAMED = 10;
 
@@ -69,6 +71,8 @@ function find(
 		return among(nearest(origin, isOut), isOut) ?? onWay;
 	}
 	if (onWay) return onWay;
+	const told = AFTER_EVENT.includes(step.parameter('operation', 0)) && as('told');
+	if (told) return told;
 	const held = step.once(`held ${queue}`, () => heldLayer(holdings, inQueue));
 	// A tool's input comes from the model, and a sub-workflow may be handed nothing of the resource.
 	const fallsBack = (step.isTool || parentOf(step.context)) && !origin.blankFrom;
@@ -103,6 +107,8 @@ export function assertIdIsFromHere(step: Step, index: number, id: string): void 
 function adviceForNone(step: Step, { blankFrom, layers }: Origin): string {
 	if (!blankFrom && layers.length > 0 && layers.every(({ resources }) => resources[0].reusable))
 		return 'This item comes from a reusable queue, whose resources never finish. Give it back with Unlock, or let the execution end.';
+	if (layers.some(({ resources }) => resources[0].role === 'told'))
+		return `This item tells of an event, which needs no closing. To act on the resource that it tells of, ${BY_ID}.`;
 	if (step.toolCall)
 		return `This session holds none, and what it kept too long has gone back. Get one first, or ${BY_ID}.`;
 	return blankFrom
