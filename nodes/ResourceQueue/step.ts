@@ -112,9 +112,9 @@ export class Step {
 		return queueNameOf(this.parameter('queue', index));
 	}
 
-	files(index: number): ItemFiles {
+	files(index: number, item = this.items[index]): ItemFiles {
 		const isCombined = workflowOf(this.context).settings.binaryMode === 'combined';
-		return new ItemFiles(this.items[index], isCombined);
+		return new ItemFiles(item, isCombined);
 	}
 
 	/** An output item with new data and the files of an input item. */

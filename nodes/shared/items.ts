@@ -28,6 +28,7 @@ const SIMPLE_FIELDS = [
 	'result',
 	'reusable',
 	'valueHidden',
+	'children',
 ] as const;
 
 /** Most resources have neither. */
@@ -46,7 +47,8 @@ export function resourceJson(resource: Resource, simplify = false): IDataObject 
 		...SIMPLE_FIELDS_IF_SET.filter((field) => resource[field]),
 		...(resource.finishedAt ? SIMPLE_FIELDS_IF_FINISHED : []),
 	];
-	return Object.fromEntries(shown.map((field) => [field, resource[field]])) as IDataObject;
+	const json = Object.fromEntries(shown.map((field) => [field, resource[field]])) as IDataObject;
+	return resource.parentId ? { ...json, parentId: resource.parentId } : json;
 }
 
 /**

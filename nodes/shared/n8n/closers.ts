@@ -34,6 +34,10 @@ function operationOf(node: INode): unknown {
 	return isOurNode(node) && !node.disabled && resource === 'resource' ? operation : undefined;
 }
 
+/** A Split leaves the resource to its children, so it stands for a Complete. */
+export const splitsResource = (node: INode): boolean =>
+	operationOf(node) === 'split' && node.parameters.select !== 'new';
+
 const textIn = (locator: unknown): string =>
 	String((isRecord(locator) ? locator.value : locator) ?? '').trim();
 
@@ -73,7 +77,8 @@ async function nestingAfter(node: INode, nesting: Nesting, { borrows }: Goal): P
 	const operation = String(operationOf(node));
 	if (operation === 'getNext')
 		return (nesting + ((await borrows(node)) ? 'b' : 'w')).slice(0, MAX_NESTING);
-	if (operation === 'complete' || operation === 'fail') return withoutLast(nesting, 'w');
+	if (operation === 'complete' || operation === 'fail' || splitsResource(node))
+		return withoutLast(nesting, 'w');
 	if (!['postpone', 'unlock', 'delete'].includes(operation)) return nesting;
 	return (await borrows(node)) ? withoutLast(nesting, 'b') : nesting.slice(0, -1);
 }
@@ -90,7 +95,8 @@ async function completes(
 	nesting: Nesting,
 	called: Set<string>,
 ): Promise<boolean> {
-	if (operationOf(node) === 'complete') return canClose(node, goal.queues, nesting);
+	if (operationOf(node) === 'complete' || splitsResource(node))
+		return canClose(node, goal.queues, nesting);
 	const id = textIn(node.parameters.workflowId);
 	if (
 		node.disabled ||
@@ -108,7 +114,7 @@ async function completes(
 	);
 }
 
-/** A Complete node, or a node that has one as a tool or calls a workflow with one. */
+/** A Complete or Split node, or a node that has one as a tool or calls a workflow with one. */
 export async function findClosers(
 	graph: Graph,
 	start: string,

@@ -112,7 +112,7 @@ export function hintAtTestRun(context: IExecuteFunctions): void {
 	context.addExecutionHints({
 		message:
 			'This is a test run. It gets each resource once. When it ends, their locks and statuses are ' +
-			'as before, unless a Complete or Fail node has closed them.',
+			'as before, unless a node such as Complete, Fail or Split has closed them.',
 		location: 'outputPane',
 	});
 }

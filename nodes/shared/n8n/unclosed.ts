@@ -2,13 +2,14 @@
 import type { INodeExecutionData, IRunExecutionData, Workflow } from 'n8n-workflow';
 import type { EndRunInput } from '../../../lib';
 import { messageOf } from '../../../lib/model/errors';
-import { graphOf, nodesAfter } from './closers';
+import { graphOf, nodesAfter, splitsResource } from './closers';
 import { lineageOf } from './lineage';
 import { heldBy, type RememberedRun } from './memory';
 
 type Unclosed = NonNullable<EndRunInput['unclosed']>;
 
 const ADVICE = 'Connect that way to Complete or Fail.';
+const SPLIT_ADVICE = `${ADVICE} For a list that may be empty, let Split take its children from the list field.`;
 
 export const NOT_CLOSED: Unclosed = {
 	reason: 'The workflow ended, and its item had not reached Complete.',
@@ -69,15 +70,18 @@ export function explainUnclosed(
 	);
 	const lastSeen = findLastSeen(data, workflow, [...way]);
 	const graph = graphOf(workflow);
+	const onlySplits =
+		closers.length > 0 && closers.every((name) => splitsResource(workflow.nodes[name]));
+	const [goal, usualAdvice] = onlySplits ? ['Split', SPLIT_ADVICE] : ['Complete', ADVICE];
 
 	const explain = ({ node, output, item }: LastSeen): Unclosed => {
 		const next = nodesAfter(graph, node, output).find((name) => way.has(name));
 		if (!next && item.json.error)
 			return { reason: `${messageOf(item.json.error)} (in node "${node}")`, retry: true };
 		const advice =
-			next && workflow.nodes[next].executeOnce ? 'That node is set to Execute Once.' : ADVICE;
+			next && workflow.nodes[next].executeOnce ? 'That node is set to Execute Once.' : usualAdvice;
 		return {
-			reason: `Its item stopped at the node "${next ?? node}", and never reached Complete. ${advice}`,
+			reason: `Its item stopped at the node "${next ?? node}", and never reached ${goal}. ${advice}`,
 		};
 	};
 	const byId = open.flatMap(({ id }) =>

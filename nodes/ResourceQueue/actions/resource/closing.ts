@@ -43,6 +43,10 @@ async function handOffOf(step: Step, indexes: number[]): Promise<HandOff> {
 	return [...byQueue].map(([queue, resources]) => ({ queue, resources }));
 }
 
+/** Names this pass of the node. It stays the same when Retry On Fail repeats the pass. */
+export const passOf = ({ context }: Step): string =>
+	`${memoryOf(context).callPath ?? context.getExecutionId()} ${runIndexOf(context)} ${context.getNode().name}`;
+
 /** A resource is closed once, so all the items that were split from it go into that one step. */
 export function closeEach(
 	step: Step,
@@ -51,9 +55,8 @@ export function closeEach(
 		common: { handOff: HandOff; handOffScope: string } & ReturnType<typeof lockWaitOf>,
 	) => Promise<Closed>,
 ): Promise<Answer[]> {
-	const { context } = step;
 	// Two equal lines are two hand-offs, whether a loop or a sub-workflow for each brings them.
-	const handOffScope = `${memoryOf(context).callPath ?? context.getExecutionId()} ${runIndexOf(context)} ${context.getNode().name}`;
+	const handOffScope = passOf(step);
 	const handedOff = new Set<number>();
 	return eachTarget(step, (target, index) =>
 		step.once(`close ${target.id}`, async () => {

@@ -55,7 +55,7 @@ async function queueOf(step: Step, entries: Entry[]): Promise<Queue> {
  * The key under which Redis notes what this pass of the node has added, if n8n may well run it again:
  * by Retry On Fail, or by a retry of the execution after Wait for Result has timed out.
  */
-function repeatKeyOf(step: Step): string | undefined {
+export function repeatKeyOf(step: Step): string | undefined {
 	const { context } = step;
 	const { name, retryOnFail, parameters } = context.getNode();
 	const waits = (parameters.options as Partial<Options> | undefined)?.waitForResult;

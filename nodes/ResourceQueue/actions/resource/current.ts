@@ -14,7 +14,9 @@ import { chosenQueue } from '../../../shared/queue-locator';
 import type { Step } from '../../step';
 
 const FINISHING = ['complete', 'fail'];
-const CLOSING = [...FINISHING, 'postpone'];
+const CLOSING = [...FINISHING, 'postpone', 'split'];
+/** These say that the work so far has succeeded. */
+const SUCCEEDING = ['complete', 'split'];
 /** These find the resource that an event tells of. To close or delete it could be meant for the event. */
 const AFTER_EVENT = ['retry', 'modify', 'getChildren'];
 const BY_ID = 'choose the resource by ID';
@@ -132,16 +134,17 @@ function adviceForSeveral(step: Step, found: ResourceRef[], ofOneQueue: boolean)
 export function currentResources(step: Step, index: number, holdings: Holdings): ResourceRef[] {
 	const queue = chosenQueue(step.parameter('queue', index));
 	const origin = step.origin(index);
-	if (origin.failure && step.parameter('operation', index) === 'complete') {
+	const operation = step.parameter<string>('operation', index);
+	if (origin.failure && SUCCEEDING.includes(operation)) {
 		throw new QueueError(
 			'conflict',
 			`The node ${quote(origin.failure.node)} failed (${origin.failure.message}), and n8n sent its items on as a success`,
-			'The resource was not completed. Mend the error in that node.',
+			`The resource was not ${operation === 'split' ? 'split' : 'completed'}. Mend the error in that node.`,
 		);
 	}
 	const { found, uncertain } = find(step, origin, queue.toLowerCase(), holdings);
 	if (found.length === 0) {
-		const isLost = origin.blankFrom && step.parameter('operation', index) === 'complete';
+		const isLost = origin.blankFrom && SUCCEEDING.includes(operation);
 		throw new QueueError(
 			isLost && holdsOnlyTriggers(step) ? 'itemLost' : 'invalidInput',
 			`There is no current resource${queue && ` of the queue ${quote(queue)}`}`,

@@ -6,11 +6,13 @@ import { deleteResource } from './delete.operation';
 import { fail } from './fail.operation';
 import { getByCondition } from './get-by-condition.operation';
 import { getById } from './get-by-id.operation';
+import { getChildren } from './get-children.operation';
 import { getMany } from './get-many.operation';
 import { getNext } from './get-next.operation';
 import { modify } from './modify.operation';
 import { postpone } from './postpone.operation';
 import { retry } from './retry.operation';
+import { split } from './split.operation';
 import { unlock } from './unlock.operation';
 
 export const resource: Subject = {
@@ -30,5 +32,7 @@ export const resource: Subject = {
 		retry,
 		deleteResource,
 		count,
+		split,
+		getChildren,
 	],
 };

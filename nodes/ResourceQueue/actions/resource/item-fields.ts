@@ -1,10 +1,18 @@
 import type { INodeProperties, INodePropertyOptions } from 'n8n-workflow';
 import { invalidInput, quote } from '../../../../lib/model/errors';
 import { AMBIGUOUS, fieldReader } from '../../../../lib/model/field-path';
+import { isRecord } from '../../../../lib/model/json';
 import { dropDown } from '../../drop-down';
 import { jsonOf } from '../../inputs';
 import { ownFields } from '../../item-files';
 import type { Step } from '../../step';
+
+/** An entry of a list in an input item, which is read in the item's place. */
+export interface ListEntry {
+	data: unknown;
+	/** The list's field, and its entries in all input items. */
+	list: { path: string; all(): unknown[] };
+}
 
 /**
  * Reads the field that a picker names. Empty cells leave a field out of some items; one that no
@@ -14,9 +22,10 @@ export function readField(
 	step: Step,
 	index: number,
 	picker: { path: unknown; label: string; vital: boolean },
+	entry?: ListEntry,
 ): unknown {
 	const path = String(picker.path ?? '');
-	const { json } = step.items[index];
+	const json = entry ? entry.data : step.items[index].json;
 	const read = step.once(`reader ${path}`, () => fieldReader(path));
 	const found = read(json);
 	if (found === AMBIGUOUS) {
@@ -27,19 +36,23 @@ export function readField(
 	}
 	if (found !== undefined) return found;
 
-	const problem = `${picker.label} names the field ${quote(path)}, which the input does not have`;
-	const isAbsent = step.once(`field ${picker.label} ${path}`, () => {
-		const absent = step.items.every((item) => read(item.json) === undefined);
+	const problem = `${picker.label} names the field ${quote(path)}, which ${entry ? 'no entry of the list has' : 'the input does not have'}`;
+	const isAbsent = step.once(`field ${picker.label} ${path} ${entry?.list.path}`, () => {
+		const all = entry?.list.all() ?? step.items.map((item) => item.json);
+		const absent = all.every((each) => read(each) === undefined);
 		if (absent && !picker.vital) {
 			step.context.addExecutionHints({ message: problem, type: 'warning', location: 'outputPane' });
 		}
 		return absent;
 	});
 	if (!isAbsent || !picker.vital) return undefined;
-	const names = Object.keys(json).slice(0, 12).map(quote).join(', ');
+	const names = Object.keys(isRecord(json) ? json : {})
+		.slice(0, 12)
+		.map(quote)
+		.join(', ');
 	throw invalidInput(
 		problem,
-		`Enter the name of a field, not its content. This item has ${names || 'no fields'}.`,
+		`Enter the name of a field, not its content. This ${entry ? 'entry' : 'item'} has ${names || 'no fields'}.`,
 	);
 }
 
@@ -92,14 +105,20 @@ export function contentOf(
 	index: number,
 	name: 'value' | 'result',
 	read: ReadSetting = (setting) => step.parameter(setting, index),
+	entry?: ListEntry,
 ): unknown {
 	const from = read(`${name}From`);
 	if (from === 'none') return undefined;
-	if (from === 'item') return ownFields(step.items[index].json);
+	if (from === 'item') return entry ? entry.data : ownFields(step.items[index].json);
 	const label = name === 'value' ? 'Value' : 'Result';
 	const content =
 		from === 'field'
-			? readField(step, index, { path: read(`${name}Field`), label: `${label} Field`, vital: true })
+			? readField(
+					step,
+					index,
+					{ path: read(`${name}Field`), label: `${label} Field`, vital: true },
+					entry,
+				)
 			: jsonOf(read(name), label);
 	if (content !== undefined) return content;
 	throw invalidInput(`The ${name} is empty for this item`, 'Give it any content, even null.');

@@ -1,9 +1,16 @@
-import type { IBinaryKeyData, INodeProperties } from 'n8n-workflow';
+import type { IBinaryKeyData, IDataObject, INodeProperties } from 'n8n-workflow';
 import type { NewResource } from '../../../../lib';
 import { invalidInput, messageOf, quote } from '../../../../lib/model/errors';
 import { isBlank, numberOf, tagsOf } from '../../inputs';
 import type { Step } from '../../step';
-import { contentFields, contentOf, fieldPicker, readField, type ReadSetting } from './item-fields';
+import {
+	contentFields,
+	contentOf,
+	fieldPicker,
+	readField,
+	type ListEntry,
+	type ReadSetting,
+} from './item-fields';
 
 /** Each can be typed in, or read from a field that `<name>Field` picks. */
 const DETAILS = {
@@ -130,14 +137,15 @@ async function filesOf(
 	);
 }
 
-/** The resource that the fields and options above describe for one item. */
+/** The resource that the fields and options above describe for one item, or one entry of its list. */
 export async function newResourceOf(
 	step: Step,
 	index: number,
 	read: ReadSetting,
+	entry?: ListEntry,
 ): Promise<NewResource> {
 	const options = (read('options') ?? {}) as Record<string, unknown>;
-	const resource: Record<string, unknown> = { value: contentOf(step, index, 'value', read) };
+	const resource: Record<string, unknown> = { value: contentOf(step, index, 'value', read, entry) };
 	for (const name of detailNames) {
 		const { label, type } = DETAILS[name];
 		const path = name === 'reference' ? read('referenceField') : options[`${name}Field`];
@@ -145,7 +153,7 @@ export async function newResourceOf(
 		const vital = name === 'reference' || name === 'group';
 		const picked = isBlank(path)
 			? undefined
-			: readField(step, index, { path, label: `${label} Field`, vital });
+			: readField(step, index, { path, label: `${label} Field`, vital }, entry);
 		const given = isBlank(picked) ? options[name] : picked;
 		if (isBlank(given)) continue;
 		if (name === 'tags')
@@ -155,7 +163,7 @@ export async function newResourceOf(
 	}
 	if (options.ifExists) resource.ifExists = options.ifExists;
 	if (options.files !== false) {
-		const files = step.files(index);
+		const files = step.files(index, entry && { json: { entry: entry.data as IDataObject } });
 		resource.value = files.takeFrom(resource.value);
 		const { binary } = files;
 		if (binary) resource.files = await filesOf(step, index, binary);

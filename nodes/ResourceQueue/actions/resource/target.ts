@@ -159,13 +159,10 @@ function targetOf(step: Step, ref: ResourceRef): Target {
 	};
 }
 
-/**
- * Does `work` for each item's resource, and outputs what it returns with the item's files.
- * Items that mean the same resource take turns in order.
- */
-export async function eachTarget(
+/** Finds every item's resources, and only then answers each item. */
+export async function withTargets(
 	step: Step,
-	work: (target: Target, index: number) => Promise<object>,
+	answer: (index: number, byItem: Target[][]) => Promise<Answer>,
 ): Promise<Answer[]> {
 	const holdings = await holdingsOf(step);
 	const targets = new Map<string, Target>();
@@ -181,8 +178,20 @@ export async function eachTarget(
 	const byItem = step.items.map((): Target[] => []);
 	for (const target of targets.values())
 		for (const index of target.indexes) byItem[index].push(target);
-	return step.each(async (index) => {
-		if (plans[index] !== NOT_DONE) return plans[index];
+	return step.each(async (index) =>
+		plans[index] === NOT_DONE ? answer(index, byItem) : plans[index],
+	);
+}
+
+/**
+ * Does `work` for each item's resource, and outputs what it returns with the item's files.
+ * Items that mean the same resource take turns in order.
+ */
+export function eachTarget(
+	step: Step,
+	work: (target: Target, index: number) => Promise<object>,
+): Promise<Answer[]> {
+	return withTargets(step, (index, byItem) => {
 		const outputs = byItem[index].map(async (target) => {
 			const act = (): Promise<object> => {
 				step.signal.throwIfAborted();

@@ -1,0 +1,85 @@
+// The parent that Split makes where there is no resource to split.
+import type { INodeProperties } from 'n8n-workflow';
+import type { SplitInput } from '../../../../lib';
+import { invalidInput } from '../../../../lib/model/errors';
+import { callersOf } from '../../../shared/n8n/calls';
+import { memoryOf } from '../../../shared/n8n/memory';
+import { chosenQueue } from '../../../shared/queue-locator';
+import { isBlank } from '../../inputs';
+import type { Step } from '../../step';
+import { fieldPicker } from './item-fields';
+import { newResourceOf } from './new-resource';
+
+interface Options {
+	parentReference: unknown;
+	parentReferenceField: unknown;
+	parentValue: unknown;
+	files: boolean;
+}
+
+const IF_IN_USE = 'If a parent with this reference is open or completed, nothing is added.';
+
+export const newParentOptions: INodeProperties[] = [
+	{
+		displayName: "New Parent's Reference",
+		name: 'parentReference',
+		type: 'string',
+		default: '',
+		placeholder: 'e.g. invoices-may.csv',
+		description: IF_IN_USE,
+	},
+	fieldPicker(
+		"New Parent's Reference Field",
+		'parentReferenceField',
+		'orderNumber',
+		`The name of the input field that holds it. ${IF_IN_USE}`,
+	),
+	{
+		displayName: "New Parent's Value",
+		name: 'parentValue',
+		type: 'json',
+		default: '{}',
+		description: 'Without it, the value is the item that holds the list, or else empty',
+	},
+].map((option) => ({
+	...(option as INodeProperties),
+	displayOptions: { hide: { '/select': ['id'] } },
+}));
+
+export const isFromList = (step: Step): boolean => step.parameter('childrenFrom', 0) === 'list';
+
+/** Where any resource is about, an item that has none may merely have lost it. */
+export async function makesParent(step: Step): Promise<boolean> {
+	const select = step.parameter('select', 0);
+	if (select !== 'current' || step.isTool) return select === 'new';
+	const callers = await callersOf(step.context);
+	const runs = [...memoryOf(step.context).runs, ...callers.map(({ run }) => run)];
+	return (
+		runs.every(({ held }) => !held) &&
+		step.items.every((_, index) => {
+			const { layers, blankFrom, failure } = step.origin(index);
+			return layers.length === 0 && !blankFrom && !failure;
+		})
+	);
+}
+
+export async function newParentOf(step: Step, index: number): Promise<SplitInput['parent']> {
+	const queue = chosenQueue(step.parameter('queue', index));
+	if (!queue) {
+		throw invalidInput(
+			'There is no current resource, and no queue is chosen for a new parent',
+			"Pick the Parent's Queue, or put this node after the Resource Queue Trigger.",
+		);
+	}
+	const options = step.options<Options>(index);
+	const isItem = isFromList(step) && isBlank(options.parentValue);
+	const settings: Record<string, unknown> = {
+		valueFrom: isItem ? 'item' : 'json',
+		value: isBlank(options.parentValue) ? {} : options.parentValue,
+		referenceField: options.parentReferenceField,
+		// Where the items are the children, their files go with those.
+		options: { reference: options.parentReference, files: isFromList(step) && options.files },
+	};
+	const { value, reference, files } = await newResourceOf(step, index, (name) => settings[name]);
+	return { queue, value, reference, files };
+}
