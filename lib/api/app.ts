@@ -109,7 +109,7 @@ async function answer(context: Context<Env>, route: Route): Promise<Response> {
 		// A change that has been made is reported, whatever has become of the key since.
 		if (route.needs === 'read') await pass.confirm();
 		if (output instanceof Response) return guardDownload(output, pass.confirm);
-		return context.json(output as object);
+		return context.json(rights.maskAnswer(output as object));
 	} catch (error) {
 		throw (hasCode(error, 'cancelled') && pass.refusal) || error;
 	} finally {

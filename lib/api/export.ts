@@ -5,6 +5,7 @@ import { isRecord } from '../model/json';
 import type { Resource } from '../model/resource';
 import { SORT_KEYS } from '../model/sorting';
 import { downloadHeaders, streamOf } from './download';
+import type { Rights } from './rights';
 
 const PAGE_SIZE = 200;
 const MAX_VALUE_COLUMNS = 200;
@@ -54,6 +55,7 @@ const COLUMNS: Record<string, (resource: Resource) => unknown> = {
 /** Sends every match, holding one page at a time. */
 export async function exportResources(
 	queue: Queue,
+	rights: Rights,
 	where: Filter,
 	format: 'csv' | 'json',
 	separator: Separator = ',',
@@ -64,7 +66,7 @@ export async function exportResources(
 	const first = await read();
 	async function* pages(): AsyncGenerator<Resource[]> {
 		for (let page = first; ; page = await read(page.cursor)) {
-			if (page.resources.length > 0) yield page.resources;
+			if (page.resources.length > 0) yield page.resources.map((each) => rights.maskResource(each));
 			if (page.cursor === null) return;
 		}
 	}

@@ -86,7 +86,7 @@ export function closeOwn(
 	});
 }
 
-function withheld(resource: Resource): Resource {
+export function withheld(resource: Resource): Resource {
 	const nothing = { value: null, result: undefined, reason: null, progress: null };
 	return { ...resource, ...nothing, files: [], valueHidden: true };
 }

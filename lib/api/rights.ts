@@ -112,6 +112,25 @@ export class Rights {
 		return hidden ? { ...settings, failedQueue: null } : settings;
 	}
 
+	/** A parent or a follow-up without the names of its children's queues that are out of reach. */
+	maskResource<Shown extends Pick<Resource, 'children'>>(resource: Shown): Shown {
+		const { children } = resource;
+		if (!children || !this.limited) return resource;
+		const queues = children.queues.filter((queue) => this.sees(queue));
+		return { ...resource, children: { ...children, queues } };
+	}
+
+	/** The same for a route's answer, which is a resource or has `resource` or `resources`. */
+	maskAnswer(answer: Partial<Resource> & { resource?: Resource; resources?: Resource[] }): object {
+		if (!this.limited || Array.isArray(answer)) return answer;
+		const { resource, resources } = answer;
+		return {
+			...this.maskResource(answer),
+			...(resource && { resource: this.maskResource(resource) }),
+			...(resources && { resources: resources.map((each) => this.maskResource(each)) }),
+		};
+	}
+
 	private refusal(problem: string, fix: string): ApiError {
 		return new ApiError('forbidden', `The key ${quote(this.identity.name)} ${problem}`, fix);
 	}

@@ -119,6 +119,12 @@ export class Client {
 	}
 
 	/** With the queues in which triggers' events wait, whose `droppedEvents` is not null. */
+	/** The name of the queue that a resource's ID belongs to. null if that has been deleted. */
+	queueNameOf(resourceId: string): Promise<string | null> {
+		const [queueId] = resourceId.split('-');
+		return this.store.connection.send((redis) => redis.hget(this.store.keys.titles, queueId));
+	}
+
 	listQueues(): Promise<QueueInfo[]> {
 		return listQueues(this.store);
 	}

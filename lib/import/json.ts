@@ -1,4 +1,5 @@
 import { isExported, type Exported } from '../model/exported';
+import { waitsForChildren } from '../model/family';
 import { isRecord } from '../model/json';
 import { LIMITS } from '../model/limits';
 import { newResourceSchema } from '../model/resource';
@@ -15,6 +16,14 @@ const EXPORT_NOTES: Array<[applies: (item: Exported) => boolean, note: string]> 
 		'An export holds only the names of files, so the resources come without their files.',
 	],
 	[({ takenBy }) => Boolean(takenBy), 'What a run was working on comes as New.'],
+	[
+		waitsForChildren,
+		'A parent that was waiting comes locked, and its children no longer end it. Mark it Completed or Failed when they are done. Released or put back, it is split again.',
+	],
+	[
+		({ children }) => Boolean(children),
+		'Parents and follow-ups come without their counts and lists of children.',
+	],
 	[
 		({ status }) => status === 'failed',
 		'A Failed resource is never a duplicate, so another import would add it again.',

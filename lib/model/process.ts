@@ -42,6 +42,8 @@ export type SplitOutcome = z.output<typeof splitOutcomeSchema>;
 
 export const childrenSchema = z.strictObject({
 	where: filterSchema.prefault({}),
+	/** Only the children in these. */
+	queues: z.array(queueNameSchema).optional(),
 	limit: wholeNumber(1, Number.MAX_SAFE_INTEGER).optional(),
 	after: z
 		.string()

@@ -132,6 +132,25 @@ describe('a JSON export', () => {
 		]);
 	});
 
+	test('gives a waiting parent locked, so that it is neither split nor added again, and says so', async () => {
+		const lines = await api.admin.newQueue();
+		const children = [{ queue: lines, resources: [{ value: 1 }] }];
+		const parent = { value: 1, reference: 'order' };
+		await api.admin.call('resources/add-parent', { queue, parent, children });
+		const json = await exported();
+		const { notes } = await accepted<Output<'import/add'>>(send(json));
+		expect(notes).toContainEqual(expect.stringContaining('comes locked'));
+		expect(await accepted(send(json))).toMatchObject({ added: 0, duplicates: 1 });
+		expect(await api.client.queue(copy).counts()).toMatchObject({ inProgress: 1, ready: 0 });
+		expect((await verifyNamespace(storeOf(api.client))).problems).toEqual([]);
+
+		const [{ id, progress }] = await api.admin.list(copy);
+		expect(progress?.text).toContain('without its children');
+		expect(
+			await api.admin.call('resources/edit', { queue: copy, id, status: 'completed' }),
+		).toMatchObject({ status: 'completed', progress: null, locks: { write: null } });
+	});
+
 	test('lets no producer say that work was done', async () => {
 		const [id] = await api.admin.add(queue, { value: 1 });
 		await api.admin.call('resources/edit', { queue, id, status: 'completed' });

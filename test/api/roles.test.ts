@@ -61,6 +61,7 @@ const ROUTES: Record<RouteName, [Who[], (scene: Scene) => object | Promise<objec
 	'groups/resume': [MANAGERS, ({ queue }) => ({ queue, group: 'a' })],
 	'queues/delete': [MANAGERS, inQueue],
 	'resources/add': [ADDERS, ({ queue }) => ({ queue, resources: [{ value: 1 }] })],
+	'resources/add-parent': [ADDERS, ({ queue }) => ({ queue, parent: { value: 1 } })],
 	'resources/wait': [
 		ADDERS,
 		async ({ queue, owner }) => {
@@ -72,6 +73,18 @@ const ROUTES: Record<RouteName, [Who[], (scene: Scene) => object | Promise<objec
 	'resources/list': [READERS, inQueue],
 	'resources/count': [READERS, inQueue],
 	'resources/get': [READERS, one],
+	'resources/children': [
+		READERS,
+		async ({ queue }) => {
+			const children = [{ queue, resources: [{ value: 1 }] }];
+			const { id } = await api.admin.call('resources/add-parent', {
+				queue,
+				parent: { value: 1 },
+				children,
+			});
+			return { queue, id };
+		},
+	],
 	'resources/file': [READERS, one],
 	'resources/export': [READERS, ({ queue }) => ({ queue, format: 'csv' })],
 	'resources/edit': [MANAGERS, (scene) => ({ ...one(scene), locks: { read: true } })],
@@ -85,6 +98,7 @@ const ROUTES: Record<RouteName, [Who[], (scene: Scene) => object | Promise<objec
 	'work/renew': [WORKERS, run],
 	'work/end': [WORKERS, run],
 	'work/complete': [WORKERS, held],
+	'work/split': [WORKERS, held],
 	'work/fail': [WORKERS, held],
 	'work/file': [WORKERS, held],
 	'work/progress': [WORKERS, async (scene) => ({ ...(await held(scene)), percent: 5 })],

@@ -268,7 +268,10 @@ test('the children of a parent that a person has put back no longer count', asyn
 	await run.complete(earlier);
 	expect((await given.look(parent)).children).toMatchObject({ open: 1 });
 	await run.complete(later);
-	expect(await followUps()).toHaveLength(1);
+	const [followUp, ...others] = await followUps();
+	expect(others).toEqual([]);
+	for (const page of [await given.queue.children(parent.id), await done.children(followUp.id)])
+		expect(page.resources).toMatchObject([{ id: later.id }]);
 });
 
 test('children in several queues are listed in pages, and by condition', async () => {

@@ -4,6 +4,7 @@ import type { RouteName } from '../route-names';
 import { nothing } from '../schemas';
 import { accessRoutes, signInRoute } from './access';
 import { groupRoutes } from './groups';
+import { familyRoutes } from './family';
 import { importRoutes } from './import';
 import { launchRoutes } from './launch';
 import { monitoringRoutes } from './monitoring';
@@ -19,6 +20,7 @@ export const routes = {
 	...queueRoutes,
 	...groupRoutes,
 	...resourceRoutes,
+	...familyRoutes,
 	...importRoutes,
 	...workRoutes,
 	...slotRoutes,

@@ -116,12 +116,21 @@ export const resourceRoutes = {
 		summary: 'Get a resource with its history',
 		needs: 'read',
 		input: oneResource,
-		output: z.object({ resource: resourceSchema, history: z.array(historyEntrySchema) }),
-		async handle({ queue: name, id }, { person }) {
+		output: z.object({
+			resource: resourceSchema,
+			history: z.array(historyEntrySchema),
+			parentQueue: z
+				.string()
+				.optional()
+				.describe('The queue of `parentId`, if the key may use it.'),
+		}),
+		async handle({ queue: name, id }, { person, rights }) {
 			const queue = person.queue(name);
 			const resource = await queue.peekById(id);
 			if (!resource) throw resourceNotFound({ queue: name, id });
-			return { resource, history: await queue.history(id) };
+			const ofParent = resource.parentId && (await person.queueNameOf(resource.parentId));
+			const parentQueue = ofParent && rights.sees(ofParent) ? ofParent : undefined;
+			return { resource, history: await queue.history(id), parentQueue };
 		},
 	}),
 
@@ -205,9 +214,15 @@ export const resourceRoutes = {
 			where,
 		}),
 		output: ['text/csv', 'application/json'],
-		async handle(input, { person }) {
+		async handle(input, { person, rights }) {
 			const { exportResources } = await import('../export');
-			return exportResources(person.queue(input.queue), input.where, input.format, input.separator);
+			return exportResources(
+				person.queue(input.queue),
+				rights,
+				input.where,
+				input.format,
+				input.separator,
+			);
 		},
 	}),
 };

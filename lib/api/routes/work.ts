@@ -19,8 +19,8 @@ import { idSchema, inQueue, oneResource } from '../schemas';
 import { decodeFiles, filePosition, resourceListSchema, waitSchema } from './resources';
 
 const ofRun = z.strictObject({ runId: idSchema });
-const held = oneResource.extend(ofRun.shape);
-const handOff = z
+export const held = oneResource.extend(ofRun.shape);
+export const handOff = z
 	.array(inQueue.extend({ resources: resourceListSchema }))
 	.max(100, 'must name at most 100 queues')
 	.default([])
@@ -31,7 +31,7 @@ async function giveBack(run: Run, resources: Resource[]): Promise<void> {
 	await Promise.allSettled(resources.map((resource) => run.unlock(resource)));
 }
 
-function checkHandOff(
+export function checkHandOff(
 	targets: z.output<typeof handOff>,
 	{ rights }: Call,
 ): Array<{ queue: string; resources: NewResource[] }> {

@@ -129,6 +129,7 @@ export function BulkDialog(props: Props): VNode {
 			<RepairEffect
 				repair={repair}
 				scope={batch}
+				bulk
 				clearNotBefore={{ value: clearNotBefore, onChange: setClearNotBefore }}
 			/>
 			{batch && ofSystem > 0 && ofSystem < sizeOf(batch) && (

@@ -1,4 +1,5 @@
 // A repair of many resources touches only those that are still as the person saw them.
+import { waitsForChildren } from '../../model/family';
 import type { ConditionInput, WhereInput } from '../../model/filter';
 import type { FailureKind, Resource } from '../../model/resource';
 import { call } from '../api';
@@ -26,6 +27,11 @@ export interface Batch extends Scope, Job {
 	systemFailures: Job;
 }
 
+const isSetAside = (resource: Resource): boolean =>
+	waitsForChildren(resource) ||
+	(resource.status === 'inProgress' && resource.review?.decision === null);
+
+/** `resources` are as they were when they were ticked. */
 export function tickedBatch(resources: Resource[]): Batch {
 	const ofSystem = resources.filter(({ failureKind }) => failureKind === 'system');
 	return { ...tickedJob(resources), notCompared: 0, systemFailures: tickedJob(ofSystem) };
@@ -37,6 +43,10 @@ function tickedJob(resources: Resource[]): Scope & Job {
 		...scopeOf(resources),
 		async *steps(repair, clearNotBefore) {
 			for (const resource of resources) {
+				if (repair.action === 'requeue' && isSetAside(resource)) {
+					yield { scanned: 1, skipped: 1 };
+					continue;
+				}
 				try {
 					yield { scanned: 1, [await repairOne(repair, resource, clearNotBefore)]: 1 };
 				} catch (error) {

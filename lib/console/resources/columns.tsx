@@ -1,5 +1,6 @@
 import { Fragment, type VNode } from 'preact';
 import { actorUrl } from '../../model/actor';
+import { waitsForChildren } from '../../model/family';
 import type { QueueInfo } from '../../model/queue';
 import type { Lock, Resource, Status } from '../../model/resource';
 import {
@@ -118,7 +119,11 @@ export function resourceColumns(queue: QueueInfo): Array<Column<Resource>> {
 	];
 }
 
-function StatusCell({ resource: { status, deadline, notBefore } }: { resource: Resource }): VNode {
+export function StatusCell({
+	resource: { status, deadline, notBefore },
+}: {
+	resource: Resource;
+}): VNode {
 	const waits = status === 'new' && notBefore !== null && Date.parse(notBefore) > Date.now();
 	return (
 		<span class="inline">
@@ -206,14 +211,26 @@ export function LinkToNewer({ id }: { id: string }): VNode {
 	);
 }
 
-function Outcome({ resource }: { resource: Resource }): VNode {
-	const { status, progress, reason, result, editor, supersededBy } = resource;
+export function Outcome({ resource }: { resource: Resource }): VNode {
+	const { status, progress, reason, result, editor, supersededBy, children } = resource;
 	let main: VNode | undefined;
 	if (supersededBy) {
 		main = (
 			<span class="muted">
 				Superseded by <LinkToNewer id={supersededBy} />
 			</span>
+		);
+	} else if (children && waitsForChildren(resource)) {
+		const { total, open, failed } = children;
+		main = (
+			<>
+				<span>Waits for its children</span>
+				<span class="inline progress small">
+					<progress aria-label="Finished children" max={total} value={total - open} />
+					{formatNumber(total - open)} of {formatNumber(total)} finished
+					{failed > 0 && `, ${formatNumber(failed)} failed`}
+				</span>
+			</>
 		);
 	} else if (status === 'inProgress' && progress) {
 		main = (

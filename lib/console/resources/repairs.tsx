@@ -1,5 +1,6 @@
 // What the dialogs for one resource and for many share.
 import type { VNode } from 'preact';
+import { isParent, waitsForChildren } from '../../model/family';
 import type { Resource, Status } from '../../model/resource';
 import { call } from '../api';
 import { plural } from '../format';
@@ -32,7 +33,7 @@ export const REPAIRS: Repair[] = [
 			'A resource that is put back becomes New, loses its locks and is worked on again, even if a workflow has it now. A finished one gets all its attempts back.',
 		done: 'put back in the queue',
 		needless: 'had not left the queue',
-		skipped: 'another resource has the same reference now',
+		skipped: 'waiting for children or for a review, or another resource has the same reference now',
 	},
 	{
 		action: 'release',
@@ -79,6 +80,8 @@ export interface Scope {
 	counts: Partial<Record<Status, number>>;
 	businessFailures: number;
 	mayHaveNotBefore: boolean;
+	/** Those that have been split, where that is known. */
+	parents?: Resource[];
 }
 
 export function scopeOf(resources: Resource[]): Scope {
@@ -89,16 +92,23 @@ export function scopeOf(resources: Resource[]): Scope {
 		counts,
 		businessFailures,
 		mayHaveNotBefore: resources.some(({ notBefore }) => notBefore !== null),
+		parents: resources.filter(isParent),
 	};
 }
+
+export const SPLIT_AGAIN =
+	'A parent that is put back will be split again. Its earlier children stay as they are, and no longer count for it.';
 
 export function RepairEffect(props: {
 	repair: Repair;
 	scope?: Scope;
+	/** A repair of many puts back none that waits for its children or for a review. */
+	bulk?: boolean;
 	clearNotBefore: Bound<boolean>;
 }): VNode {
-	const { repair, scope, clearNotBefore } = props;
+	const { repair, scope, bulk, clearNotBefore } = props;
 	const requeued = repair.action === 'requeue' ? scope : undefined;
+	const splitsAgain = requeued?.parents?.some((parent) => !bulk || !waitsForChildren(parent));
 	return (
 		<>
 			<p>{repair.effect}</p>
@@ -111,6 +121,16 @@ export function RepairEffect(props: {
 				<Note tone="warning">
 					This revives {plural(requeued.businessFailures, 'business failure')}: work that a workflow
 					or a person has turned down, as with a rejection.
+				</Note>
+			)}
+			{bulk && !!requeued?.counts.inProgress && (
+				<p>Any that waits for its children or for a review is skipped.</p>
+			)}
+			{requeued && !requeued.parents && <p>{SPLIT_AGAIN}</p>}
+			{splitsAgain && <Note tone="warning">{SPLIT_AGAIN}</Note>}
+			{repair.action === 'delete' && scope?.parents?.some(waitsForChildren) && (
+				<Note tone="warning">
+					A waiting parent that is deleted makes no follow-up. Its children are still worked on.
 				</Note>
 			)}
 			{requeued?.mayHaveNotBefore && (

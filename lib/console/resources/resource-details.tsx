@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { isParent } from '../../model/family';
 import { HISTORY_EVENTS } from '../../model/history-events';
 import type { QueueInfo } from '../../model/queue';
 import type { FileInfo, HistoryEntry, Resource } from '../../model/resource';
@@ -9,17 +10,20 @@ import { Empty, ProblemNote } from '../ui/states';
 import { Table, type Column } from '../ui/table';
 import { Clipped, Facts, None, Time, Who } from '../ui/text';
 import { useAction } from '../use-load';
+import { childCounts, ResourceLink } from './children';
 import { attemptsText, LinkToNewer } from './columns';
 
 export function ResourceFacts({
 	resource,
 	queue,
+	parentQueue,
 }: {
 	resource: Resource;
 	queue: QueueInfo;
+	parentQueue?: string;
 }): VNode {
 	const { progress, result, status, supersededBy } = resource;
-	const { failureKind, handlingMs } = resource;
+	const { failureKind, handlingMs, parentId, children } = resource;
 	const time = (at: string | null): VNode | null => (at ? <Time at={at} /> : null);
 	const percent = progress?.percent === undefined ? '' : `${Math.round(progress.percent)}% `;
 	return (
@@ -35,7 +39,14 @@ export function ResourceFacts({
 				['Waits until', time(resource.notBefore)],
 				['Due by', time(resource.dueBy)],
 				['Expires', time(resource.expiresAt)],
-				['Handed on from', resource.parentId && `Resource ${resource.parentId}`],
+				[
+					'Parent',
+					parentId && parentQueue ? <ResourceLink id={parentId} queue={parentQueue} /> : parentId,
+				],
+				[
+					isParent(resource) ? 'Children' : "Its parent's children",
+					children && childCounts(children),
+				],
 				['Author', <Who actor={resource.author} />],
 				['Created', time(resource.createdAt)],
 				['Started', time(resource.startedAt)],

@@ -12,6 +12,7 @@ import { Note, ProblemNote } from '../ui/states';
 import { Tabs } from '../ui/tabs';
 import { reportDone } from '../ui/toast';
 import { notLive, useAction, useLoad } from '../use-load';
+import { ChildList } from './children';
 import { RepairEffect, repairOne, REPAIRS, scopeOf, type Repair } from './repairs';
 import { Files, History, ResourceFacts } from './resource-details';
 import { changesOf, draftOf, isInHands, ResourceForm, SaveWarning } from './resource-form';
@@ -43,7 +44,7 @@ export function ResourceDialog(props: Props): VNode | null {
 function Editor(props: Props & { opened: Output<'resources/get'>; onReload: () => void }): VNode {
 	const { queue, id, onClose, onReload } = props;
 	// The version that the person saw is the one that a save is checked against.
-	const [{ resource, history }] = useState(props.opened);
+	const [{ resource, history, parentQueue }] = useState(props.opened);
 	const form = useForm(draftOf(resource));
 	const mayManage = useMay('manage');
 	const saving = useAction();
@@ -116,6 +117,9 @@ function Editor(props: Props & { opened: Output<'resources/get'>; onReload: () =
 					onChange={setTab}
 					tabs={[
 						{ id: 'details', label: 'Details' },
+						...(resource.children
+							? [{ id: 'children', label: 'Children', count: resource.children.total }]
+							: []),
 						{ id: 'history', label: 'History', count: history.length },
 						{ id: 'files', label: 'Files', count: resource.files.length },
 					]}
@@ -123,9 +127,10 @@ function Editor(props: Props & { opened: Output<'resources/get'>; onReload: () =
 					{tab === 'details' && (
 						<div class="with-aside">
 							<ResourceForm form={form} resource={resource} readOnly={!mayManage} />
-							<ResourceFacts resource={resource} queue={queue} />
+							<ResourceFacts resource={resource} queue={queue} parentQueue={parentQueue} />
 						</div>
 					)}
+					{tab === 'children' && <ChildList resource={resource} />}
 					{tab === 'history' && <History entries={history} />}
 					{tab === 'files' && <Files resource={resource} />}
 				</Tabs>

@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { isParent, waitsForChildren } from '../../model/family';
 import { LIMITS } from '../../model/limits';
 import type { EditInput } from '../../model/operations';
 import type { Lock, Resource, Status } from '../../model/resource';
@@ -18,6 +19,7 @@ import { Check, CodeField, SelectField, TextField, type Form } from '../ui/field
 import { Icon } from '../ui/icon';
 import { Note } from '../ui/states';
 import { actorName, Clipped } from '../ui/text';
+import { SPLIT_AGAIN } from './repairs';
 
 const LOCKS = [
 	{ type: 'read', label: 'Read lock', about: 'Hides it from workflows.' },
@@ -175,6 +177,10 @@ export function SaveWarning({
 			changed('value') && !isFinished(form.values.status)
 				? ', and it is worked on again with the new value.'
 				: '.';
+	} else if (isParent(resource) && changed('status') && !isFinished(form.values.status)) {
+		text = SPLIT_AGAIN;
+	} else if (waitsForChildren(resource) && changed('status')) {
+		text = 'A parent that you finish makes no follow-up. Its children are still worked on.';
 	} else if (resource.result !== undefined && changed('status')) {
 		text = 'Saving erases the result of this resource.';
 	} else if (resource.status === 'completed' && !changed('status') && changed('value')) {

@@ -4,6 +4,7 @@ import { queueNameKey } from '../../model/queue';
 export class Keys {
 	readonly prefix: string;
 	readonly catalog: string;
+	readonly titles: string;
 	readonly signals: string;
 	readonly audit: string;
 	readonly copies: string;
@@ -16,6 +17,7 @@ export class Keys {
 		// Escaped, so that no namespace can end the hash tag or act as a key pattern.
 		this.prefix = `rq:{${encodeURIComponent(namespace).replaceAll('*', '%2A')}}:`;
 		this.catalog = `${this.prefix}catalog`;
+		this.titles = `${this.prefix}titles`;
 		this.signals = `${this.prefix}signals`;
 		this.audit = `${this.prefix}audit`;
 		this.copies = `${this.prefix}copies`;

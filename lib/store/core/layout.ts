@@ -103,7 +103,8 @@ export interface Extra extends Partial<Record<OptionalField, unknown>> {
 	event?: StoredEvent;
 }
 
-export type StoredChildren = Omit<Children, 'open' | 'parentId'>;
+/** `token` tells this Split from the parent's earlier ones. */
+export type StoredChildren = Omit<Children, 'open' | 'parentId'> & { token: number };
 
 /** `by` and `requestedBy` are actors. */
 export interface StoredReview extends Partial<
@@ -123,7 +124,7 @@ export interface StoredEvent extends Partial<
 	type: EventType;
 }
 
-/** Indexed like tags. No user's tag begins with a space. A child's is followed by its parent's ID. */
+/** Indexed like tags. No user's tag begins with a space. A child's is followed by its parent's ID and token. */
 export const CHILD_TAG = ' child ';
 export const REVIEW_TAG = ' review';
 

@@ -48,6 +48,8 @@ export interface Stored {
 	/** The read lock was asked for by name, and does not merely come with a take. */
 	isReadLockNamed: boolean;
 	event?: StoredEvent;
+	/** That of the Split whose `children` it shows. */
+	splitToken?: number;
 }
 
 /** A script acts on it only if it has not changed since. */
@@ -201,6 +203,7 @@ export function decodeRecord(id: string, queue: string, record: string, now: num
 		readLockOwner: extra.read?.owner ?? resource.locks.read?.runId ?? undefined,
 		isReadLockNamed: extra.read !== undefined,
 		event: extra.event,
+		splitToken: (extra.split ?? extra.joined)?.token,
 	};
 }
 

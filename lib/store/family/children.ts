@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import { hasCode, invalidInput } from '../../model/errors';
 import type { ChildPage, childrenSchema } from '../../model/process';
+import { queueNameKey } from '../../model/queue';
 import type { Resource, ResourceRef } from '../../model/resource';
 import type { Caller } from '../core/caller';
 import { readResource } from '../resources/read';
@@ -12,9 +13,10 @@ export async function listChildren(
 	store: Store,
 	caller: Caller,
 	ref: ResourceRef,
-	{ after = '0:', limit = Infinity, where, signal }: z.output<typeof childrenSchema>,
+	{ after = '0:', limit = Infinity, where, queues, signal }: z.output<typeof childrenSchema>,
 ): Promise<ChildPage> {
-	const { children } = (await readResource(store, ref, false)).resource;
+	const { resource, splitToken } = await readResource(store, ref, false);
+	const { children } = resource;
 	if (!children) {
 		throw invalidInput(
 			`Resource ${ref.id} has no children`,
@@ -22,12 +24,14 @@ export async function listChildren(
 		);
 	}
 	const [first, rank] = after.split(':');
+	const wanted = queues?.map(queueNameKey);
 	const resources: Resource[] = [];
 	for (let at = Number(first); at < children.queues.length; at++) {
+		if (wanted && !wanted.includes(queueNameKey(children.queues[at]))) continue;
 		if (resources.length === limit) return { resources, cursor: `${at}:` };
 		const page = await peek(store, caller, children.queues[at], {
 			where,
-			childOf: children.parentId,
+			childOf: `${children.parentId} ${splitToken}`,
 			after: (at === Number(first) && rank) || undefined,
 			limit: limit - resources.length,
 			includeFinished: true,
@@ -37,7 +41,7 @@ export async function listChildren(
 		}).catch((error: unknown) => {
 			if (!hasCode(error, 'queueNotFound')) throw error;
 		});
-		for (const resource of page?.resources ?? []) resources.push(resource);
+		for (const child of page?.resources ?? []) resources.push(child);
 		if (page?.cursor) return { resources, cursor: `${at}:${page.cursor}` };
 	}
 	return { resources, cursor: null };

@@ -165,7 +165,7 @@ export function entriesOf(record: RawRecord, state: QueueState): Entry[] {
 	const place = placeOf(record);
 	sorted(place, rank);
 	for (const tag of tags) sorted(`tag:${place}:${tag}`, rank);
-	if (record.member) sorted(`tag:${place}: child ${record.parent}`, rank);
+	if (record.member) sorted(`tag:${place}: child ${record.parent} ${record.member}`, rank);
 	if (record.aside === 'review') sorted(`tag:${place}: review`, rank);
 	if (record.files) entries.push({ kind: 'field', key: own('files'), member: id });
 	if (record.status === 'completed')

@@ -1,5 +1,6 @@
 import { invalidInput } from '../../model/errors';
 import { exportedStateSchema, type Exported, type ExportedReview } from '../../model/exported';
+import { waitsForChildren } from '../../model/family';
 import { parse } from '../../model/parse';
 import { isOpen } from '../../model/resource';
 import type { StoredReview } from '../core/layout';
@@ -56,6 +57,14 @@ export function withExportedState(item: Prepared, exported: Exported): Prepared 
 			run: lock.runId ? true : undefined,
 			releaseAt: lock.releaseAt ?? undefined,
 		};
+	}
+	// Its children cannot be tied to it again. Ready, it would be split twice; Failed, it would free its reference.
+	if (waitsForChildren(exported)) {
+		extra.write = {
+			owner: 'system:Import',
+			actor: encodeActor({ type: 'system', name: 'Import' }),
+		};
+		extra.progress = { text: 'Imported without its children. Mark it Completed or Failed.' };
 	}
 	const hasResult = status === 'completed' && result !== undefined;
 	return {

@@ -34,8 +34,20 @@ export function planSearch(
 	childOf?: string,
 ): Plan {
 	if (childOf !== undefined) {
-		const scope = { statuses, lowest: 0, highest: LIMITS.priority };
-		return { choices: [sources(scope, CHILD_TAG + childOf)], exact: conditions.length === 0 };
+		const isByStatus = conditions.length > 0 && conditions.every(({ field }) => field === 'status');
+		const fits = (status: Status): boolean =>
+			conditions[match === 'all' ? 'every' : 'some'](
+				({ operator, value }) => (status === value) === (operator === 'is'),
+			);
+		const scope = {
+			statuses: isByStatus ? statuses.filter(fits) : statuses,
+			lowest: 0,
+			highest: LIMITS.priority,
+		};
+		return {
+			choices: [sources(scope, CHILD_TAG + childOf)],
+			exact: isByStatus || conditions.length === 0,
+		};
 	}
 	if (match === 'all' || conditions.length < 2) return planAll(conditions, statuses);
 

@@ -104,7 +104,7 @@ local function updateForExtra(ctx, r, present, place)
 	end
 	if extra.member then
 		queue.state.tagged = true
-		setIndex(ctx, present, Keys.place(queue, place, Layout.childTag .. extra.parent), r.rank, id)
+		setIndex(ctx, present, Keys.place(queue, place, Layout.childTag .. extra.parent .. ' ' .. extra.member), r.rank, id)
 	end
 	if extra.aside == 'review' then
 		queue.state.tagged = true

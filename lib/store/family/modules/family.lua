@@ -15,7 +15,7 @@ function Family.isDecided(split)
 end
 
 function Family.countsOf(split)
-	return { total = split.total, completed = split.completed, failed = split.failed, skipped = split.skipped, queues = split.queues }
+	return { token = split.token, total = split.total, completed = split.completed, failed = split.failed, skipped = split.skipped, queues = split.queues }
 end
 
 -- Returns the parent, unless it is gone or has been put back since that split.

@@ -83,12 +83,12 @@ local function unpackPage(ctx, queue, entry)
 end
 
 local function failChildren(ctx, queue, entry)
-	local tag, reason = Layout.childTag .. entry.failChildrenOf, 'It was not started, because another child of ' .. entry.failChildrenOf .. ' failed'
+	local tag, reason = Layout.childTag .. entry.failChildrenOf .. ' ' .. entry.token, 'It was not started, because another child of ' .. entry.failChildrenOf .. ' failed'
 	local ids, more = Ranked.next({ { key = Keys.place(queue, 'ready', tag) }, { key = Keys.place(queue, 'waiting', tag) } }, entry.after, 200)
 	local done = 0
 	for position, r in Records.each(ctx, queue, ids) do
 		entry.after, done = r.rank, position
-		if r.extra.member == entry.token and r.since == '' then
+		if r.since == '' then
 			Finish.byQueue(ctx, r, reason, 'business')
 		end
 	end

@@ -14,6 +14,7 @@ interface Options {
 	parentReference: unknown;
 	parentReferenceField: unknown;
 	parentValue: unknown;
+	parentValueField: unknown;
 	files: boolean;
 }
 
@@ -41,6 +42,12 @@ export const newParentOptions: INodeProperties[] = [
 		default: '{}',
 		description: 'Without it, the value is the item that holds the list, or else empty',
 	},
+	fieldPicker(
+		"New Parent's Value Field",
+		'parentValueField',
+		'body',
+		'The name of the input field to store',
+	),
 ].map((option) => ({
 	...(option as INodeProperties),
 	displayOptions: { hide: { '/select': ['id'] } },
@@ -74,7 +81,8 @@ export async function newParentOf(step: Step, index: number): Promise<SplitInput
 	const options = step.options<Options>(index);
 	const isItem = isFromList(step) && isBlank(options.parentValue);
 	const settings: Record<string, unknown> = {
-		valueFrom: isItem ? 'item' : 'json',
+		valueFrom: !isBlank(options.parentValueField) ? 'field' : isItem ? 'item' : 'json',
+		valueField: options.parentValueField,
 		value: isBlank(options.parentValue) ? {} : options.parentValue,
 		referenceField: options.parentReferenceField,
 		// Where the items are the children, their files go with those.

@@ -14,6 +14,7 @@ import { lockWaitOf, lockWaitOption, optionsField, simplifyOption } from './opti
 import { changed, targetFields, withTargets } from './target';
 
 interface Options {
+	createQueues: boolean;
 	failFast: boolean;
 	simplify: boolean;
 }
@@ -44,6 +45,10 @@ async function splitInto(
 		...lockWaitOf(step, first),
 		...more,
 	};
+	if (step.options<Options>(first).createQueues) {
+		for (const name of [more.parent?.queue, options.next, ...children.map(({ queue }) => queue)])
+			if (name) await step.once(`queue ${name}`, () => step.client.createQueue(name));
+	}
 	return (await run())
 		.split(resource, options)
 		.catch((error: unknown) => Promise.reject(namingChild(children, error)));
@@ -132,6 +137,14 @@ export const split: Operation = {
 		optionsField([
 			...childOptions,
 			...newParentOptions,
+			{
+				displayName: 'Create Queues If Missing',
+				name: 'createQueues',
+				type: 'boolean',
+				default: true,
+				description:
+					'Whether to create the queues that this node names, with default settings, if they do not exist',
+			},
 			{
 				displayName: 'Stop at First Failure',
 				name: 'failFast',
