@@ -91,6 +91,8 @@ export const modifySchema = z.strictObject({
 	merge: z.boolean().default(false),
 	addTags: tagsSchema.optional(),
 	removeTags: tagsSchema.optional(),
+	/** The review steps that come later in the work. A value that was approved at one of them is kept. */
+	reviewsAhead: z.array(z.string()).max(1000).optional(),
 	...lockWait,
 });
 

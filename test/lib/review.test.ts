@@ -105,6 +105,30 @@ test('each step needs its own approval, and a new value needs them anew', async 
 	expect(await approveAt('clerk')).toBe(false);
 });
 
+test('a Modify before the review never passes as approved, and one after it is a checkpoint', async () => {
+	const { id } = await given.add({ value: 30_000 });
+	await ask({ step: 'boss' });
+	await given.person().review(id, { decision: 'approved', value: 25_000 });
+	const attempt = async (before, after?) => {
+		const run = await given.run();
+		const [taken] = await run.getNext(WORK);
+		await run.modify(taken, before);
+		const { approved, resource } = await run.requestReview(taken, { step: 'boss' });
+		if (after) await run.modify(taken, after);
+		await run.end({ outcome: 'abandoned' });
+		return [approved, resource.value];
+	};
+	const reviewsAhead = ['boss'];
+	const readAgain = { value: 30_000, reviewsAhead };
+	expect(await attempt(readAgain, { value: 'posted', reviewsAhead })).toEqual([true, 25_000]);
+	expect(await attempt(readAgain)).toEqual([true, 'posted']);
+	expect(await attempt({ value: 'posted' })).toEqual([true, 'posted']);
+	expect(await attempt({ value: 30_000 })).toEqual([false, 30_000]);
+	expect(await given.queue.history(id)).toContainEqual(
+		expect.objectContaining({ event: 'modified', reason: expect.stringContaining('kept') }),
+	);
+});
+
 test('no run closes, takes or replaces it meanwhile, and asking twice is harmless', async () => {
 	await given.add({ reference: 'r' });
 	const { run, resource } = await ask();

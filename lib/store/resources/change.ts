@@ -15,7 +15,7 @@ import { decodeOnly, readResource } from './read';
 
 /** `value` is the position of a blob. A `version` refuses the change if the resource has moved on. */
 type Changes = Pick<Edit, 'priority' | 'tags' | 'locks'> & { value?: number; version?: number };
-const MODIFY = new Script<OnResource & Changes>('resources/modify');
+const MODIFY = new Script<OnResource & Changes & { reviewsAhead?: string[] }>('resources/modify');
 const EDIT = new Script<OnResource & Changes & Omit<Edit, 'value'>>('resources/edit');
 
 const MAX_CONFLICT_PAUSE_MS = 2000;
@@ -48,7 +48,7 @@ export async function modifyResource(
 		);
 		const tags = retagging ? parse(modifySchema, { tags: kept }).tags : changes.tags;
 		const body = { ...caller, id: ref.id, version: base?.version, priority, tags, locks };
-		return withValue(store, ref.queue, body, value);
+		return withValue(store, ref.queue, { ...body, reviewsAhead: changes.reviewsAhead }, value);
 	};
 	for (let pauseMs = 4; ; pauseMs = Math.min(pauseMs * 2, MAX_CONFLICT_PAUSE_MS)) {
 		try {

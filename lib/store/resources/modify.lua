@@ -1,6 +1,7 @@
 -- Changes the fields given, of an open resource.
--- In: id, version (if the change was worked out from one), value, priority, tags, locks.
+-- In: id, version (if the change was worked out from one), value, priority, tags, locks, reviewsAhead.
 -- Also refuses: resourceFinished, locked, conflict.
+local Approvals = require('review/modules/approvals')
 local Fields = require('resources/modules/fields')
 local Locks = require('resources/modules/locks')
 local Records = require('core/modules/records')
@@ -16,7 +17,14 @@ return onOneResource('values', function(ctx, request, r, run)
 	end
 	Fields.requireVersion(r, request.version)
 
-	Records.change(ctx, r, 'modified', request.actor, { fields = Fields.changed(request) })
+	local reason
+	if request.value and Approvals.anyAhead(r, run, request.reviewsAhead) then
+		request.value, reason = nil, 'The value was kept as a person had approved it'
+	end
+	Records.change(ctx, r, 'modified', request.actor, { fields = Fields.changed(request), reason = reason })
+	if request.value then
+		Approvals.voidAhead(ctx, r, run, request.value)
+	end
 	Locks.touch(r, request.run)
 	Fields.set(ctx, r, request)
 	local unwanted = {}

@@ -1,5 +1,6 @@
 -- Sets a resource aside for a person, unless one has approved it at this step.
 -- In: id, step, note, assignee. Out: { approved } or { repeated }. Refuses as close.lua does.
+local Approvals = require('review/modules/approvals')
 local Closing = require('resources/modules/closing')
 local Context = require('core/modules/context')
 local Raise = require('events/modules/raise')
@@ -13,7 +14,7 @@ return onOneResource('values', function(ctx, request, r, run)
 		return { repeated = true }
 	end
 	Closing.requireClosable(ctx, r, request)
-	if extra.approved and extra.approved[request.step] then
+	if Approvals.pass(ctx, r, run, request.step) then
 		return { approved = true }
 	elseif r.queue.state.reusable then
 		Context.refuse('neverFinishes', { name = redis.call('HGET', ctx.keys.titles, r.queue.id) })

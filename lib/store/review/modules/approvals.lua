@@ -1,0 +1,49 @@
+-- After an approval the work starts again from its beginning, so a Modify that comes before the review
+-- comes again. `extra.approved` has for each approved step true, or the take that last passed it.
+local Records = require('core/modules/records')
+
+local Approvals = {}
+
+local function takeOf(r, run)
+	return run.id .. ' ' .. r.since
+end
+
+local function isAhead(r, run, step)
+	local passedBy = r.extra.approved[step]
+	return passedBy and passedBy ~= takeOf(r, run)
+end
+
+-- False if the step has no approval.
+function Approvals.pass(ctx, r, run, step)
+	if not (r.extra.approved and r.extra.approved[step]) then
+		return false
+	end
+	Records.edit(ctx, r)
+	r.extra.approved[step] = takeOf(r, run)
+	return true
+end
+
+-- Whether one of the steps is approved, and the run has yet to pass it.
+function Approvals.anyAhead(r, run, steps)
+	for _, step in ipairs(r.extra.approved and steps or {}) do
+		if isAhead(r, run, step) then
+			return true
+		end
+	end
+	return false
+end
+
+-- Call it before `value` is stored. The steps ahead must not pass a value that nobody has seen.
+function Approvals.voidAhead(ctx, r, run, value)
+	if not r.extra.approved or ctx:blob(value) == redis.call('HGET', r.queue.keys.values, r.id) then
+		return
+	end
+	for step in pairs(r.extra.approved) do
+		if isAhead(r, run, step) then
+			r.extra.approved[step] = nil
+		end
+	end
+	r.extra.approved = next(r.extra.approved) and r.extra.approved or nil
+end
+
+return Approvals
