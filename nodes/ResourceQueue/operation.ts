@@ -1,4 +1,4 @@
-import type { INodeProperties } from 'n8n-workflow';
+import type { IDataObject, INodeProperties } from 'n8n-workflow';
 import type { Role } from '../shared/n8n/origin';
 import type { Answer, Step } from './step';
 
@@ -17,6 +17,8 @@ export interface Operation {
 	canFindNothing?: true;
 	/** Gives the node two outputs of these names. `{ second }` answers go to the second. */
 	outputNames?: [string, string];
+	/** Sorts every output item, errors too, between the two outputs. */
+	goesFirst?(json: IDataObject): boolean;
 	/** One answer for each input item, usually from `step.each`. */
 	execute(step: Step): Promise<Answer[]>;
 }

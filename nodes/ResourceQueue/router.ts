@@ -103,18 +103,20 @@ export async function route(context: IExecuteFunctions): Promise<INodeExecutionD
 	const isTool = node.type.endsWith('Tool');
 	const hasTwoOutputs = outputNamesOf(operation) && !isTool;
 	const notFound = hasTwoOutputs ? [] : found;
+	const send = (item: INodeExecutionData): number =>
+		(operation.goesFirst?.(item.json) === false ? notFound : found).push(item);
 
 	for (const [index, answer] of (await answersOf(context, operation)).entries()) {
 		const pairedItem = { item: index };
 		if (Array.isArray(answer)) {
 			for (const item of answer) {
 				item.pairedItem ??= pairedItem;
-				found.push(item);
+				send(item);
 			}
 		} else if ('second' in answer) {
 			notFound.push({ ...answer.second, pairedItem });
 		} else if (context.continueOnFail()) {
-			found.push({ json: { error: explain(answer.error) }, pairedItem });
+			send({ json: { error: explain(answer.error) }, pairedItem });
 		} else {
 			// A worker tells an MCP client only the message.
 			throw toNodeError(node, isTool ? withFixInMessage(answer.error) : answer.error, index);

@@ -29,6 +29,7 @@ const SIMPLE_FIELDS = [
 	'reusable',
 	'valueHidden',
 	'children',
+	'review',
 ] as const;
 
 /** Most resources have neither. */

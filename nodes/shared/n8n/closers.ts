@@ -29,7 +29,7 @@ export function nodesAfter({ connections }: Graph, node: string, output?: number
 	);
 }
 
-function operationOf(node: INode): unknown {
+export function operationOf(node: INode): unknown {
 	const { resource = 'resource', operation } = node.parameters;
 	return isOurNode(node) && !node.disabled && resource === 'resource' ? operation : undefined;
 }
@@ -136,7 +136,8 @@ export async function findClosers(
 
 		const after = await nestingAfter(node, nesting, goal);
 		(graph.connections[name]?.main ?? []).forEach((_, output) => {
-			const inner = output > 0 ? nesting : after;
+			const isSetAside = output > 0 && operationOf(node) === 'requestReview';
+			const inner = isSetAside ? withoutLast(nesting, 'w') : output > 0 ? nesting : after;
 			for (const next of nodesAfter(graph, name, output))
 				reached.set(`${inner} ${next}`, { name: next, nesting: inner });
 		});

@@ -11,6 +11,7 @@ import { getMany } from './get-many.operation';
 import { getNext } from './get-next.operation';
 import { modify } from './modify.operation';
 import { postpone } from './postpone.operation';
+import { requestReview } from './request-review.operation';
 import { retry } from './retry.operation';
 import { split } from './split.operation';
 import { unlock } from './unlock.operation';
@@ -29,6 +30,7 @@ export const resource: Subject = {
 		fail,
 		postpone,
 		unlock,
+		requestReview,
 		retry,
 		deleteResource,
 		count,

@@ -14,6 +14,7 @@ import {
 	optionsField,
 	simplifyOption,
 } from './options';
+import { reviewsAhead } from './request-review.operation';
 import { changed, eachTarget, targetFields } from './target';
 
 type Changes = Partial<Record<'priority' | 'tags' | 'addTags' | 'removeTags', unknown>>;
@@ -30,6 +31,7 @@ async function newValueOf(step: Step, index: number): Promise<unknown> {
 		'created',
 		'replaced',
 		'followUp',
+		'approved',
 		'withheld',
 		'notCompared',
 	];
@@ -93,6 +95,7 @@ export const modify: Operation = {
 			const changes = {
 				value: await newValueOf(step, index),
 				merge: step.parameter('merge', index, false),
+				reviewsAhead: reviewsAhead(step),
 				priority: numberOf(given.priority),
 				tags: given.tags === undefined ? undefined : (tagsOf(given.tags) ?? []),
 				addTags: tagsOf(given.addTags),

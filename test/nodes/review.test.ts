@@ -1,0 +1,90 @@
+import { node, queueAction } from '../support/workflow';
+import { engine, queueWith, replaceWith } from './setup';
+
+const review = (parameters = {}, settings = {}) =>
+	queueAction('requestReview', parameters, { name: 'review', ...settings });
+const decide = (queue: string, id: string, more = {}) =>
+	engine.client
+		.asPerson('Ann')
+		.queue(queue)
+		.review(id, { decision: 'approved', ...more });
+
+it('sends once for all the items of a resource, and gives back the resource as approved', async () => {
+	const value = { amount: 30_000, lines: [1, 2, 3] };
+	const files = [{ fileName: 'scan.txt', data: Buffer.from('25,000') }];
+	const { getNext, name, ids, stored } = await queueWith([{ value, files }]);
+	const nodes = [
+		getNext(),
+		node('splitOut', 1, { fieldToSplitOut: 'value.lines' }),
+		replaceWith('{ amount: 30000 }'),
+		review({ note: '=Check {{ $json.amount }}', assignee: 'Ann', options: { simplify: true } }),
+	];
+	const first = await engine.run(nodes);
+	expect([first.json('review'), first.json('review', 1)]).toMatchObject([
+		[],
+		[{ approved: false, review: { note: 'Check 30000', assignee: 'Ann', decision: null } }],
+	]);
+	expect(await stored()).toMatchObject([{ status: 'inProgress', attemptsLeft: 3, takenBy: null }]);
+
+	await decide(name, ids[0], { value: { ...value, amount: 25_000 } });
+	const second = await engine.run([...nodes, replaceWith('{}', 'post'), queueAction('complete')]);
+	expect(second.items('review')).toMatchObject([
+		{
+			json: { approved: true, value: { amount: 25_000 }, review: { by: 'Ann' } },
+			binary: { data: { fileName: 'scan.txt' } },
+		},
+	]);
+	expect(second.json('review')[0]).not.toHaveProperty('amount');
+	expect(await stored()).toMatchObject([{ status: 'completed' }]);
+});
+
+it('a Modify before it does not undo the correction', async () => {
+	const { getNext, name, ids } = await queueWith([{}]);
+	const save = queueAction('modify', { valueFrom: 'item' });
+	const nodes = [getNext(), replaceWith('{ amount: 30000 }'), save, review()];
+	await engine.run(nodes);
+	await decide(name, ids[0], { value: { amount: 25_000 } });
+	expect((await engine.run(nodes)).json('review')).toMatchObject([{ value: { amount: 25_000 } }]);
+});
+
+it('each node needs its own approval, which outlasts a new name', async () => {
+	const { getNext, name, ids } = await queueWith([{}]);
+	const [clerk, boss] = [review({}, { name: 'clerk' }), review({}, { name: 'boss' })];
+	await engine.run([getNext(), clerk, boss]);
+	await decide(name, ids[0]);
+	const run = await engine.run([getNext(), { ...clerk, name: 'renamed' }, boss]);
+	expect([run.json('renamed'), run.json('boss', 1)]).toMatchObject([
+		[{ approved: true }],
+		[{ approved: false }],
+	]);
+});
+
+it('nodes with one step name share an approval', async () => {
+	const { getNext, name, ids } = await queueWith([{}]);
+	const options = { stepName: 'Manager' };
+	await engine.run([getNext(), review({ options })]);
+	await decide(name, ids[0]);
+	expect((await engine.run([getNext(), review({ options })])).json()).toHaveLength(1);
+});
+
+it('sorts the resources that were merged into one item', async () => {
+	const { getNext, name, ids } = await queueWith([{}, {}]);
+	const asking = review();
+	await engine.run([getNext(), asking]);
+	await decide(name, ids[0]);
+	const aggregate = node('aggregate', 1, { aggregate: 'aggregateAllItemData' });
+	const run = await engine.run([getNext({ count: 2 }), aggregate, asking]);
+	expect([run.json('review'), run.json('review', 1)]).toMatchObject(ids.map((id) => [{ id }]));
+});
+
+it.each([
+	['continueRegularOutput', 1],
+	['continueErrorOutput', 2],
+])('an error never leaves by Approved, with %s', async (onError, output) => {
+	const asking = review({}, { onError });
+	const run = await engine.run([asking]);
+	expect([run.json('review'), run.json('review', output)]).toMatchObject([
+		[],
+		[{ error: expect.stringContaining('no current resource') }],
+	]);
+});
