@@ -13,6 +13,7 @@ import type { Call } from './route';
 const EVENTS_OF = {
 	complete: ['completed'],
 	fail: ['failed'],
+	review: ['reviewRequested'],
 	retry: ['attemptFailed', 'failed'],
 	postpone: ['postponed'],
 } satisfies Record<string, HistoryEvent[]>;
@@ -87,6 +88,12 @@ export function closeOwn(
 }
 
 export function withheld(resource: Resource): Resource {
-	const nothing = { value: null, result: undefined, reason: null, progress: null };
+	const nothing = {
+		value: null,
+		result: undefined,
+		reason: null,
+		progress: null,
+		review: undefined,
+	};
 	return { ...resource, ...nothing, files: [], valueHidden: true };
 }

@@ -7,7 +7,7 @@ import { queueNameKey } from '../model/queue';
 import type { Resource } from '../model/resource';
 import { ApiError } from './errors';
 
-const PERMISSIONS = ['read', 'add', 'work', 'manage', 'admin'] as const;
+const PERMISSIONS = ['read', 'add', 'work', 'review', 'manage', 'admin'] as const;
 export type Permission = (typeof PERMISSIONS)[number];
 
 export const identitySchema = z
@@ -24,7 +24,8 @@ const GRANTS: Record<Identity['role'], Permission[]> = {
 	viewer: ['read'],
 	producer: ['add'],
 	worker: ['add', 'work'],
-	manager: ['read', 'add', 'work', 'manage'],
+	reviewer: ['review'],
+	manager: ['read', 'add', 'work', 'review', 'manage'],
 	admin: [...PERMISSIONS],
 };
 

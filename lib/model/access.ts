@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { boundedText } from './fields';
 import { queueNameSchema } from './queue';
 
-export const ROLES = ['viewer', 'producer', 'worker', 'manager'] as const;
+export const ROLES = ['viewer', 'producer', 'worker', 'reviewer', 'manager'] as const;
 export const roleSchema = z.enum(ROLES, `must be one of ${ROLES.join(', ')}`);
 export type Role = z.output<typeof roleSchema>;
 

@@ -9,10 +9,11 @@ import { startTrigger } from './support/trigger';
 const api = useApi();
 
 type Who = Role | 'admin';
-const EVERYONE: Who[] = ['viewer', 'producer', 'worker', 'manager', 'admin'];
+const EVERYONE: Who[] = ['viewer', 'producer', 'worker', 'reviewer', 'manager', 'admin'];
 const READERS: Who[] = ['viewer', 'manager', 'admin'];
 const ADDERS: Who[] = ['producer', 'worker', 'manager', 'admin'];
 const WORKERS: Who[] = ['worker', 'manager', 'admin'];
+const REVIEWERS: Who[] = ['reviewer', 'manager', 'admin'];
 const MANAGERS: Who[] = ['manager', 'admin'];
 
 /** A queue of its own for one try at a route. */
@@ -31,6 +32,10 @@ const run = async ({ queue, owner }: Scene) => ({
 	runId: (await owner.call('work/take', { queue })).runId,
 });
 const held = async (scene: Scene) => ({ ...one(scene), ...(await run(scene)) });
+const inReview = async (scene: Scene) => {
+	await api.admin.call('work/request-review', await held({ ...scene, owner: api.admin }));
+	return one(scene);
+};
 const named = () => ({ name: unique('Name') });
 const slot = async ({ queue: name, owner }: Scene) => ({
 	name,
@@ -101,6 +106,14 @@ const ROUTES: Record<RouteName, [Who[], (scene: Scene) => object | Promise<objec
 	'work/split': [WORKERS, held],
 	'work/fail': [WORKERS, held],
 	'work/file': [WORKERS, held],
+	'work/request-review': [WORKERS, held],
+	'reviews/list': [REVIEWERS, async (scene) => (await inReview(scene)) && {}],
+	'reviews/get': [REVIEWERS, inReview],
+	'reviews/file': [REVIEWERS, inReview],
+	'reviews/decide': [
+		REVIEWERS,
+		async (scene) => ({ ...(await inReview(scene)), decision: 'approved' }),
+	],
 	'work/progress': [WORKERS, async (scene) => ({ ...(await held(scene)), percent: 5 })],
 	'work/postpone': [
 		WORKERS,

@@ -11,6 +11,7 @@ import { monitoringRoutes } from './monitoring';
 import { queueRoutes } from './queues';
 import { resourceRoutes } from './resources';
 import { slotRoutes } from './slots';
+import { reviewRoutes } from './reviews';
 import { workRoutes } from './work';
 
 let document: object | undefined;
@@ -24,6 +25,7 @@ export const routes = {
 	...importRoutes,
 	...workRoutes,
 	...slotRoutes,
+	...reviewRoutes,
 	...launchRoutes,
 	...accessRoutes,
 	...monitoringRoutes,

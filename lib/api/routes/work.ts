@@ -9,6 +9,7 @@ import {
 	postponeSchema,
 	progressSchema,
 } from '../../model/operations';
+import { requestReviewSchema, reviewOutcomeSchema } from '../../model/process';
 import { resourceSchema, type NewResource, type Resource } from '../../model/resource';
 import { endRunSchema } from '../../model/run';
 import { downloadFile } from '../download';
@@ -135,6 +136,29 @@ export const workRoutes = {
 		async handle({ runId, ...resource }, call) {
 			const { run } = await renewOwn(runId, call);
 			return onOwn(run, call, (own) => own.unlock(resource));
+		},
+	}),
+
+	'work/request-review': route({
+		summary: 'Set a resource aside for a person. Once approved at this step, it stays with the run',
+		needs: 'work',
+		input: held.extend(requestReviewSchema.pick({ note: true, assignee: true, step: true }).shape),
+		output: reviewOutcomeSchema,
+		async handle({ runId, queue, id, ...request }, call) {
+			const { run } = await renewOwn(runId, call);
+			let approved = false;
+			const { resource, repeated } = await closeOwn(
+				run,
+				{ queue, id },
+				'review',
+				call,
+				async (own) => {
+					const outcome = await own.requestReview({ queue, id }, { ...request, waitMs: 0 });
+					approved = outcome.approved;
+					return { ...outcome, handedOff: [] };
+				},
+			);
+			return { resource, approved, repeated };
 		},
 	}),
 

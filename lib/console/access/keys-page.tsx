@@ -18,6 +18,7 @@ const ROLES: Record<Role, string> = {
 	viewer: 'Sees queues, resources and charts, and changes nothing.',
 	producer: 'Adds resources, and sees none.',
 	worker: 'Adds, takes and closes resources through the API. For robots.',
+	reviewer: 'Sees and decides what waits for a review, and nothing else.',
 	manager: 'Sees and changes everything except access keys.',
 };
 
