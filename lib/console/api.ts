@@ -55,12 +55,22 @@ export async function upload<Name extends 'import/preview' | 'import/add'>(
 	return (await post(`${name}?${query.toString()}`, body, signal)).json() as Promise<Output<Name>>;
 }
 
-export async function download<Name extends 'resources/file' | 'resources/export'>(
+type FileRoute = 'resources/file' | 'resources/export' | 'reviews/file';
+
+export async function fetchFile<Name extends FileRoute>(
+	name: Name,
+	input: Input<Name>,
+	signal?: AbortSignal,
+): Promise<Blob> {
+	return (await post(name, asJson(input), signal)).blob();
+}
+
+export async function download<Name extends FileRoute>(
 	name: Name,
 	input: Input<Name>,
 	fileName: string,
 ): Promise<void> {
-	saveFile(await (await post(name, asJson(input))).blob(), fileName);
+	saveFile(await fetchFile(name, input), fileName);
 }
 
 export function saveFile(content: Blob | string, fileName: string): void {

@@ -7,12 +7,13 @@ import { SignIn } from './access/sign-in';
 import { AddOnlyPage } from './add/add-only-page';
 import { call } from './api';
 import { ChartsPage } from './charts/charts-page';
-import { viewerZone, wordsOf } from './format';
+import { formatNumber, viewerZone, wordsOf } from './format';
 import { LaunchPage } from './launch/launch-page';
 import { asProblem } from './problem';
 import { GroupsPage } from './queues/groups-page';
 import { QueuePage } from './queues/queue-page';
 import { QueuesPage } from './queues/queues-page';
+import { ReviewsPage, useWaitingReviews } from './reviews/reviews-page';
 import { linkTo, setParams, useRoute, type Params, type Route } from './route';
 import { currentToken, forgetSession, IdentityContext, partInAddress } from './session';
 import { Button } from './ui/button';
@@ -37,6 +38,7 @@ const PAGES: Page[] = [
 	{ id: 'queues', View: QueuesPage, needs: 'read', tab: ['Queues', 'queue'] },
 	{ id: 'queue', View: QueuePage, needs: 'read' },
 	{ id: 'groups', View: GroupsPage, needs: 'read' },
+	{ id: 'reviews', View: ReviewsPage, needs: 'review', tab: ['Reviews', 'check'] },
 	{ id: 'launch', View: LaunchPage, needs: 'read', tab: ['Launch conditions', 'bolt'] },
 	{ id: 'charts', View: ChartsPage, needs: 'read', tab: ['Charts', 'chart'] },
 	{ id: 'audit', View: AuditPage, needs: 'read', tab: ['Audit log', 'clock'] },
@@ -56,7 +58,7 @@ export function App(): VNode {
 	return currentToken() ? <SignedIn route={route} /> : <SignIn />;
 }
 
-function SignedIn({ route }: { route: Route }): VNode {
+function SignedIn({ route: asked }: { route: Route }): VNode {
 	const { data: identity, problem } = useLoad(
 		(signal) => call('session/get', {}, signal),
 		[],
@@ -70,6 +72,8 @@ function SignedIn({ route }: { route: Route }): VNode {
 		);
 	}
 	const pages = PAGES.filter(({ needs }) => identity.permissions.includes(needs));
+	// Reviews are all that a reviewer has, wherever a link leads.
+	const route = identity.role === 'reviewer' ? { ...asked, page: 'reviews' } : asked;
 	return (
 		<IdentityContext.Provider value={identity}>
 			<TopBar identity={identity} pages={pages} route={route} />
@@ -107,6 +111,8 @@ function Content({ pages, route }: { pages: Page[]; route: Route }): VNode {
 function TopBar(props: { identity: Identity; pages: Page[]; route: Route }): VNode {
 	const { identity, pages, route } = props;
 	const current = ['queue', 'groups'].includes(route.page) ? 'queues' : route.page;
+	const waiting = useWaitingReviews(identity.permissions.includes('review'));
+	const isUseful = (id: string): boolean => id !== 'reviews' || id === current || waiting > 0;
 	const signOut = (): void => {
 		// This tab forgets the token even if the server cannot be told.
 		const forget = (): void => forgetSession();
@@ -118,10 +124,14 @@ function TopBar(props: { identity: Identity; pages: Page[]; route: Route }): VNo
 			<nav aria-label="Pages">
 				{pages.map(
 					({ id, tab }) =>
-						tab && (
+						tab &&
+						isUseful(id) && (
 							<a key={id} href={linkTo(id)} aria-current={id === current ? 'page' : undefined}>
 								<Icon name={tab[1]} />
 								{tab[0]}
+								{id === 'reviews' && waiting > 0 && (
+									<span class="count">{formatNumber(waiting)}</span>
+								)}
 							</a>
 						),
 				)}

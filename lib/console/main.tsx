@@ -8,6 +8,7 @@ import './styles/layout.css';
 import './styles/overlays.css';
 import './styles/table.css';
 import './styles/pages.css';
+import './styles/reviews.css';
 
 /** The second half of a double click must not land on the view that the first half opened. */
 function ignoreStraySecondClicks(): void {

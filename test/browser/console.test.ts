@@ -12,6 +12,7 @@ import { looksSuite } from './suites/looks';
 import { queuesSuite } from './suites/queues';
 import { repairSuite } from './suites/repair';
 import { reportsSuite } from './suites/reports';
+import { reviewsSuite } from './suites/reviews';
 import { setUpWorld, world } from './world';
 
 // One file, so that one n8n serves the page for every suite. Later suites look at the conditions
@@ -32,6 +33,7 @@ describe('hostile text', hostileTextSuite);
 describe('accessibility', looksSuite);
 describe('forms', formsSuite);
 describe('access', accessSuite);
+describe('reviews', reviewsSuite);
 
 test("requests that the page dropped have left nothing in n8n's log", () => {
 	expect(world.n8n.logs()).not.toContain('Resource Queue Console:');

@@ -19,6 +19,8 @@ const ACTIONS: Record<string, string> = {
 	'resources.create': 'Added resources',
 	'resources.edit': 'Edited a resource',
 	'resources.requeue': 'Put back in the queue',
+	'resources.approved': 'Approved',
+	'resources.rejected': 'Rejected',
 	'resources.release': 'Released',
 	'resources.delete': 'Deleted resources',
 	'key.create': 'Created a key',

@@ -11,6 +11,7 @@ import {
 	STATUS_LABELS,
 	summarise,
 } from '../format';
+import { ReviewBadge } from '../reviews/review-state';
 import { currentRoute, linkTo, setParams } from '../route';
 import { OutsideLink } from '../ui/button';
 import { Icon } from '../ui/icon';
@@ -119,16 +120,14 @@ export function resourceColumns(queue: QueueInfo): Array<Column<Resource>> {
 	];
 }
 
-export function StatusCell({
-	resource: { status, deadline, notBefore },
-}: {
-	resource: Resource;
-}): VNode {
+export function StatusCell({ resource }: { resource: Resource }): VNode {
+	const { status, deadline, notBefore, review } = resource;
 	const waits = status === 'new' && notBefore !== null && Date.parse(notBefore) > Date.now();
 	return (
 		<span class="inline">
 			<Badge tone={STATUS_TONES[status]}>{STATUS_LABELS[status]}</Badge>
 			{waits && <Icon name="clock" label={`Waits until ${formatMoment(notBefore)}`} />}
+			{review && <ReviewBadge review={review} />}
 			{deadline === 'overdue' && <Badge tone="bad">Overdue</Badge>}
 			{deadline === 'atRisk' && <Badge tone="warning">At risk</Badge>}
 		</span>

@@ -5,6 +5,7 @@ import type { QueueInfo } from '../../model/queue';
 import type { FileInfo, HistoryEntry, Resource } from '../../model/resource';
 import { download } from '../api';
 import { FAILURE_LABELS, formatBytes, formatDuration, prettyJson } from '../format';
+import { reviewFacts } from '../reviews/review-state';
 import { Button } from '../ui/button';
 import { Empty, ProblemNote } from '../ui/states';
 import { Table, type Column } from '../ui/table';
@@ -34,6 +35,7 @@ export function ResourceFacts({
 				['Last failure', status !== 'failed' && resource.reason],
 				['Kind of failure', failureKind && FAILURE_LABELS[failureKind]],
 				['Result', result !== undefined && <pre>{prettyJson(result)}</pre>],
+				...reviewFacts(resource),
 				['Group', resource.group],
 				['Superseded by', supersededBy && <LinkToNewer id={supersededBy} />],
 				['Waits until', time(resource.notBefore)],

@@ -8,17 +8,21 @@ const cursors = (): string[] => currentRoute().params.before?.split('_') ?? [];
 export const currentCursor = (): string | undefined => cursors().at(-1);
 
 /** Pages through a log. `next` is the cursor of the older page, if there may be one. */
-export function CursorPager({ next }: { next: string | null }): VNode | null {
+export function CursorPager(props: {
+	next: string | null;
+	words?: [string, string];
+}): VNode | null {
+	const { next, words = ['Newer', 'Older'] } = props;
 	const passed = cursors();
 	if (passed.length === 0 && next === null) return null;
 	const turnTo = (all: string[]) => () => setParams({ before: all.join('_') });
 	return (
 		<div class="pager">
 			<Button icon="left" disabled={passed.length === 0} onClick={turnTo(passed.slice(0, -1))}>
-				Newer
+				{words[0]}
 			</Button>
 			<Button icon="right" disabled={next === null} onClick={turnTo([...passed, next ?? ''])}>
-				Older
+				{words[1]}
 			</Button>
 		</div>
 	);
