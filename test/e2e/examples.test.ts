@@ -106,28 +106,20 @@ test('ten calls go out, and the other five wait for the rate limit', async () =>
 	await n8n.deactivate(id);
 });
 
-test('expenses wait for their approvers side by side, and each answer closes its own', async () => {
+test('expenses wait for a reviewer with no execution, and only the approved one is paid', async () => {
 	const { id } = await follow('approval');
-	const queue = client.queue('Expenses');
-	const waiting = await n8n.waitForExecutions(id, 2, { status: 'waiting' });
-	expect(await queue.counts()).toMatchObject({ inProgress: 2 });
+	const queue = client.asPerson('Ann').queue('Expenses');
+	await n8n.waitForExecutions(id, 3, { status: 'success' });
+	expect(await queue.counts()).toMatchObject({ inReview: 2, held: 0 });
 
-	for (const summary of waiting) {
-		const [{ text, link }] = outputOf(
-			await n8n.getExecution(summary.id),
-			'Stand in for the message',
-		) as Array<Record<string, string>>;
-		const body = new FormData();
-		body.set('field-0', text.includes('Train ticket') ? 'Approve' : 'Reject');
-		expect((await fetch(link, { method: 'POST', body })).status).toBe(200);
-		await n8n.waitForExecution(summary.id, { status: 'success' });
-	}
-
-	const byReference = Object.groupBy(await everythingIn(queue), (each) => each.reference!);
-	expect(byReference).toMatchObject({
-		'E-1': [{ status: 'completed', result: { Decision: 'Approve' } }],
-		'E-2': [{ status: 'failed', reason: 'Rejected' }],
-	});
+	const [ticket, desk] = await everythingIn(queue);
+	await queue.review(desk.id, { decision: 'rejected' });
+	await queue.review(ticket.id, { decision: 'approved', value: { what: 'Train', amount: 48 } });
+	await completes(queue, 1);
+	expect(await everythingIn(queue)).toMatchObject([
+		{ status: 'completed', attempt: 1, result: { paid: 48, approvedBy: 'Ann' } },
+		{ status: 'failed', reason: 'Rejected by Ann' },
+	]);
 });
 
 test("rates can be read but not changed until the month's end, and are archived once free", async () => {

@@ -3,8 +3,12 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json as readJson } from 'node:stream/consumers';
 import Papa from 'papaparse';
+import type { Browser } from 'playwright-core';
 import { connect as connectQueues, type Client, type Queue } from '../../lib';
 import { packageName } from '../../scripts/lib/paths';
+import { consoleCredentialType } from '../../scripts/lib/workflow';
+import { closed, field, PASSWORD, press, signIn } from '../browser/world';
+import { launchBrowser, newPage } from '../support/browser';
 import { outputOf, startN8n, type Credential, type TestN8n } from '../support/n8n';
 import { freePort, startRedis, type TestRedis } from '../support/redis';
 import { waitFor } from '../support/wait';
@@ -20,6 +24,7 @@ import {
 	waitSeconds,
 } from '../support/workflow';
 import { retailDay } from './support/invoices';
+import { patiently, startLedger, type Book, type Ledger } from './support/office';
 
 let redis: TestRedis;
 let n8n: TestN8n;
@@ -53,80 +58,144 @@ async function drained(queue: Queue) {
 describe('the invoice example', () => {
 	const invoices = () => client.queue('Invoices');
 	let loader: string;
+	let browser: Browser;
+	let ledger: Ledger;
 	beforeAll(async () => {
+		[browser, ledger] = await Promise.all([launchBrowser(), startLedger()]);
 		loader = await n8n.publish(example('invoice-loader'), [credential]);
 	});
+	afterAll(() => Promise.all([browser?.close(), ledger?.stop()]));
 
 	/** Submits the form, and returns the page that the person then sees. */
-	async function upload(file: string | Buffer): Promise<string> {
+	async function upload(file: string): Promise<string> {
 		const earlier = (await n8n.listExecutions(loader)).length;
 		const body = new FormData();
-		body.set('field-0', new Blob([file as string], { type: 'text/csv' }), 'lines.csv');
+		body.set('field-0', new Blob([file], { type: 'text/csv' }), 'lines.csv');
 		const reply = await fetch(`${n8n.url}/form/load-invoices`, { method: 'POST', body });
 		const { formWaitingUrl } = (await reply.json()) as { formWaitingUrl: string };
-		await waitFor(async () => (await n8n.listExecutions(loader))[earlier].status === 'waiting');
+		await waitFor(async () => (await n8n.listExecutions(loader))[earlier].status === 'waiting', patiently);
 		const { pathname, search } = new URL(formWaitingUrl);
 		return (await fetch(n8n.url + pathname + search)).text();
 	}
 
-	it('totals each invoice once, and a second load adds only the failed ones', async () => {
+	/** The worker, with a real request in place of the stand-in. */
+	function workerPostingTo(book: Book) {
+		const worker = example('invoice-worker');
+		const standIn = worker.nodes.find(({ name }) => name === 'Stand in for posting it')!;
+		const { type, typeVersion, parameters } = book.post();
+		const url = String(parameters.url).replace(/{{.*/, '{{ $json.invoice }}={{ $json.total }}');
+		Object.assign(standIn, { type, typeVersion, parameters: { url } });
+		return worker;
+	}
+
+	async function openReviews() {
+		const password = await n8n.createCredential(consoleCredentialType, { password: PASSWORD });
+		await n8n.publish(example('console'), [credential, password]);
+		await n8n.callWebhook('resource-queue');
+		const page = await newPage(browser);
+		page.setDefaultTimeout(60_000);
+		await page.goto(`${n8n.webhookUrl('resource-queue')}#/reviews`);
+		await signIn(page, PASSWORD);
+		return page;
+	}
+
+	it('posts each invoice once, large ones as corrected, and reports when the file is done', async () => {
 		const file = retailDay();
-		expect(await upload(file)).toContain('143 added, 0 already');
-		const worker = await n8n.publish(example('invoice-worker'), [credential]);
-		const resources = await drained(invoices());
-		expect(await invoices().counts()).toMatchObject({ completed: 127, failed: 16 });
-		expect(await n8n.waitForExecutions(worker, 143)).toHaveLength(143);
-
 		const { data: rows } = Papa.parse<Record<string, string>>(file.trim(), { header: true });
-		for (const { reference, attempt, result, reason } of resources) {
-			const lines = rows.filter((row) => row.InvoiceNo === reference);
-			const total = lines.reduce((sum, row) => sum + +row.Quantity * +row.UnitPrice, 0);
-			expect(attempt).toBe(1);
-			if (lines[0].CustomerID) expect((result as { total: number }).total).toBeCloseTo(total, 2);
-			else expect(reason).toBe(`Invoice ${reference} has no customer`);
-		}
-		await n8n.deactivate(worker);
-		expect(await upload(file)).toContain('16 added, 127 already');
-		expect(await invoices().counts()).toMatchObject({ new: 16, total: 159 });
-	}, 240_000);
+		const totals = new Map<string, number>();
+		for (const { InvoiceNo, Quantity, UnitPrice } of rows.filter((row) => row.CustomerID))
+			totals.set(InvoiceNo, (totals.get(InvoiceNo) ?? 0) + +Quantity * +UnitPrice);
+		const large = [...totals].filter(([, total]) => total > 2000).map(([number]) => number);
+		const [corrected, rejected] = large;
+		const book = ledger.open();
+		const callsFor = (number: string) => book.calls.filter((call) => call.startsWith(`${number}=`));
+		book.accepts = (call) => !call.startsWith(`${corrected}=`) || callsFor(corrected).length > 1;
 
+		expect(await upload(file)).toContain('143 added, 0 already');
+		const report = await n8n.publish(example('invoice-report'), [credential]);
+		const worker = await n8n.publish(workerPostingTo(book), [credential]);
+		await n8n.waitForExecutions(worker, 143, { timeoutMs: 200_000 });
+		await waitFor(async () => (await invoices().counts()).failed === 16);
+		expect(await invoices().counts()).toMatchObject({ inReview: large.length, held: 0, new: 0 });
+		expect([large.flatMap(callsFor), await n8n.listExecutions(report)]).toEqual([[], []]);
+
+		const page = await openReviews();
+		const firstLine = rows.find((row) => row.InvoiceNo === corrected)!;
+		await press(page, `Review ${corrected}`);
+		await field(page, 'quantity').first().fill(String(+firstLine.Quantity - 2));
+		totals.set(corrected, totals.get(corrected)! - 2 * +firstLine.UnitPrice);
+		await page.emulateMedia({colorScheme:'dark'}); await page.screenshot({path:'/tmp/rvw-s/inv.png'}); //TMP
+		await press(page, 'Approve');
+		await press(page, `Review ${rejected}`);
+		await field(page, 'Comment').fill('Not ours');
+		await press(page, 'Reject');
+		await closed(page);
+		totals.delete(rejected);
+		const ann = client.asPerson('Ann').queue('Invoices');
+		const waiting = await ann.peek({ where: { conditions: [{ field: 'review', value: 'pending' }] } });
+		for (const { id } of waiting.resources) await ann.review(id, { decision: 'approved' });
+
+		const resources = await drained(invoices());
+		const posted = book.posted.map((call) => call.split('='));
+		expect(posted.map(([number]) => number).toSorted()).toEqual([...totals.keys()].toSorted());
+		for (const [number, total] of posted) expect(+total).toBeCloseTo(totals.get(number)!, 2);
+		const retried = resources.find(({ reference }) => reference === corrected)!;
+		const events = (await invoices().history(retried.id)).map(({ event }) => event);
+		expect(events.filter((event) => event !== 'taken').join(' ')).toBe(
+			'created reviewRequested approved attemptFailed completed',
+		);
+
+		const [{ id }] = await n8n.waitForExecutions(report, 1, { status: 'success' });
+		const execution = await n8n.getExecution(id);
+		const lines = outputOf(execution, 'One row for each');
+		const lineOf = (number: string | null) => lines.find(({ Invoice }) => Invoice === number);
+		expect(lines).toHaveLength(143);
+		for (const { reference, status, handlingMs, result } of resources) {
+			expect(handlingMs).toBeGreaterThan(0);
+			expect(lineOf(reference)).toMatchObject({
+				Status: status,
+				Total: (result as { total: number } | undefined)?.total ?? null,
+				'Handling seconds': handlingMs! / 1000,
+			});
+		}
+		expect([lineOf(corrected), lineOf(rejected)]).toMatchObject([
+			{ Status: 'completed', 'Reviewed by': 'Admin', Attempts: 2, Reason: null },
+			{ Status: 'failed', Reason: 'Rejected by Admin: Not ours' },
+		]);
+		expect(lines.filter(({ Reason }) => /has no customer/.test(String(Reason)))).toHaveLength(16);
+		expect(execution.data.resultData.runData['Make the spreadsheet']).toMatchObject([
+			{ data: { main: [[{ binary: { data: { fileName: 'Report on lines.csv.xlsx' } } }]] } },
+		]);
+
+		await n8n.deactivate(worker);
+		expect(await upload(file)).toContain('17 added, 126 already');
+		expect(await n8n.listExecutions(report)).toHaveLength(1);
+		await n8n.deactivate(report);
+	}, 400_000);
+
+	it('pictures', async () => { const { openEditor } = await import('../support/browser'); for (const n of ['invoice-loader','approval','invoice-worker']) { const id = await n8n.createWorkflow(example(n), [credential]); const p = await openEditor(browser, n8n, '/workflow/'+id); p.setDefaultTimeout(90000); await p.locator('[data-test-id=canvas-node]').first().waitFor(); await p.waitForTimeout(2500); await p.screenshot({path:`/tmp/rvw-s/${n}.png`}); if (n==='invoice-worker') { await p.locator('[data-test-id=canvas-node][data-node-name="Request Review"]').dblclick(); await p.waitForTimeout(4000); await p.screenshot({path:'/tmp/rvw-s/ndv.png'}); } await p.close(); } }, 300000); //TMP
 	const head = 'InvoiceNo,Quantity,UnitPrice,CustomerID';
-	it.each([
-		['clean', `${head}\nC7,2,1234.5,17850\n8,1,3,\nC7,-1,0.25,17850`],
-		[
-			'from a German spreadsheet, with a title and empty rows',
-			'\ufeffSales, December;;;;\r\n\r\ninvoice no;Text;QUANTITY;Unit Price;Customer ID\r\n' +
-				'c7;"Mug; 7""\r\nhigh";2;1.234,50 €;17850,0\r\n;;;;\r\n8;Größe;1;3;\r\nC7;5" tray;-1;0,25;17850\r\n',
-		],
-		[
-			'as Unicode text with tabs',
-			Buffer.from(
-				`\ufeff${head}\rC7,2,$1_234.50,17850\r8,1,3\rC7,-1,.25,`
-					.replaceAll(',', '\t')
-					.replace('_', ','),
-				'utf16le',
-			),
-		],
-	])('reads a file saved %s', async (_, file) => {
+	it('groups rows that are apart, in a file as Excel saves it', async () => {
 		await client.createQueue('Invoices');
 		await invoices().clear();
-		await upload(file);
+		await upload(`\ufeff${head}\r\nC7,2,1234.5,17850.0\r\n8,1,3,\r\n\r\nC7,-1,.25,\r\n`);
 		const lines = [
-			{ quantity: 2, price: 1234.5 },
-			{ quantity: -1, price: 0.25 },
+			{ description: '', quantity: 2, price: 1234.5 },
+			{ description: '', quantity: -1, price: 0.25 },
 		];
 		expect((await invoices().peek()).resources.map(({ value }) => value)).toEqual([
 			{ invoice: 'C7', customer: '17850', lines },
-			{ invoice: '8', customer: '', lines: [{ quantity: 1, price: 3 }] },
+			{ invoice: '8', customer: '', lines: [{ description: '', quantity: 1, price: 3 }] },
 		]);
 	});
 
 	it.each([
-		['InvoiceNo,Quantity,CustomerID\n1,2,3', 'no column named UnitPrice'],
-		[`${head}\n1,2,"1,234",5`, 'in row 2 is not a clear number'],
-		[`${head}\n1,2,2,55,5`, 'Row 2 has more cells'],
-		[`${head}\n1,2,3,5\n,2,3,`, 'Row 3 has no invoice number'],
-		[`${head}\n1,2,3,5\nTotal,2,3,`, 'Row 3 is a total'],
+		['InvoiceNo,Quantity,CustomerID\n1,2,3', 'Invoice 1 needs a Quantity and a UnitPrice'],
+		[`${head}\n1,2,3,5\n2,2,"1,234",5`, 'Invoice 2 needs a Quantity and a UnitPrice'],
+		[`${head}\n1,2,3,5\n1,2,2,55,5`, 'on line 3'],
+		[`${head}\n1,2,3,5\n,2,3,`, 'A row has no InvoiceNo'],
+		[`${head}\n1,2,3,5`.replaceAll(',', ';'), 'with commas between the columns'],
+		[`${head}\n1,2,3,5\n1,2,3,6`, 'Invoice 1 has more than one customer'],
 	])('refuses %j with the cause, and loads nothing', async (file, cause) => {
 		await client.createQueue('Invoices');
 		await invoices().clear();

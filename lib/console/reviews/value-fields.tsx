@@ -14,7 +14,7 @@ import {
 } from './value-draft';
 
 const PARTS_AT_ONCE = 50;
-const LONG_TEXT = 60;
+const LONG_TEXT = 45;
 
 interface Props<Part = Draft> {
 	label: string;
@@ -45,7 +45,11 @@ function Entry({ label, draft, at, fault, onChange }: Props<Leaf>): VNode {
 		onInput: (event: { currentTarget: { value: string } }) => type(event.currentTarget.value),
 	};
 	return (
-		<div ref={element} class={`value-entry ${isLong ? 'whole' : ''}`}>
+		<div
+			ref={element}
+			class={`value-entry ${isLong ? 'whole' : ''}`}
+			style={{ '--letters': Math.max(String(was).length, label.length) }}
+		>
 			{kind === 'switch' ? (
 				<Check label={label} value={(typed ?? was) === true} onChange={type} />
 			) : (

@@ -1,5 +1,4 @@
 import type { INodeExecutionData } from 'n8n-workflow';
-import type { Run } from '../../../../lib';
 import { toItems } from '../../../shared/items';
 import { graphOf, operationOf } from '../../../shared/n8n/closers';
 import { workflowOf } from '../../../shared/n8n/internals';
@@ -7,7 +6,7 @@ import { isBlank } from '../../inputs';
 import type { Operation } from '../../operation';
 import type { Step } from '../../step';
 import { filesOption, lockWaitOf, lockWaitOption, optionsField, simplifyOption } from './options';
-import { changed, eachTarget, targetFields, type Target } from './target';
+import { changed, targetFields, withTargets, type Target } from './target';
 
 type Options = Partial<{ stepName: unknown; files: boolean }>;
 
@@ -29,8 +28,8 @@ export function reviewsAhead(step: Step): string[] {
 	});
 }
 
-async function request(step: Step, run: Run, target: Target): Promise<INodeExecutionData> {
-	const [index] = target.indexes;
+async function request(step: Step, target: Target, index: number): Promise<INodeExecutionData> {
+	const run = await target.run();
 	const options = step.options<Options>(index);
 	const { resource, approved, repeated } = await run.requestReview(target, {
 		note: textOf(step.parameter('note', index)),
@@ -94,20 +93,9 @@ export const requestReview: Operation = {
 		]),
 	],
 	// The input items may hold amounts from before a correction, so the resource replaces them all.
-	async execute(step) {
-		const outputs = new Map<object, INodeExecutionData>();
-		const answers = await eachTarget(step, (target) =>
-			step.once(`review ${target.id}`, async () => {
-				const item = await request(step, await target.run(), target);
-				outputs.set(item.json, item);
-				return item.json;
-			}),
-		);
-		const firstOnly = ({ json }: INodeExecutionData): INodeExecutionData[] => {
-			const item = outputs.get(json);
-			outputs.delete(json);
-			return item ? [item] : [];
-		};
-		return answers.map((answer) => (Array.isArray(answer) ? answer.flatMap(firstOnly) : answer));
-	},
+	execute: (step) =>
+		withTargets(step, (index, byItem) => {
+			const firstSeen = byItem[index].filter(({ indexes }) => indexes[0] === index);
+			return Promise.all(firstSeen.map((target) => request(step, target, index)));
+		}),
 };
