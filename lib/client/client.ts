@@ -118,13 +118,13 @@ export class Client {
 		return new Queue(this.store, this.caller, name, this.connection.workers);
 	}
 
-	/** With the queues in which triggers' events wait, whose `droppedEvents` is not null. */
 	/** The name of the queue that a resource's ID belongs to. null if that has been deleted. */
 	queueNameOf(resourceId: string): Promise<string | null> {
 		const [queueId] = resourceId.split('-');
 		return this.store.connection.send((redis) => redis.hget(this.store.keys.titles, queueId));
 	}
 
+	/** With the queues in which triggers' events wait, whose `droppedEvents` is not null. */
 	listQueues(): Promise<QueueInfo[]> {
 		return listQueues(this.store);
 	}

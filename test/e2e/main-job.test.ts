@@ -73,7 +73,10 @@ describe('the invoice example', () => {
 		body.set('field-0', new Blob([file], { type: 'text/csv' }), 'lines.csv');
 		const reply = await fetch(`${n8n.url}/form/load-invoices`, { method: 'POST', body });
 		const { formWaitingUrl } = (await reply.json()) as { formWaitingUrl: string };
-		await waitFor(async () => (await n8n.listExecutions(loader))[earlier].status === 'waiting', patiently);
+		await waitFor(
+			async () => (await n8n.listExecutions(loader))[earlier].status === 'waiting',
+			patiently,
+		);
 		const { pathname, search } = new URL(formWaitingUrl);
 		return (await fetch(n8n.url + pathname + search)).text();
 	}
@@ -122,9 +125,12 @@ describe('the invoice example', () => {
 		const page = await openReviews();
 		const firstLine = rows.find((row) => row.InvoiceNo === corrected)!;
 		await press(page, `Review ${corrected}`);
-		await field(page, 'quantity').first().fill(String(+firstLine.Quantity - 2));
+		await field(page, 'quantity')
+			.first()
+			.fill(String(+firstLine.Quantity - 2));
 		totals.set(corrected, totals.get(corrected)! - 2 * +firstLine.UnitPrice);
-		await page.emulateMedia({colorScheme:'dark'}); await page.screenshot({path:'/tmp/rvw-s/inv.png'}); //TMP
+		await page.emulateMedia({ colorScheme: 'dark' });
+		await page.screenshot({ path: '/tmp/rvw-s/inv.png' }); //TMP
 		await press(page, 'Approve');
 		await press(page, `Review ${rejected}`);
 		await field(page, 'Comment').fill('Not ours');
@@ -132,7 +138,9 @@ describe('the invoice example', () => {
 		await closed(page);
 		totals.delete(rejected);
 		const ann = client.asPerson('Ann').queue('Invoices');
-		const waiting = await ann.peek({ where: { conditions: [{ field: 'review', value: 'pending' }] } });
+		const waiting = await ann.peek({
+			where: { conditions: [{ field: 'review', value: 'pending' }] },
+		});
 		for (const { id } of waiting.resources) await ann.review(id, { decision: 'approved' });
 
 		const resources = await drained(invoices());
@@ -173,7 +181,23 @@ describe('the invoice example', () => {
 		await n8n.deactivate(report);
 	}, 400_000);
 
-	it('pictures', async () => { const { openEditor } = await import('../support/browser'); for (const n of ['invoice-loader','approval','invoice-worker']) { const id = await n8n.createWorkflow(example(n), [credential]); const p = await openEditor(browser, n8n, '/workflow/'+id); p.setDefaultTimeout(90000); await p.locator('[data-test-id=canvas-node]').first().waitFor(); await p.waitForTimeout(2500); await p.screenshot({path:`/tmp/rvw-s/${n}.png`}); if (n==='invoice-worker') { await p.locator('[data-test-id=canvas-node][data-node-name="Request Review"]').dblclick(); await p.waitForTimeout(4000); await p.screenshot({path:'/tmp/rvw-s/ndv.png'}); } await p.close(); } }, 300000); //TMP
+	it('pictures', async () => {
+		const { openEditor } = await import('../support/browser');
+		for (const n of ['invoice-loader', 'approval', 'invoice-worker']) {
+			const id = await n8n.createWorkflow(example(n), [credential]);
+			const p = await openEditor(browser, n8n, '/workflow/' + id);
+			p.setDefaultTimeout(90000);
+			await p.locator('[data-test-id=canvas-node]').first().waitFor();
+			await p.waitForTimeout(2500);
+			await p.screenshot({ path: `/tmp/rvw-s/${n}.png` });
+			if (n === 'invoice-worker') {
+				await p.locator('[data-test-id=canvas-node][data-node-name="Request Review"]').dblclick();
+				await p.waitForTimeout(4000);
+				await p.screenshot({ path: '/tmp/rvw-s/ndv.png' });
+			}
+			await p.close();
+		}
+	}, 300000); //TMP
 	const head = 'InvoiceNo,Quantity,UnitPrice,CustomerID';
 	it('groups rows that are apart, in a file as Excel saves it', async () => {
 		await client.createQueue('Invoices');

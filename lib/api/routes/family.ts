@@ -19,9 +19,10 @@ import {
 	type ResourceRef,
 } from '../../model/resource';
 import { notHeld, withheld } from '../own-resources';
+import { renewOwn } from '../own-runs';
 import { route, type Call } from '../route';
 import { inQueue, oneResource, postedResourceSchema } from '../schemas';
-import { checkHandOff, handOff, held, renewOwn } from './work';
+import { checkHandOff, handOff, held } from './work';
 
 const splitting = z.strictObject({
 	children: handOff.describe('The children, by queue. With none, the parent ends at once.'),

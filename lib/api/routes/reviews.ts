@@ -59,7 +59,8 @@ export const reviewRoutes = {
 			cursor: z.string().nullable().describe('Pass it as `after` to go on. null is the end.'),
 		}),
 		async handle({ mine, limit, after = '0:' }, call) {
-			const queues = (await visibleQueues(call)).filter(({ counts }) => counts.inReview > 0);
+			const visible = await visibleQueues(call);
+			const queues = visible.queues.filter(({ counts }) => counts.inReview > 0);
 			const conditions: ConditionInput[] = [{ field: 'review', value: 'pending' }];
 			if (mine) conditions.push({ field: 'assignee', value: call.rights.identity.name });
 			const [from, rank] = after.split(':');
