@@ -24,4 +24,5 @@ export {
 	type Released,
 	type SlotInfo,
 } from './model/slots';
+export type { Storage } from './model/storage';
 export type { SortField } from './model/sorting';

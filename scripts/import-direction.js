@@ -5,10 +5,11 @@ const root = resolve(__dirname, '..');
 /** Lowest first. A file may import from its own layer and those before it. */
 const layers = [
 	['lib/model'],
+	['lib/archive'],
 	['lib/store'],
 	['lib/import'],
-	['lib/client'],
 	['lib/jobs'],
+	['lib/client'],
 	['lib/launch'],
 	['lib/api'],
 	['lib'],
@@ -17,8 +18,16 @@ const layers = [
 ];
 
 /** All others go through the client. */
-const store = ['lib/store', 'lib/client/store-of'];
-const storeUsers = ['lib/store', 'lib/client', 'lib/launch', 'lib/jobs', 'test', 'bench'];
+const store = ['lib/store', 'lib/archive', 'lib/client/store-of'];
+const storeUsers = [
+	'lib/archive',
+	'lib/store',
+	'lib/client',
+	'lib/launch',
+	'lib/jobs',
+	'test',
+	'bench',
+];
 
 function isIn(folders, path) {
 	const inProject = `${relative(root, path).split(sep).join('/')}/`;

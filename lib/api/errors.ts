@@ -47,7 +47,8 @@ export const isExpected = (error: unknown): error is ApiError | QueueError =>
 	error instanceof ApiError || error instanceof QueueError;
 
 export function statusOf(code: ApiErrorCode): ContentfulStatusCode {
-	if (code.startsWith('redis') || code === 'clientClosed' || code === 'newerFormat') return 503;
+	if (/^(redis|archive|encryption)/.test(code) || code === 'clientClosed' || code === 'newerFormat')
+		return 503;
 	// All the rest say that the state of a resource or a run does not allow the request.
 	return STATUS_OF[code as keyof typeof STATUS_OF] ?? 409;
 }

@@ -114,7 +114,7 @@ async function* csvParts(
 		yield csvLines(
 			page.map((resource) => [
 				...readers.map((read) => read(resource)),
-				...valueCells(resource.value),
+				...valueCells(resource.damaged ?? resource.value),
 			]),
 			separator,
 		);

@@ -8,9 +8,13 @@ import { isRecord } from '../model/json';
 export const CONNECTION_HELP = `  RESOURCE_QUEUE_REDIS_URL      Default: redis://127.0.0.1:6379
   RESOURCE_QUEUE_NAMESPACE      As in the n8n credential. Default: default
   RESOURCE_QUEUE_REDIS_CA_FILE  The certificate that signed that of Redis, for TLS
-  RESOURCE_QUEUE_REDIS_OPTIONS  The library's connection settings as JSON, for Sentinel or Cluster`;
+  RESOURCE_QUEUE_REDIS_OPTIONS  The library's connection settings as JSON, for Sentinel or Cluster
+  RESOURCE_QUEUE_ARCHIVE_URL    The archive, as postgres://user:password@host/database
+  RESOURCE_QUEUE_ENCRYPTION_KEY, RESOURCE_QUEUE_PREVIOUS_ENCRYPTION_KEY
+                                As in the n8n credential`;
 
-export async function connectFromEnvironment(name: string): Promise<Client> {
+/** Only the console takes part. A backup before an update must not shut out the hosts that still run. */
+export async function connectFromEnvironment(name: string, takesPart = false): Promise<Client> {
 	const { env } = process;
 	const options: ConnectOptions = { name, ...readOptions(env.RESOURCE_QUEUE_REDIS_OPTIONS) };
 	if (env.RESOURCE_QUEUE_REDIS_URL) options.url = env.RESOURCE_QUEUE_REDIS_URL;
@@ -19,8 +23,12 @@ export async function connectFromEnvironment(name: string): Promise<Client> {
 		const ca = await readFile(env.RESOURCE_QUEUE_REDIS_CA_FILE, 'utf8');
 		options.tls = { ...(isRecord(options.tls) && options.tls), ca };
 	}
-	// A backup before an update must not shut out the hosts that still run.
-	return connect(options, false);
+	if (env.RESOURCE_QUEUE_ARCHIVE_URL)
+		options.archive = { ...options.archive, url: env.RESOURCE_QUEUE_ARCHIVE_URL };
+	options.encryptionKey = env.RESOURCE_QUEUE_ENCRYPTION_KEY || options.encryptionKey;
+	options.previousEncryptionKey =
+		env.RESOURCE_QUEUE_PREVIOUS_ENCRYPTION_KEY || options.previousEncryptionKey;
+	return connect(options, takesPart);
 }
 
 function readOptions(json: string | undefined): ConnectOptions {

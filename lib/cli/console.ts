@@ -55,7 +55,7 @@ export async function run(args: string[]): Promise<void> {
 		);
 	}
 
-	const client = await connectFromEnvironment('Console');
+	const client = await connectFromEnvironment('Console', true);
 	try {
 		const server = createConsoleServer(client, password, settings);
 		const listening = await listen(server, settings);

@@ -16,12 +16,13 @@ const COMMANDS: Record<string, { summary: string; load: () => Promise<Command> }
 	},
 	backup: { summary: 'Write a namespace to a file', load: () => import('./backup') },
 	restore: { summary: 'Fill a namespace from a backup', load: () => import('./restore') },
+	reconcile: { summary: 'Make Redis agree with the archive', load: () => import('./reconcile') },
 };
 
 const USAGE = `Usage: resource-queue <command> [options]
 
 ${Object.entries(COMMANDS)
-	.map(([name, { summary }]) => `  ${name.padEnd(9)}${summary}`)
+	.map(([name, { summary }]) => `  ${name.padEnd(11)}${summary}`)
 	.join('\n')}
 
 "resource-queue <command> --help" describes a command.`;

@@ -1,3 +1,4 @@
+import { Background } from '../jobs/background';
 import type { Actor } from '../model/actor';
 import { connectionSchema, type ConnectOptions } from '../model/connection';
 import { digest } from '../model/digest';
@@ -13,11 +14,14 @@ import {
 import type { AuditEntry } from '../model/resource';
 import { startRunSchema, type RunInfo, type StartRunInput } from '../model/run';
 import { acquireSchema, type SlotInfo } from '../model/slots';
+import type { Storage } from '../model/storage';
 import { Access } from '../store/access/access';
 import { readAudit, recordAudit } from '../store/access/audit';
 import { Consoles } from '../store/access/consoles';
+import { findDue } from '../store/archive/move';
 import { callerOf, type Caller } from '../store/core/caller';
 import { keepHouse } from '../store/maintenance/process-due';
+import { checkArchive, checkKey, readStorage } from '../store/maintenance/storage';
 import { createQueue, listQueues } from '../store/queues/queues';
 import { listRuns, newRunId } from '../store/runs/runs';
 import { freeSlot, listSlots } from '../store/slots/slots';
@@ -26,8 +30,11 @@ import { Queue } from './queue';
 import { Run } from './run';
 import type { Worker } from './worker';
 
-/** Connects to Redis and runs a script there, or throws an error that names the cause. */
-export async function connect(options: ConnectOptions = {}, migrates = true): Promise<Client> {
+/**
+ * Connects to Redis and runs a script there, or throws an error that names the cause. Without
+ * `takesPart`, connecting changes nothing that is stored, and this client does no background work.
+ */
+export async function connect(options: ConnectOptions = {}, takesPart = true): Promise<Client> {
 	const checked = connectionSchema.safeParse(options);
 	if (!checked.success) {
 		// Unlike other input errors, this one does not repeat what was given: it may be a secret.
@@ -38,8 +45,10 @@ export async function connect(options: ConnectOptions = {}, migrates = true): Pr
 		);
 	}
 	const actor: Actor = { type: 'program', name: checked.data.name || 'Library' };
-	const store = await Store.open(checked.data, migrates);
-	return new Client(store, actor, callerOf(actor), new SharedConnection(store));
+	const store = await Store.open(checked.data, !takesPart);
+	const connection = new SharedConnection(store);
+	if (takesPart) connection.background.start();
+	return new Client(store, actor, callerOf(actor), connection);
 }
 
 /** What all the clients of one `connect` have in common. */
@@ -47,8 +56,10 @@ export class SharedConnection {
 	readonly workers = new Set<Worker>();
 	/** Names the Redis and the namespace, and nothing secret. An ID means nothing elsewhere. */
 	readonly place: string;
+	readonly background: Background;
 
 	constructor(private readonly store: Store) {
+		this.background = new Background(store);
 		const { where, address } = store.connection;
 		const parts = [where, address.sentinel?.name, address.database, store.keys.prefix];
 		this.place = digest(JSON.stringify(parts), 10);
@@ -68,9 +79,13 @@ export class SharedConnection {
 		return this.store.leases.size > 0;
 	}
 
-	/** Throws if Redis is set up so that Create would be refused. */
-	check(): Promise<void> {
-		return this.store.admission.check();
+	/** Throws if Create would be refused, for Redis's set-up or the key, or if the archive is of no use. */
+	async check(): Promise<void> {
+		const { store } = this;
+		await store.admission.check();
+		await checkKey(store);
+		if (store.archive.isSet)
+			await checkArchive(store, (await findDue(store, { onlyLooks: true })).archiveId);
 	}
 }
 
@@ -158,6 +173,11 @@ export class Client {
 		return freeSlot(this.store, this.caller, parse(acquireSchema, { name }).name, String(runId));
 	}
 
+	/** How the archive and the encryption stand. */
+	storage(): Promise<Storage> {
+		return readStorage(this.store);
+	}
+
 	/** Newest first. */
 	readAudit({ limit = 100, before }: { limit?: number; before?: string } = {}): Promise<
 		AuditEntry[]
@@ -182,6 +202,7 @@ export class Client {
 	/** Lets workers finish, then disconnects. Runs that were not ended lose their lease. */
 	async close(): Promise<void> {
 		await Promise.allSettled([...this.connection.workers].map((worker) => worker.close()));
+		await this.connection.background.close();
 		await this.store.close();
 	}
 }

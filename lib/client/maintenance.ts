@@ -1,10 +1,15 @@
 // Backup, restore and the health check, for the command.
 import { counted, formatCount, formatMiB } from '../model/limits';
+import type { Storage } from '../model/storage';
+import { findDue } from '../store/archive/move';
+import { reconcile } from '../store/archive/reconcile';
 import { unfinishedRestore } from '../store/core/refusals';
-import { backUp, type Contents } from '../store/maintenance/backup';
+import { backUp, countContents, type Contents } from '../store/maintenance/backup';
 import { inspect } from '../store/maintenance/inspector';
 import { restore } from '../store/maintenance/restore';
+import { checkArchive, readStorage } from '../store/maintenance/storage';
 import { verifyNamespace } from '../store/maintenance/verify';
+import { verifyArchive } from '../store/maintenance/verify-archive';
 import type { Reading } from '../store/redis/admission';
 import { FREE_MEMORY } from '../store/redis/errors';
 import { findEviction, type ServerFacts } from '../store/redis/server';
@@ -21,7 +26,20 @@ export const restoreNamespace = (
 	options: { replace?: boolean },
 ): Promise<Contents> => restore(storeOf(client), file, options);
 
-export function describeContents({ queues, resources }: Contents): string {
+export async function reconcileNamespace(
+	client: Client,
+	{ replace }: { replace?: boolean },
+): Promise<Contents> {
+	const store = storeOf(client);
+	await checkArchive(store, replace ? undefined : (await findDue(store)).archiveId);
+	await reconcile(store);
+	return countContents(store);
+}
+
+export function describeContents({
+	queues,
+	resources,
+}: Pick<Contents, 'queues' | 'resources'>): string {
 	return `${counted(resources, 'resource')} in ${counted(queues, 'queue')}`;
 }
 
@@ -43,6 +61,52 @@ export async function* checkHealth(client: Client): AsyncGenerator<Finding> {
 	if (owed > 0)
 		yield ['warning', `Failed queues: ${counted(owed, 'failed resource')} still to be copied`];
 	yield* await checkData(store);
+	const [[frozen, key, archive]] = await inspect<[Array<string | null>]>(store, [
+		['HMGET', store.keys.catalog, 'hold', 'key', 'archive'],
+	]);
+	if (frozen === 'restore' || !(key ?? archive ?? store.archive.isSet)) return;
+	const storage = await readStorage(store);
+	if (storage.encryption.inUse) yield checkEncryption(store, storage);
+	if (storage.archive.inUse || storage.archive.isSet) yield* await checkArchived(store, storage);
+}
+
+function checkEncryption(
+	{ codec }: Store,
+	{ encryption: { problem, rewriting } }: Storage,
+): Finding {
+	if (!codec.keyId)
+		return [
+			'warning',
+			'Encryption: on. No key was given, so it is not checked that you have the right one.',
+		];
+	if (problem) return ['PROBLEM', `Encryption: ${problem}`];
+	if (!rewriting)
+		return ['ok', 'Encryption: on, with the key that was given. What is stored was not decrypted.'];
+	return [
+		'warning',
+		`Encryption: about ${formatCount(rewriting.done)} of ${counted(rewriting.total, 'resource')} are under the new key. Keep any previous key.`,
+	];
+}
+
+async function checkArchived(
+	store: Store,
+	{ archive: { isSet, problem } }: Storage,
+): Promise<Finding[]> {
+	if (!isSet) return [['warning', 'Not checked: the archive. Set RESOURCE_QUEUE_ARCHIVE_URL.']];
+	if (problem) return [['PROBLEM', `Archive: ${problem}`]];
+	const found: Finding[] = [];
+	const checked = await verifyArchive(store, {
+		problem: (text) => void (found.length < MAX_PRINTED && found.push(['PROBLEM', text])),
+		skipped: (text) => void found.push(['warning', `Not checked: ${text}`]),
+	});
+	if (found.some(([level]) => level === 'PROBLEM')) return found;
+	return [
+		[
+			'ok',
+			`Archive: ${counted(checked, 'resource')} at ${store.archive.database.where}, and Redis agrees`,
+		],
+		...found,
+	];
 }
 
 async function checkPersistence(store: Store, reading: Reading): Promise<Finding> {

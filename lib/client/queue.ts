@@ -56,6 +56,7 @@ import {
 	type ResourceRef,
 } from '../model/resource';
 import { revealToPeek, type Caller } from '../store/core/caller';
+import { assertWhole } from '../store/core/records';
 import { readEvent } from '../store/events/events';
 import { listChildren } from '../store/family/children';
 import { endPause, listGroups } from '../store/groups/groups';
@@ -207,7 +208,9 @@ export class Queue {
 	/** Reads a resource of any status, and changes nothing. */
 	async peekById(id: string): Promise<Resource | null> {
 		const [stored] = await readResources(this.store, this.name, [this.ref(id).id], true);
-		return stored ? revealToPeek(this.caller, stored) : null;
+		if (!stored) return null;
+		// A person must see a damaged one, to repair or delete it.
+		return this.caller.person ? stored.resource : assertWhole(revealToPeek(this.caller, stored));
 	}
 
 	/** The children of a resource that was split, or of a follow-up's parent, in whichever queues. */

@@ -9,7 +9,7 @@ import { encodePayload } from '../store/core/payload';
 import { decodeActor, type Stored } from '../store/core/records';
 import { dataIfLarge } from '../store/redis/admission';
 import { RECHECK_MS, type Watch } from '../store/redis/signals';
-import { readResources } from '../store/resources/read';
+import { readFromRedis } from '../store/resources/read';
 import {
 	closeAndTake,
 	encodeFilter,
@@ -202,7 +202,7 @@ export class Worker {
 		const runId = (await this.current)?.id;
 		if (!runId) return;
 		const ids = (await readHeldIds(this.store, runId)).filter((id) => !this.inHand.has(id));
-		const suspects = await readResources(this.store, this.queueName, ids, false);
+		const { found: suspects } = await readFromRedis(this.store, this.queueName, ids, false);
 		// The answer to a take may still be on its way.
 		await Promise.all(this.lanes.flatMap(({ call }) => call ?? []));
 		for (const { resource, since } of suspects) {

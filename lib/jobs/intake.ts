@@ -1,6 +1,6 @@
 import { Queue, UnrecoverableError, WaitingError, Worker, type Job } from 'bullmq';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { invalidInput, QueueError } from '../model/errors';
+import { hasCode, invalidInput, QueueError } from '../model/errors';
 import { isRecord } from '../model/json';
 import type { Created, NewResource } from '../model/resource';
 import { callerOf } from '../store/core/caller';
@@ -8,17 +8,13 @@ import type { RedisConnection } from '../store/redis/options';
 import { isHeldUp } from '../store/resources/deliveries';
 import { confirmJob, createForJob } from '../store/resources/intake';
 import type { Store } from '../store/store';
+import { ignore, openBull, WAIT_S } from './bull';
 
 export const INTAKE_QUEUE = 'intake';
 /** How soon another host takes over the job of one that died. */
 const STALL_MS = 15_000;
-/** The longest that a worker's connection stays silent while it waits for a job. */
-const WAIT_S = 10;
 const PAUSE_MS = 1000;
 const BASE64 = /^[A-Za-z0-9+/\s]*={0,2}\s*$/;
-
-/** The store's own calls report what is wrong with Redis, in better words. */
-const ignore = (): void => undefined;
 
 const caller = callerOf({ type: 'program', name: 'BullMQ intake' });
 
@@ -54,7 +50,7 @@ export async function takeIn(store: Store, job: Job, token?: string): Promise<Cr
 		const final = ['invalidInput', 'limitExceeded'];
 		if (error instanceof QueueError && final.includes(error.code))
 			throw new UnrecoverableError(error.message);
-		if (!isHeldUp(error)) throw error;
+		if (!isHeldUp(error) && !hasCode(error, 'encryptionKey')) throw error;
 		// It is no fault of the job's, so the job keeps its place and its attempts.
 		await sleep(PAUSE_MS);
 		await job.moveToWait(token);
@@ -75,11 +71,8 @@ export class Intake {
 	private readonly connection: RedisConnection;
 
 	constructor(store: Store) {
-		// With no timeout, a half-open connection would stop the intake and hang `close` for good.
-		const socketTimeout = (WAIT_S + 2) * 1000;
-		this.connection = store.connection.open({ maxRetriesPerRequest: null, socketTimeout });
-		const prefix = store.keys.bullPrefix;
-		const bull = { connection: this.connection, prefix, skipVersionCheck: true };
+		const bull = openBull(store);
+		this.connection = bull.connection;
 		this.queue = new Queue(INTAKE_QUEUE, { ...bull, skipMetasUpdate: true });
 		this.worker = new Worker(INTAKE_QUEUE, (job, token) => takeIn(store, job, token), {
 			...bull,

@@ -6,7 +6,24 @@ const addresses = z
 	.array(z.strictObject({ host: z.string(), port }))
 	.min(1, 'must list at least one host');
 
-export const connectionSchema = z.strictObject({
+const MIN_KEY_LENGTH = 16;
+const key = z
+	.string('must be text')
+	.trim()
+	.min(MIN_KEY_LENGTH, `must have at least ${MIN_KEY_LENGTH} characters`)
+	.max(1024, 'must have at most 1,024 characters');
+
+const archiveSchema = z.strictObject(
+	{
+		url: z.string('must be given').regex(/^postgres(ql)?:\/\//, 'must begin with postgres://'),
+		/** The certificate that signed that of PostgreSQL. With it, TLS is on. */
+		ca: z.string().optional(),
+	},
+	'must be an object with "url"',
+);
+export type ArchiveOptions = z.output<typeof archiveSchema>;
+
+const fields = z.strictObject({
 	/** redis:// or valkey://, with an s for TLS. Fields given beside it win over its parts. */
 	url: z.string().optional(),
 	host: z.string().optional(),
@@ -33,7 +50,17 @@ export const connectionSchema = z.strictObject({
 	namespace: boundedText(128).optional(),
 	/** Adds resources even if a crash or a failover of Redis would lose them. */
 	acceptDataLoss: z.boolean().optional(),
+	/** Encrypts what the namespace stores. Every host needs it from then on. */
+	encryptionKey: key.optional(),
+	/** The key that `encryptionKey` replaces, until all has been rewritten. */
+	previousEncryptionKey: key.optional(),
+	/** The PostgreSQL to which finished resources move. */
+	archive: archiveSchema.optional(),
 	/** How this program appears as author and editor. */
 	name: boundedText(128).optional(),
 });
+export const connectionSchema = fields.refine(
+	({ encryptionKey, previousEncryptionKey }) => encryptionKey || !previousEncryptionKey,
+	{ path: ['encryptionKey'], error: 'must be given with a previous key' },
+);
 export type ConnectOptions = z.input<typeof connectionSchema>;

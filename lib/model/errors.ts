@@ -27,6 +27,11 @@ export type ErrorCode =
 	| 'redisEvicts'
 	| 'redisUnsafe'
 	| 'redisError'
+	| 'encryptionKey'
+	| 'damaged'
+	| 'archiveUnreachable'
+	| 'archiveNotSet'
+	| 'archiveError'
 	| 'newerFormat';
 
 /** Every error that the product raises on purpose. `message` is the problem, then the fix. */
@@ -89,6 +94,13 @@ export const resourceNotFound = ({ id, queue }: { id: string; queue: string }): 
 		'resourceNotFound',
 		`Resource ${id.slice(0, 40)} in the queue ${quote(queue)} does not exist`,
 		'Check the ID and the queue. It may have been deleted.',
+	);
+
+export const damaged = ({ id, queue }: { id: string; queue: string }): QueueError =>
+	new QueueError(
+		'damaged',
+		`Resource ${id} in the queue ${quote(queue)} is damaged: what is stored of it has been altered, and cannot be decrypted`,
+		'Restore it from a backup, or delete the resource and add it again.',
 	);
 
 export const runEnded = (): QueueError =>

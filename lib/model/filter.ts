@@ -144,6 +144,8 @@ export const filterSchema = z.strictObject({
 		.default([]),
 	/** For dates in values that have no zone. */
 	timeZone: timeZoneSchema.optional(),
+	/** Leaves out what has moved to the archive. */
+	withoutArchive: z.boolean('must be true or false').optional(),
 });
 export type Filter = z.output<typeof filterSchema>;
 export type WhereInput = z.input<typeof filterSchema>;

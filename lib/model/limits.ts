@@ -45,6 +45,7 @@ export const LIMITS = {
 } as const;
 
 export const DEFAULTS = {
+	archiveAfterMs: 86_400_000,
 	maxAttempts: 3,
 	retryDelayMs: 5000,
 	leaseMs: 30_000,

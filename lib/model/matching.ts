@@ -11,7 +11,7 @@ export interface Unjudged {
 	withheld?: number;
 	/**
 	 * Greater or less met no number or date like the one given, the answer depends on how the
-	 * field's text is read, or several fields have the name.
+	 * field's text is read, several fields have the name, or the value is damaged.
 	 */
 	notCompared?: number;
 }
@@ -95,9 +95,10 @@ function holds(resource: Resource, condition: Exclude<Condition, ValueTest>): bo
 function valueMatcher(condition: ValueTest, timeZone: string): Matcher {
 	const read = valueFieldReader(condition.path);
 	const test = valueTest(condition, timeZone);
-	return ({ value, valueHidden }) => {
+	return ({ value, valueHidden, damaged }) => {
 		// A match would give away what the read lock hides.
 		if (valueHidden) return 'withheld';
+		if (damaged) return 'notCompared';
 		const found = read(value);
 		return found === AMBIGUOUS ? 'notCompared' : test(found);
 	};

@@ -36,6 +36,8 @@ export const queueSettingsSchema = z
 		retryDelayMs: wholeNumber(0, 3_600_000),
 		/** How long finished resources are kept; null is until someone deletes them. */
 		retentionMs: wholeNumber(1, 100 * 365 * 86_400_000).nullable(),
+		/** With an archive, how long finished resources stay in Redis. */
+		archiveAfterMs: wholeNumber(0, 100 * 365 * 86_400_000),
 		/** The queue that receives a copy of each resource that fails for good. */
 		failedQueue: queueNameSchema.nullable(),
 		/** A JSON Schema that every value must match. */
@@ -58,6 +60,7 @@ export const countsSchema = z
 		completed: count,
 		failed: count,
 		total: count,
+		archived: count.describe('Those of the completed and failed that are in the archive.'),
 		ready: count.describe('Open, unlocked and not waiting: what Get Next could take.'),
 		held: count.describe('In the hands of a live run.'),
 		delayed: count.describe('Waiting for a time: a retry delay, a postponement or a dated lock.'),

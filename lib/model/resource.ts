@@ -172,6 +172,8 @@ export const resourceSchema = z
 		updatedAt: time,
 		version: z.int().describe('Rises with every change.'),
 		result: z.unknown().optional(),
+		damaged: text.optional().describe('Says so if its value, result or files cannot be read.'),
+		archived: z.literal(true).optional().describe('It is kept in the archive.'),
 		sharesReference: z
 			.literal(true)
 			.optional()

@@ -1,9 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ConnectOptions } from '../model/connection';
 import { hasCode } from '../model/errors';
+import { Archive } from './archive/archive';
+import { bringBack } from './archive/change';
 import { Keys, topics } from './core/keys';
 import { FORMAT } from './core/layout';
 import { migrate } from './core/migrate';
+import { Codec } from './core/payload';
 import { explainRefusal } from './core/refusals';
 import { FailedCopies } from './maintenance/copy-failed';
 import { processDue } from './maintenance/process-due';
@@ -18,7 +21,7 @@ import { Deliveries } from './resources/deliveries';
 import { Leases } from './runs/leases';
 import { outlast } from './runs/runs';
 
-const PING = new Script<object>('ping', IDEMPOTENT);
+const PING = new Script<{ onlyLooks: boolean }>('ping', IDEMPOTENT);
 
 const AWAY_RETRY_MS = 250;
 
@@ -44,15 +47,24 @@ export class Store {
 	readonly catalog: Catalog;
 	readonly leases: Leases;
 	readonly deliveries: Deliveries;
+	readonly archive: Archive;
+	/** Set by each reply that says that a change of key is under way. */
+	isRewriteDue = false;
 
-	private constructor(options: ConnectOptions) {
-		this.keys = new Keys(options.namespace || 'default');
+	private constructor(
+		options: ConnectOptions,
+		namespace: string,
+		readonly codec: Codec,
+	) {
+		this.keys = new Keys(namespace);
+		this.archive = new Archive(options.archive, namespace);
 		this.connection = new Connection(options);
 		this.admission = new Admission(this.connection, this.keys);
-		this.transport = new Transport(this.connection, this.keys, this.admission, {
+		this.transport = new Transport(this.connection, this.keys, this.admission, codec, {
 			migrate: (patient) => migrate(this.transport, patient),
 			processDue: (queueIds, patient) => processDue(this.transport, queueIds, { patient }),
 			copyFailed: (areNew) => copies.make(areNew),
+			rewrite: () => void (this.isRewriteDue = true),
 		});
 		const copies = new FailedCopies(this.transport);
 		this.signals = new Signals(this.connection, this.keys.signals);
@@ -61,18 +73,23 @@ export class Store {
 		this.deliveries = new Deliveries(this.connection, (id, work) => outlast(this, id, work));
 	}
 
-	/** Without `migrates`, older data stays as it is until the first operation. */
-	static async open(options: ConnectOptions, migrates = true): Promise<Store> {
-		const store = new Store(options);
+	/** With `onlyLooks`, older data and the namespace's key stay as they are until the first operation. */
+	static async open(options: ConnectOptions, onlyLooks = false): Promise<Store> {
+		const namespace = options.namespace || 'default';
+		const store = new Store(options, namespace, await Codec.of(options, namespace));
 		try {
 			assertRecentEnough((await store.admission.read()).facts);
 			const { frozen, format } = await checkRights(store.connection, store.keys.catalog);
-			if (!frozen && (migrates || (format ?? FORMAT) >= FORMAT)) await store.call(PING, {});
+			if (!frozen && (!onlyLooks || (format ?? FORMAT) >= FORMAT)) await store.ping(onlyLooks);
 			return store;
 		} catch (error) {
 			await store.close();
 			throw error;
 		}
+	}
+
+	ping(onlyLooks = true): Promise<Reply<unknown>> {
+		return this.call(PING, { onlyLooks });
 	}
 
 	/** Runs a script that is not about one queue, and throws its refusal. */
@@ -113,6 +130,9 @@ export class Store {
 					if (!refusal) return Object.assign(reply, { queue });
 					if (refusal.code === 'locked' && leftMs() > 0)
 						return Again.by(refusal.recheckAt as number, now, leftMs());
+					const isBack =
+						refusal.archived && (await bringBack(this, queue.name, [String(refusal.id)]));
+					if (isBack) return new Again();
 					if (refusal.code !== 'stale') throw explainRefusal(refusal, queue.name);
 					this.catalog.forget();
 				} catch (error) {
@@ -126,7 +146,7 @@ export class Store {
 
 	async close(): Promise<void> {
 		this.leases.close();
-		await this.transport.close();
+		await Promise.all([this.transport.close(), this.archive.close()]);
 		this.connection.close();
 		this.signals.close();
 	}

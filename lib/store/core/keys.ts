@@ -1,5 +1,7 @@
 import { queueNameKey } from '../../model/queue';
 
+type QueueKey = 'values' | 'files' | 'totals' | 'failures' | 'reasons' | 'references' | 'shared';
+
 /** The names that TypeScript needs. All are in modules/keys.lua and layout.ts. */
 export class Keys {
 	readonly prefix: string;
@@ -10,10 +12,11 @@ export class Keys {
 	readonly copies: string;
 	readonly replicated: string;
 	readonly blackouts: string;
+	readonly jobErrors: string;
 	/** The `prefix` option of our BullMQ queues. */
 	readonly bullPrefix: string;
 
-	constructor(namespace: string) {
+	constructor(readonly namespace: string) {
 		// Escaped, so that no namespace can end the hash tag or act as a key pattern.
 		this.prefix = `rq:{${encodeURIComponent(namespace).replaceAll('*', '%2A')}}:`;
 		this.catalog = `${this.prefix}catalog`;
@@ -23,10 +26,11 @@ export class Keys {
 		this.copies = `${this.prefix}copies`;
 		this.replicated = `${this.prefix}replicated`;
 		this.blackouts = `${this.prefix}launch:blackouts`;
+		this.jobErrors = `${this.prefix}jobErrors`;
 		this.bullPrefix = `${this.prefix}bull`;
 	}
 
-	ofQueue(queueId: string, name: 'files' | 'totals' | 'failures' | 'reasons'): string {
+	ofQueue(queueId: string, name: QueueKey): string {
 		return `${this.prefix}${queueId}:${name}`;
 	}
 }

@@ -3,7 +3,7 @@
 
 import type { EventType } from '../../model/events';
 import type { HistoryEvent } from '../../model/history-events';
-import { FAILURES_FOR_OUTAGE, LIMITS } from '../../model/limits';
+import { DEFAULTS, FAILURES_FOR_OUTAGE, LIMITS } from '../../model/limits';
 import {
 	OPEN_STATUSES,
 	type Children,
@@ -67,7 +67,6 @@ export const OPTIONAL_NAMES = Object.keys(OPTIONAL_FIELDS) as OptionalField[];
  *   tried       the editor test that has given it back; it is not ready until that test ends
  *   copyTo      { queue, actor }: its failed queue has yet to get its copy
  *   handOffs    { run, made }: who has handed off from it, and what
- *   member      it is a child that counts for its parent's split with this token
  *   approved    the review steps that it has passed; followUpTo: the queue that has yet to get its follow-up
  *   burst       the first of the resources with which it was last taken as a whole group
  *   arrivedAt   when newer data last came for its group by replacing
@@ -82,6 +81,8 @@ export interface Extra extends Partial<Record<OptionalField, unknown>> {
 	freed?: 'read' | 'write';
 	tags?: string[];
 	parent?: string;
+	/** It is a child that counts for its parent's split with this token. */
+	member?: number;
 	/** JSON: a `FileInfo` for each. */
 	files?: string;
 	progress?: Resource['progress'];
@@ -183,7 +184,8 @@ const QUEUE_KEYS = [
 	'starts', // zset: `group \0 time \0 ID and version` within the period of the groups' rate
 	'prioritized', // zset: the ready below HIGH_PRIORITY_RANK, by arrival
 	'due', // zset: by `dueBy`
-	'finished', // zset: by time, while the queue has a retention period
+	'finished', // zset: by time, while the queue has a retention period or an archive
+	'shadowed', // zset: those whose row in the archive does not count; see archive/modules/turn.lua
 	'totals', // zset: the running totals after each busy minute
 	'failures', // list: the latest failure reasons
 	'reasons', // zset: tallies of older ones; see REASON_TIERS
@@ -212,6 +214,7 @@ export const LUA_LAYOUT = {
 	slotBranches: LIMITS.slotBranches,
 	slotNames: LIMITS.slotNames,
 	failuresForOutage: FAILURES_FOR_OUTAGE,
+	archiveAfterMs: DEFAULTS.archiveAfterMs,
 	eventBacklog: LIMITS.eventBacklog,
 	childTag: CHILD_TAG,
 	reviewTag: REVIEW_TAG,

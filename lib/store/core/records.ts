@@ -1,4 +1,5 @@
 import type { Actor } from '../../model/actor';
+import { damaged } from '../../model/errors';
 import type { HistoryEvent } from '../../model/history-events';
 import {
 	isOpen,
@@ -12,6 +13,7 @@ import {
 	type Status,
 } from '../../model/resource';
 import type { Reply } from '../redis/transport';
+import { keyError } from './key-errors';
 import {
 	EXPIRED,
 	OPTIONAL_FIELDS,
@@ -24,7 +26,7 @@ import {
 	type StoredEvent,
 	type StoredReview,
 } from './layout';
-import { decodePayload } from './payload';
+import type { Codec } from './payload';
 import { readTimes } from './times';
 
 const AT_RISK_SHARE = 0.8;
@@ -41,6 +43,7 @@ type HistoryLine = [at: number, HistoryEvent, StoredActor, details?: Partial<His
 /** A resource, with what the store needs to know beyond what users see. */
 export interface Stored {
 	resource: Resource;
+	record: string;
 	rank: number;
 	/** When it was taken or finished. It tells one take from the next. */
 	since: string;
@@ -90,7 +93,7 @@ export const optionalTime = (time: number | undefined): string | null =>
 	time === undefined ? null : new Date(time).toISOString();
 
 /** Each field's position in a record. */
-const AT = Object.fromEntries(RECORD_FIELDS.map((name, at) => [name, at])) as Record<
+export const AT = Object.fromEntries(RECORD_FIELDS.map((name, at) => [name, at])) as Record<
 	(typeof RECORD_FIELDS)[number],
 	number
 >;
@@ -111,27 +114,70 @@ function optionalFieldsOf(extra: Extra): typeof NO_OPTIONAL {
 
 const readEvent = (line: string): HistoryLine => JSON.parse(`[${line}]`) as HistoryLine;
 
-/** The resources in a script's reply. One that has been deleted since is left out. */
-export function decodeIncluded(reply: Reply<unknown>, queueName: string): Stored[] {
+/** Resources as they are stored, in lists that are in step. A script's reply is such. */
+export type Included = Pick<
+	Reply<unknown>,
+	'ids' | 'records' | 'values' | 'results' | 'reusable' | 'codec' | 'lacksKey' | 'now'
+>;
+
+/** One damaged resource must not keep a caller from the others, so it only says that it is. */
+export function decodePart(
+	codec: Codec,
+	resource: Resource,
+	part: 'value' | 'result',
+	stored: string,
+): void {
+	const content = codec.decode(stored);
+	resource[part] = content ?? null;
+	if (content === undefined) resource.damaged = damaged(resource).message;
+}
+
+/** For a caller that would go on to use the value. */
+export function assertWhole<Found extends Resource>(resource: Found): Found {
+	if (resource.damaged) throw damaged(resource);
+	return resource;
+}
+
+/** One that has been deleted since is left out. */
+export function decodeIncluded(reply: Included, queueName: string): Stored[] {
 	const found: Stored[] = [];
 	reply.ids?.forEach((id, index) => {
 		const record = reply.records[index];
 		if (!record) return;
-		const stored = decodeRecord(id, queueName, record, reply.now);
+		const stored = decodeRecord(id, queueName, record, reply.now, reply.codec);
 		const [value, result] = [reply.values[index], reply.results[index]];
-		if (value) stored.resource.value = decodePayload(value);
-		if (result) stored.resource.result = decodePayload(result);
+		if (value) decodePart(reply.codec, stored.resource, 'value', value);
+		if (result) decodePart(reply.codec, stored.resource, 'result', result);
+		if (reply.lacksKey && stored.resource.damaged) throw keyError(reply.lacksKey);
 		if (reply.reusable) stored.resource.reusable = true;
 		found.push(stored);
 	});
 	return found;
 }
 
-export function decodeRecord(id: string, queue: string, record: string, now: number): Stored {
+/** Changes the free texts in `extra`, other than the list of files. */
+export function mapTexts(extra: Extra, change: (text: string) => string): void {
+	const { progress, review, event } = extra;
+	if (extra.reason) extra.reason = change(extra.reason);
+	if (progress?.text) progress.text = change(progress.text);
+	if (review?.note) review.note = change(review.note);
+	if (review?.comment) review.comment = change(review.comment);
+	if (event?.reason) event.reason = change(event.reason);
+}
+
+export function decodeRecord(
+	id: string,
+	queue: string,
+	record: string,
+	now: number,
+	codec: Codec,
+): Stored {
 	const fields = record.split('\0');
 	const { [AT.status]: status, [AT.taker]: taker, [AT.history]: history } = fields;
 	const { [AT.left]: left, [AT.reference]: reference, [AT.extra]: extraText } = fields;
 	const extra: Extra = extraText === '' ? {} : JSON.parse(extraText);
+	if (extraText !== '') mapTexts(extra, codec.showText);
+	const files = extra.files && codec.decryptText(extra.files);
 	const [createdAt, author] = JSON.parse(fields[AT.origin]) as [number, StoredActor];
 	const lastLine = history.slice(history.lastIndexOf('\n') + 1);
 	const [updatedAt, lastEvent, editor] =
@@ -177,7 +223,7 @@ export function decodeRecord(id: string, queue: string, record: string, now: num
 			? deadline(createdAt, extra.dueBy as number | undefined, now)
 			: null,
 		parentId: extra.parent ?? null,
-		files: extra.files ? (JSON.parse(extra.files) as FileInfo[]) : [],
+		files: files?.startsWith('[') ? (JSON.parse(files) as FileInfo[]) : [],
 		progress: extra.progress ?? null,
 		reason: extra.reason ?? null,
 		failureKind: status === 'failed' ? (extra.failure ?? failureOfFormat1(extra, left)) : null,
@@ -191,6 +237,7 @@ export function decodeRecord(id: string, queue: string, record: string, now: num
 		version: Number(fields[AT.version]),
 		...(extraText === '' ? NO_OPTIONAL : optionalFieldsOf(extra)),
 	};
+	if (extra.files && resource.files.length === 0) resource.damaged = damaged(resource).message;
 	if (extra.shares) resource.sharesReference = true;
 	if (extra.split) resource.children = readChildren(id, extra.split);
 	else if (extra.joined) resource.children = readChildren(extra.parent!, extra.joined);
@@ -198,6 +245,7 @@ export function decodeRecord(id: string, queue: string, record: string, now: num
 	if (extra.supersededBy) resource.supersededBy = extra.supersededBy;
 	return {
 		resource,
+		record,
 		rank,
 		since: fields[AT.since],
 		readLockOwner: extra.read?.owner ?? resource.locks.read?.runId ?? undefined,
@@ -257,7 +305,7 @@ function deadline(createdAt: number, dueBy: number | undefined, now: number): Re
 }
 
 /** Oldest first. */
-export function decodeHistory(record: string): HistoryEntry[] {
+export function decodeHistory(record: string, codec: Codec): HistoryEntry[] {
 	const { [AT.origin]: origin, [AT.history]: history } = record.split('\0');
 	const [createdAt, author] = JSON.parse(origin) as [number, StoredActor];
 	const events: HistoryLine[] = [
@@ -269,5 +317,6 @@ export function decodeHistory(record: string): HistoryEntry[] {
 		event,
 		actor: decodeActor(actor),
 		...details,
+		...(details?.reason && { reason: codec.showText(details.reason) }),
 	}));
 }

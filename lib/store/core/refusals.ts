@@ -10,7 +10,9 @@ import {
 } from '../../model/errors';
 import { formatCount, LIMITS } from '../../model/limits';
 import { explainNotReusable } from '../queues/reusable';
-import type { RefusalFacts } from '../redis/transport';
+import type { KeyLack, RefusalFacts } from '../redis/transport';
+import { keyError } from './key-errors';
+import { Codec } from './payload';
 import { decodeActor, decodeRecord, isoTime } from './records';
 
 /** A script's refusals about one resource: the error's code, what is so with the resource, and the fix. */
@@ -127,6 +129,7 @@ export const onlyForEvents = (consequence: string): QueueError =>
 export function explainRefusal(facts: RefusalFacts, queue = ''): QueueError {
 	const id = String(facts.id).slice(0, 40);
 	if (facts.code === 'resourceNotFound') return resourceNotFound({ id, queue });
+	if (facts.code === 'lacksKey') return keyError(facts.why as KeyLack);
 	if (facts.code === 'runEnded') return runEnded();
 	if (facts.code === 'eventQueue') return onlyForEvents('nothing can be added to it');
 	if (facts.code === 'queueFull')
@@ -173,7 +176,7 @@ export function explainRefusal(facts: RefusalFacts, queue = ''): QueueError {
 }
 
 function describeHolder({ id, record, kind }: RefusalFacts): string {
-	const { locks } = decodeRecord(String(id), '', String(record), 0).resource;
+	const { locks } = decodeRecord(String(id), '', String(record), 0, Codec.plain).resource;
 	const lock = (kind === 'read' ? locks.read : locks.write) ?? locks.read;
 	if (!lock) return 'another run';
 	return describeActor(lock.owner) + (lock.releaseAt ? ` until ${lock.releaseAt}` : '');

@@ -7,8 +7,7 @@ import { queueNameKey } from '../../model/queue';
 import type { ResourceRef } from '../../model/resource';
 import { Consoles } from '../access/consoles';
 import { revealToPeek, type Caller } from '../core/caller';
-import { decodePayload } from '../core/payload';
-import { decodeRecord, encodeActor, type Stored } from '../core/records';
+import { decodePart, decodeRecord, encodeActor, type Stored } from '../core/records';
 import { encodeNewQueue, type Settings } from '../queues/queues';
 import { IDEMPOTENT, Script } from '../redis/scripts';
 import { readResource, readResources } from '../resources/read';
@@ -74,8 +73,9 @@ async function findSubject(store: Store, { resource, event }: Stored): Promise<S
 	const { queue, record, result } = event!;
 	if (!id || !queue) return undefined;
 	if (record) {
-		const then = decodeRecord(id, queue, record, Date.parse(createdAt));
-		Object.assign(then.resource, { value }, result && { result: decodePayload(result) });
+		const then = decodeRecord(id, queue, record, Date.parse(createdAt), store.codec);
+		then.resource.value = value;
+		if (result) decodePart(store.codec, then.resource, 'result', result);
 		return then;
 	}
 	const now = await readResources(store, queue, [id], true).catch((error: unknown) => {

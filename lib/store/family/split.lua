@@ -63,7 +63,7 @@ return Queues.script(function(ctx, request, queue)
 	local queueIds = requireTargets(ctx, request, queue)
 	if not r then
 		local id, earlier = makeParent(ctx, request, queue)
-		r = Records.load(queue, id) or Context.refuse('resourceNotFound', { id = id })
+		r = Locks.requireResource(queue, { id = id })
 		if earlier then
 			ctx:addToReply(r, 'results')
 			return earlier

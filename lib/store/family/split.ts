@@ -6,6 +6,7 @@ import { queueNameKey } from '../../model/queue';
 import type { ResourceRef } from '../../model/resource';
 import { reveal, type Caller } from '../core/caller';
 import { encodePayload } from '../core/payload';
+import { assertWhole } from '../core/records';
 import type { QueueDefinition } from '../queues/catalog';
 import { IDEMPOTENT, Script } from '../redis/scripts';
 import { listOf, type Blob, type CallOptions } from '../redis/transport';
@@ -109,7 +110,8 @@ export function splitResource(
 		if (made) await (await store.catalog.resolveForValues(queueName)).checkValue?.one(made.value);
 		if (made && repeatKey) made.repeatField = queue.id;
 		const readValue = async (): Promise<string> =>
-			made?.value ?? encodePayload((await readResource(store, ref!, true)).resource.value, 'value');
+			made?.value ??
+			encodePayload(assertWhole((await readResource(store, ref!, true)).resource).value, 'value');
 		const ancestors = ref
 			? await readAncestors(store, ref)
 			: [{ id: 'its parent', queue: queue.id, reference: made!.reference ?? '' }];

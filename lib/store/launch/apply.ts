@@ -121,7 +121,8 @@ async function startAndTake(store: Store, request: StartBody): Promise<Resource[
 	const resources: Resource[] = [];
 	let bytes = 0;
 	for (let reply: Reply<{ more?: true }> = first; ;) {
-		resources.push(...readTaken(reply, queueName, run.id).map(({ resource }) => resource));
+		const taken = await readTaken(store, reply, queueName, run.id);
+		resources.push(...taken.map(({ resource }) => resource));
 		bytes += sizeOf(reply.values.map((value) => value ?? ''));
 		if (!reply.result.more || resources.length >= count || bytes > MAX_BATCH_BYTES) break;
 		const after = isWhole ? resources.at(-1)?.id : undefined;

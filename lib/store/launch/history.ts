@@ -82,11 +82,11 @@ async function readPairs(store: Store, request: Page): Promise<Array<[string, st
 }
 
 async function readRuns(store: Store, conditionId: string, page: Page): Promise<EndedRun[]> {
-	return (await readPairs(store, { ...page, id: conditionId })).map(([entry, position]) => ({
-		...(JSON.parse(entry) as EndedRun),
-		conditionId,
-		position: Number(position),
-	}));
+	return (await readPairs(store, { ...page, id: conditionId })).map(([entry, position]) => {
+		const run = JSON.parse(entry) as EndedRun;
+		const reason = run.reason && store.codec.showText(run.reason);
+		return { ...run, reason, conditionId, position: Number(position) };
+	});
 }
 
 /** By condition. It is kept for as long as the history, so past unpublishing. */

@@ -1,6 +1,7 @@
 -- Starts one run for a condition, if the caps still allow it. This is what makes them hold.
 -- In: run, seenStarts, maxParallel, after, rate, take { key, count, filter }, remember.
--- Out: { started, queueName, more }, and what the run has taken.
+-- Out: { started, queueName, more }, and what the run has taken. Refuses: lacksKey.
+local Key = require('encryption/modules/key')
 local LaunchedRuns = require('launch/modules/launched-runs')
 local Outage = require('launch/modules/outage')
 local Queues = require('queues/modules/queues')
@@ -37,6 +38,7 @@ end
 return function(ctx, request)
 	local run, take, launch = request.run, request.take, request.run.launch
 	local rate = request.rate
+	Key.require(ctx)
 	if (rate and Rate.used(ctx, rate) >= rate.count) or not hasRoom(ctx, request) then
 		return { started = false }
 	end

@@ -9,7 +9,14 @@ import { FORMAT } from '../core/layout';
 /** A backup is gzipped JSON lines: a header, the pages, and a last line that counts them. */
 const KIND = 'resource-queue backup';
 
-const headerSchema = z.object({ kind: z.literal(KIND), format: z.number(), takenAt: z.string() });
+const headerSchema = z.object({
+	kind: z.literal(KIND),
+	format: z.number(),
+	takenAt: z.string(),
+	/** The namespace to which its encryption key or its archive ties it. */
+	boundTo: z.string().optional(),
+	archiveId: z.string().optional(),
+});
 export type Header = Omit<z.output<typeof headerSchema>, 'kind'>;
 
 const lineSchema = z.union([
@@ -61,7 +68,7 @@ export async function writeBackupFile(
 }
 
 /** Throws, at the latest after the last page, unless the file is a whole and undamaged backup. */
-export async function* readBackupFile(path: string): AsyncGenerator<KeyPage> {
+export async function* readBackupFile(path: string): AsyncGenerator<KeyPage, Header> {
 	let header: Header | undefined;
 	let [count, whole] = [0, false];
 	try {
@@ -84,7 +91,7 @@ export async function* readBackupFile(path: string): AsyncGenerator<KeyPage> {
 		}
 		whole = false;
 	}
-	if (whole) return;
+	if (whole) return header!;
 	throw invalidInput(
 		`The file ${quote(path)} is cut off or damaged${header ? '' : ', or is not a backup'}`,
 		'Use a whole file, as "resource-queue backup" wrote it.',

@@ -1,5 +1,6 @@
 import { sizeOf } from '../redis/transport';
-import { writeBackupFile, type KeyPage } from './backup-file';
+import { writeBackupFile, type Header, type KeyPage } from './backup-file';
+import { archivedIn, type QueueState } from './expectations';
 import { Freeze, FREEZE_FIELDS, isData } from './freeze';
 import { PageSize } from './page-size';
 import { inspect, type Namespace } from './inspector';
@@ -9,7 +10,10 @@ const MAX_PAGE_ITEMS = 1000;
 
 export interface Contents {
 	queues: number;
+	/** Those in Redis. */
 	resources: number;
+	archived: number;
+	isEncrypted: boolean;
 }
 
 type StreamEntry = [id: Buffer, fields: Buffer[]];
@@ -24,7 +28,11 @@ export async function backUp(namespace: Namespace, path: string): Promise<Conten
 	const [format] = await freeze.call<[Buffer]>('begin');
 	try {
 		const contents = await countContents(namespace);
-		const header = { format: Number(String(format)), takenAt: new Date().toISOString() };
+		const header = {
+			format: Number(String(format)),
+			takenAt: new Date().toISOString(),
+			...(await readTies(namespace)),
+		};
 		await writeBackupFile(path, header, readNamespace(freeze));
 		return contents;
 	} finally {
@@ -32,12 +40,34 @@ export async function backUp(namespace: Namespace, path: string): Promise<Conten
 	}
 }
 
+async function readTies(namespace: Namespace): Promise<Pick<Header, 'boundTo' | 'archiveId'>> {
+	const { catalog, namespace: name } = namespace.keys;
+	const [[key, archive]] = await inspect<[Array<string | null>]>(namespace, [
+		['HMGET', catalog, 'key', 'archive'],
+	]);
+	return { boundTo: (key ?? archive) ? name : undefined, archiveId: archive?.split(' ')[0] };
+}
+
 export async function countContents(namespace: Namespace): Promise<Contents> {
 	const { prefix } = namespace.keys;
-	const [ids] = await inspect<[string[]]>(namespace, [['HKEYS', `${prefix}titles`]]);
+	const [ids, hasKey] = await inspect<[string[], number]>(namespace, [
+		['HKEYS', `${prefix}titles`],
+		['HEXISTS', namespace.keys.catalog, 'key'],
+	]);
 	const lengths = ids.map((id) => ['HLEN', `${prefix}${id}:records`]);
 	const sizes = await inspect<number[]>(namespace, lengths);
-	return { queues: ids.length, resources: sizes.reduce((sum, size) => sum + size, 0) };
+	const states = await inspect<string[]>(
+		namespace,
+		ids.map((id) => ['STATE', id]),
+	);
+	const archived = states.map((state) => archivedIn(JSON.parse(state) as QueueState | null));
+	const sum = (counts: number[]): number => counts.reduce((total, count) => total + count, 0);
+	return {
+		queues: ids.length,
+		resources: sum(sizes),
+		archived: sum(archived),
+		isEncrypted: hasKey === 1,
+	};
 }
 
 async function* readNamespace(freeze: Freeze): AsyncGenerator<KeyPage> {

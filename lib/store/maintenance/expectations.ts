@@ -20,6 +20,8 @@ export interface QueueState {
 	timerAt?: number;
 	retentionMs?: number;
 	sweepAfter?: string;
+	archive?: { completed: number; failed: number; step: number };
+	createdAt: number;
 	tagged?: boolean;
 	groups?: { parallel: number; fair?: boolean; rate?: { count: number } };
 	rotates?: boolean;
@@ -77,6 +79,9 @@ export interface Entry {
 }
 
 export const TIMERS = ['retrying', 'deferred', 'expiring'];
+
+export const archivedIn = (state: QueueState | null): number =>
+	state?.archive ? state.archive.completed + state.archive.failed : 0;
 
 export const queueIdOf = (id: string): string => id.split('-')[0];
 
@@ -179,7 +184,8 @@ export function entriesOf(record: RawRecord, state: QueueState): Entry[] {
 		}
 	}
 	if (!record.open) {
-		if (state.retentionMs) sorted('finished', record.since, id, state.sweepAfter !== undefined);
+		if (state.retentionMs ?? state.archive)
+			sorted('finished', record.since, id, state.sweepAfter !== undefined);
 		return entries;
 	}
 

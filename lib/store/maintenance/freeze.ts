@@ -17,7 +17,7 @@ export const FREEZE_FIELDS = ['hold', 'holder', 'holdStep', 'restoredBy'];
 
 /** Receipts, sign-ins, consoles' addresses and what is known of this server are not data, and no backup has them. */
 export const isData = (name: string): boolean =>
-	!/^(receipt|session|wrong|trusted|consoles|replicated)(:|$)/.test(name);
+	!/^(receipt|session|wrong|trusted|consoles|jobErrors|replicated)(:|$)/.test(name);
 
 export const notEmpty = (): QueueError =>
 	new QueueError(

@@ -1,11 +1,14 @@
+import { invalidInput, QueueError, quote } from '../../model/errors';
+import { reconcile } from '../archive/reconcile';
 import { migrate } from '../core/migrate';
 import { findEviction } from '../redis/server';
 import { sizeOf } from '../redis/transport';
 import type { Store } from '../store';
 import { countContents, type Contents } from './backup';
-import { readBackupFile, type KeyPage } from './backup-file';
+import { readBackupFile, type Header, type KeyPage } from './backup-file';
 import { Freeze, isData, notEmpty, type Word } from './freeze';
 import { inspect } from './inspector';
+import { checkArchive } from './storage';
 
 const STEP_WORDS = 4000;
 const STEP_BYTES = 1 << 20;
@@ -31,7 +34,9 @@ export async function restore(
 ): Promise<Contents> {
 	const { admission, connection, keys } = namespace;
 	const check = readBackupFile(path);
-	while (!(await check.next()).done);
+	let checked = await check.next();
+	while (!checked.done) checked = await check.next();
+	const formerSource = await checkTies(namespace, checked.value);
 	const eviction = findEviction((await admission.read()).facts);
 	if (eviction) throw eviction;
 
@@ -68,9 +73,39 @@ export async function restore(
 	let cursor = '0';
 	do cursor = String(await freeze.call('revoke', [cursor]));
 	while (cursor !== '0');
+	if (namespace.archive.isSet) {
+		await migrate(namespace.transport, false, true);
+		await reconcile(namespace, { restores: true, formerSource });
+	}
 	const contents = await countContents(namespace);
 	await freeze.call('finish');
 	return contents;
+}
+
+/** Returns the source under which the data that is about to be replaced has used the archive. */
+async function checkTies(
+	store: Store,
+	{ boundTo, archiveId }: Header,
+): Promise<string | undefined> {
+	if (boundTo !== undefined && boundTo !== store.keys.namespace) {
+		throw invalidInput(
+			`The backup is tied to the namespace ${quote(boundTo)} by its encryption key or its archive`,
+			'Restore it under that name, if need be in another Redis or database.',
+		);
+	}
+	const [attached] = await inspect<[string | null]>(store, [
+		['HGET', store.keys.catalog, 'archive'],
+	]);
+	const [ownId, source] = attached?.split(' ') ?? [];
+	if (store.archive.isSet) await checkArchive(store, archiveId ?? ownId);
+	else if (archiveId ?? ownId) {
+		throw new QueueError(
+			'archiveNotSet',
+			'The namespace has an archive, and a restore without that would hide or double what is in it',
+			'Set RESOURCE_QUEUE_ARCHIVE_URL.',
+		);
+	}
+	return source;
 }
 
 function* commandsOf({ key, type, expiresAt, items }: KeyPage): Generator<Word[]> {

@@ -18,6 +18,7 @@ const NOT_INDEXES = [
 	'failures',
 	'reasons',
 	'inbox',
+	'shadowed',
 	'parents',
 	'starts',
 	'rateEnds',
@@ -97,6 +98,8 @@ export async function verifyIndex(
 			// A run keeps the IDs from a deleted queue until it ends.
 			const state = states.get(kind === 'set' ? queueIdOf(id) : owner);
 			if (isAbsent(present) || !state) return;
+			// What blocks a reference stays; see verify-archive.ts.
+			if (text === null && state.archive && (name === 'references' || name === 'shared')) return;
 			if (text === null) return findings.problem(`${key} lists ${id}, which does not exist`);
 			const record = readRecord(id, text);
 			const belongs = (entry: Entry): boolean => entry.key === key && entry.member === member;

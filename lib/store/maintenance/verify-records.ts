@@ -99,8 +99,15 @@ function isInHands(id: string, text: string | null): boolean {
 }
 
 /** The settings that decide which indexes a record belongs to. */
-const shapeOf = ({ views, retentionMs, sweepAfter, rotates, groups }: QueueState): string =>
-	JSON.stringify([views, retentionMs, sweepAfter, rotates, groups]);
+const shapeOf = ({
+	views,
+	retentionMs,
+	sweepAfter,
+	rotates,
+	groups,
+	archive,
+}: QueueState): string =>
+	JSON.stringify([views, retentionMs, Boolean(archive), sweepAfter, rotates, groups]);
 
 /** The records are read again in the same step as the indexes. Those that changed are returned. */
 async function verifyPage(
@@ -168,7 +175,7 @@ function probesOf(prefix: string, record: RawRecord, entries: Entry[]): Probe[] 
 		const exists = ['HEXISTS', `${prefix}runs`, run];
 		probes.push([exists, (found) => found === 1, `is tied to the run ${run}, which is gone`]);
 	}
-	if (record.files) {
+	if (record.files?.startsWith('[')) {
 		const files = JSON.parse(record.files) as Array<{ size: number }>;
 		const bytes = files.reduce((sum, file) => sum + file.size, 0);
 		probes.push([['HSTRLEN', own('files'), id], (n) => n === bytes, 'has files of the wrong size']);

@@ -12,6 +12,7 @@ const FIND_QUEUE = new Script<{ key?: string }, Found>('queues/find-queue', IDEM
 /** What a client must know of a queue before it can send a request. */
 export interface QueueDefinition {
 	id: string;
+	createdAt: number;
 	/** Changes with the settings. A script refuses a request that was made for an older one. */
 	revision: string;
 	name: string;
@@ -20,7 +21,7 @@ export interface QueueDefinition {
 }
 
 interface Found {
-	queue?: { id: string; revision: string; reusable?: true; about: string };
+	queue?: { id: string; createdAt: number; revision: string; reusable?: true; about: string };
 	/** Of all queues, when the name is unknown. */
 	names?: string[];
 }
@@ -85,10 +86,10 @@ export class Catalog {
 		}
 		const { result } = await this.find(name);
 		if (!result.queue) throw missingQueue(name, listOf(result.names));
-		const { id, revision, reusable } = result.queue;
+		const { id, createdAt, revision, reusable } = result.queue;
 		const about = JSON.parse(result.queue.about) as About;
 		const checkValue = about.schema ? new ValueCheck(about.schema, about.name) : undefined;
-		return { id, revision, name: about.name, reusable, checkValue };
+		return { id, createdAt, revision, name: about.name, reusable, checkValue };
 	}
 }
 

@@ -6,5 +6,6 @@ return function(ctx, request)
 	if not queue then
 		return { names = redis.call('HVALS', ctx.keys.titles) }
 	end
-	return { queue = { id = queue.id, revision = queue.state.revision, reusable = queue.state.reusable, about = redis.call('HGET', ctx.keys.about, queue.id) } }
+	local state, about = queue.state, redis.call('HGET', ctx.keys.about, queue.id)
+	return { queue = { id = queue.id, createdAt = state.createdAt, revision = state.revision, reusable = state.reusable, about = about } }
 end

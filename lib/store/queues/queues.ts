@@ -19,7 +19,7 @@ import { onlyForEvents } from '../core/refusals';
 import { processDue } from '../maintenance/process-due';
 import { IDEMPOTENT, Script } from '../redis/scripts';
 import { deleteResource } from '../resources/bulk';
-import { readResources } from '../resources/read';
+import { readFromRedis } from '../resources/read';
 import type { Store } from '../store';
 import type { About } from './catalog';
 import { explainNotReusable } from './reusable';
@@ -38,6 +38,7 @@ interface Description {
 	maxAttempts?: number;
 	retryDelayMs: number;
 	retentionMs?: number;
+	archiveAfterMs?: number;
 	paused?: boolean;
 	pausedUntil?: number;
 	groups?: Partial<GroupSettings>;
@@ -55,6 +56,7 @@ const DEFAULT_SETTINGS: QueueSettings = {
 	maxAttempts: DEFAULTS.maxAttempts,
 	retryDelayMs: DEFAULTS.retryDelayMs,
 	retentionMs: null,
+	archiveAfterMs: DEFAULTS.archiveAfterMs,
 	failedQueue: null,
 	schema: null,
 	paused: false,
@@ -72,6 +74,7 @@ function readDescription(stored: Description): QueueInfo {
 		maxAttempts: stored.maxAttempts ?? null,
 		retryDelayMs: stored.retryDelayMs,
 		retentionMs: stored.retentionMs ?? null,
+		archiveAfterMs: stored.archiveAfterMs ?? DEFAULTS.archiveAfterMs,
 		paused: stored.paused ?? false,
 		groups: { ...DEFAULT_SETTINGS.groups, ...stored.groups },
 		reusable: stored.reusable ?? false,
@@ -131,6 +134,7 @@ export type Settings = Record<'name' | 'key' | 'about' | 'changes' | 'nextRevisi
 function encodeSettings(name: string, settings: QueueSettings, before: QueueSettings): Settings {
 	const { description, schema, failedQueue, maxAttempts, retryDelayMs, retentionMs, paused } =
 		settings;
+	const { archiveAfterMs } = settings;
 	const { parallel, fair, rate } = settings.groups;
 	const changed = (Object.keys(DEFAULT_SETTINGS) as Array<keyof QueueSettings>)
 		.filter((key) => JSON.stringify(settings[key]) !== JSON.stringify(before[key]))
@@ -145,6 +149,7 @@ function encodeSettings(name: string, settings: QueueSettings, before: QueueSett
 			maxAttempts: maxAttempts ?? undefined,
 			retryDelayMs,
 			retentionMs: retentionMs ?? undefined,
+			archiveAfterMs: archiveAfterMs === DEFAULTS.archiveAfterMs ? undefined : archiveAfterMs,
 			failedQueue: failedQueue ? queueNameKey(failedQueue) : undefined,
 			paused: paused || undefined,
 			// Every call reads a queue's state, so the usual is left out of it.
@@ -222,7 +227,7 @@ async function handOverOwedCopies(store: Store, { actor }: Caller, queue: string
 	if (owed.length === 0) return;
 	const own = `${(await describeQueue(store, queue)).id}-`;
 	const ids = owed.filter((id) => id.startsWith(own));
-	const finished = (await readResources(store, queue, ids, false)).filter(
+	const finished = (await readFromRedis(store, queue, ids, false)).found.filter(
 		({ resource }) => !isOpen(resource.status),
 	);
 	await Promise.all(

@@ -10,7 +10,7 @@ interface Tally {
 
 /** A tally that began before the period is left out, so no count is ever too high. */
 export async function readReasons(
-	{ keys, connection }: Store,
+	{ keys, connection, codec }: Store,
 	queueId: string,
 	firstMinute: number,
 	lastMinute: number,
@@ -29,8 +29,10 @@ export async function readReasons(
 	);
 
 	const sums = new Map<string, number>();
-	const add = (reason: string, count: number): unknown =>
+	const add = (stored: string, count: number): void => {
+		const reason = codec.showText(stored);
 		sums.set(reason, (sums.get(reason) ?? 0) + count);
+	};
 	let otherFailures = 0;
 	for (const { total, counts } of tallies.map((text) => JSON.parse(text) as Tally)) {
 		otherFailures += Object.values(counts).reduce((left, count) => left - count, total);

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Keys } from '../core/keys';
+import type { Codec } from '../core/payload';
 import { newerFormat, unfinishedRestore } from '../core/refusals';
 import type { Addition, Admission } from './admission';
 import type { Connection } from './connection';
@@ -15,6 +16,8 @@ export type Blob = string | Buffer;
 export interface CallOptions {
 	/** Values, results and files. The request names them by position, from 1. */
 	blobs?: Blob[];
+	/** The blobs come from storage, and are not to be encrypted again. */
+	asStored?: boolean;
 	/** About how many resources it touches. Bounds what is merged into one script run. */
 	weight?: number;
 	/** Wait for as long as Redis is away. */
@@ -31,6 +34,9 @@ export interface RefusalFacts {
 	[fact: string]: unknown;
 }
 
+/** Why this host cannot use the namespace; see encryption/modules/key.lua. */
+export type KeyLack = 'missing' | 'wrong' | 'previousMissing' | 'stillChanging';
+
 export interface Reply<Result> {
 	result: Result;
 	refusal?: RefusalFacts;
@@ -41,6 +47,8 @@ export interface Reply<Result> {
 	records: Array<string | null>;
 	values: Array<string | null>;
 	results: Array<string | null>;
+	codec: Codec;
+	lacksKey?: KeyLack;
 	/** Redis's clock. */
 	now: number;
 	/** Expired leases were given this much longer, because Redis may just have come back. */
@@ -65,7 +73,13 @@ interface Batch {
 type Strings = Array<string | null>;
 type Answer = [body: string, records?: Strings, values?: Strings, results?: Strings];
 type Envelope =
-	| [state: 'ok', now: number, copies: '' | 'waiting' | 'new', ...Answer[]]
+	| [
+			state: 'ok',
+			now: number,
+			copies: '' | 'waiting' | 'new',
+			key: '' | 'rewriting' | KeyLack,
+			...Answer[],
+	  ]
 	| [state: 'due', queueIds: string[]]
 	| [state: 'frozen', until: string]
 	| [state: 'older']
@@ -78,6 +92,8 @@ export interface Chores {
 	processDue(queueIds: string[], patient: boolean): Promise<number>;
 	/** Makes the copies that failed queues are owed. `areNew` if this call gave rise to some. */
 	copyFailed(areNew: boolean): Promise<void> | undefined;
+	/** What is stored has yet to be rewritten under this host's key. */
+	rewrite(): void;
 }
 
 const EXPIRE = new Script<{ names: string[]; inMs: number }>('redis/expire', IDEMPOTENT);
@@ -100,6 +116,7 @@ export class Transport {
 		private readonly connection: Connection,
 		private readonly keys: Keys,
 		private readonly admission: Admission,
+		private readonly codec: Codec,
 		private readonly chores: Chores,
 	) {}
 
@@ -109,13 +126,21 @@ export class Transport {
 		request: NoInfer<Request>,
 		options: CallOptions = {},
 	): Promise<Reply<Result>> {
-		const { blobs = [], patient = false, alone = false, adds } = options;
+		const { codec } = this;
+		const { blobs: plain = [], asStored, patient = false, alone = false, adds } = options;
+		const blobs = asStored || !codec.keyId ? plain : plain.map((blob) => codec.encrypt(blob));
 		const script = adds ? given.refusedWhenFull : given;
 		let weight = options.weight ?? 1;
 		for (const blob of blobs) weight += blob.length / BYTES_PER_WEIGHT;
 
 		return new Promise((resolve, reject) => {
-			const call = { request: encodeRequest(request), blobs, weight, resolve, reject };
+			const call = {
+				request: wellFormed(codec.stringify(request)),
+				blobs,
+				weight,
+				resolve,
+				reject,
+			};
 			if (alone) return void this.dispatch({ script, patient, adds, calls: [call] });
 
 			const open = this.gathering.get(script);
@@ -160,7 +185,14 @@ export class Transport {
 		const { script, calls, patient } = batch;
 		// Each request goes with the number of its blobs.
 		const requests = `[${calls.map((call) => `${call.request},${call.blobs.length}`).join()}]`;
-		const args: Blob[] = [this.keys.catalog, receipt, String(++this.sequence), '', requests];
+		const args: Blob[] = [
+			this.keys.catalog,
+			receipt,
+			String(++this.sequence),
+			'',
+			requests,
+			this.codec.keyIds,
+		];
 		for (const call of calls) for (const blob of call.blobs) args.push(blob);
 
 		let graceMs = 0;
@@ -181,8 +213,10 @@ export class Transport {
 				return sleep(FROZEN_RETRY_MS);
 			},
 		);
-		const [, now, copies, ...answers] = envelope as Extract<Envelope, { 0: 'ok' }>;
+		const [, now, copies, key, ...answers] = envelope as Extract<Envelope, { 0: 'ok' }>;
 		if (copies) await this.chores.copyFailed(copies === 'new');
+		if (key === 'rewriting') this.chores.rewrite();
+		const lacksKey = key === '' || key === 'rewriting' ? undefined : key;
 		answers.forEach(([body, records = [], values = [], results = []], index) => {
 			const { result, refusal, ids, reusable, error } = JSON.parse(body) as Reply<never> & {
 				error?: string;
@@ -196,6 +230,8 @@ export class Transport {
 					records,
 					values,
 					results,
+					codec: this.codec,
+					lacksKey,
 					now,
 					graceMs,
 				});
@@ -232,8 +268,7 @@ function pageOf(calls: Call[], start: number): Call[] {
 }
 
 /** JSON escapes half of a surrogate pair, and Lua would refuse the whole call for it. */
-function encodeRequest(request: unknown): string {
-	const json = JSON.stringify(request);
+function wellFormed(json: string): string {
 	if (!json.includes('\\ud')) return json;
 	return json.replace(/\\\\|\\ud[89a-f]../g, (escape) => (escape === '\\\\' ? escape : '\ufffd'));
 }

@@ -43,11 +43,7 @@ return Queues.script(function(ctx, request, queue)
 			done[#done + 1] = outcomes[position] == 'done' and r.id or nil
 		end
 	end
-	if #done > 0 and request.action == 'clear' then
-		Audit.add(ctx, request.actor, 'queue.clear', redis.call('HGET', ctx.keys.titles, queue.id), cjson.encode({ count = #done }))
-	elseif #done > 0 then
-		Audit.addForResources(ctx, request, queue, 'resources.' .. request.action, { ids = done })
-	end
+	Audit.addForBulk(ctx, request, queue, done)
 	Override.endEmptiedRuns(ctx)
 	return outcomes
 end)

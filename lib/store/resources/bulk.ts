@@ -5,18 +5,22 @@ import { isRecord } from '../../model/json';
 import { matcherOf, pathsMetByAbsence } from '../../model/matching';
 import type { BulkProgress } from '../../model/operations';
 import { STATUSES, type ResourceRef } from '../../model/resource';
+import type { Archived } from '../archive/archive';
+import { bringBack, deleteArchived } from '../archive/change';
 import { isHiddenFrom, revealToPeek, type Caller, type OnResource } from '../core/caller';
 import { versioned, type Stored, type Versioned } from '../core/records';
+import { explainRefusal } from '../core/refusals';
 import { Script } from '../redis/scripts';
 import type { Wait } from '../redis/signals';
 import { listOf } from '../redis/transport';
 import { countUnjudged, scan } from '../search/scan';
 import type { Store } from '../store';
-import { readResources } from './read';
+import { readFromRedis, readResources } from './read';
 
-const DELETE = new Script<OnResource & { version?: number }, { deleted: boolean }>(
-	'resources/delete',
-);
+const DELETE = new Script<
+	OnResource & { version?: number },
+	{ deleted: boolean; archived?: Archived }
+>('resources/delete');
 const BULK = new Script<
 	Caller & { action: BulkAction; clearNotBefore?: boolean; items: Versioned[] },
 	string[]
@@ -41,7 +45,16 @@ export async function deleteResource(
 ): Promise<boolean> {
 	const body = { ...caller, id: ref.id, version };
 	const lock = { ...wait, id: ref.id };
-	return (await store.callQueue(DELETE, ref.queue, body, { weight: 3, lock })).result.deleted;
+	for (;;) {
+		const { result } = await store.callQueue(DELETE, ref.queue, body, { weight: 3, lock });
+		if (result.deleted || !result.archived) return result.deleted;
+		const [stored] = await readResources(store, ref.queue, [ref.id], false);
+		if (!stored) return false;
+		if (stored.resource.version !== (version ?? stored.resource.version))
+			throw explainRefusal({ code: 'conflict', id: ref.id }, stored.resource.queue);
+		if ((await deleteArchived(store, caller, ref.queue, 'delete', [versioned(stored)])).size > 0)
+			return true;
+	}
 }
 
 /** With a misspelt field, "does not equal" and "is empty" would match the whole queue. */
@@ -53,7 +66,7 @@ async function assertFieldsExist(
 ): Promise<void> {
 	let missing = pathsMetByAbsence(where).map((path) => ({ path, read: valueFieldReader(path) }));
 	if (missing.length === 0) return;
-	const everything = { match: 'all' as const, conditions: [] };
+	const everything = { ...where, conditions: [] };
 	const search = {
 		queue,
 		where: everything,
@@ -66,7 +79,7 @@ async function assertFieldsExist(
 	for await (const { found } of scan(store, caller, search)) {
 		const values = found
 			.map((stored) => revealToPeek(caller, stored))
-			.filter(({ valueHidden }) => !valueHidden)
+			.filter(({ valueHidden, damaged }) => !valueHidden && !damaged)
 			.map(({ value }) => value);
 		missing = missing.filter(({ read }) => values.every((value) => read(value) === undefined));
 		if (missing.length === 0) return;
@@ -98,9 +111,10 @@ export async function applyToMatches(
 	const matcher = matcherOf(where);
 	const visible = (stored: Stored): boolean => action === 'clear' || !isHiddenFrom(caller, stored);
 	const stillMatching = async (ids: string[]): Promise<Stored[]> =>
-		(await readResources(store, queue, ids, needsValues)).filter(
-			(stored) => visible(stored) && matcher(revealToPeek(caller, stored)) === true,
-		);
+		(where.withoutArchive
+			? (await readFromRedis(store, queue, ids, needsValues)).found
+			: await readResources(store, queue, ids, needsValues)
+		).filter((stored) => visible(stored) && matcher(revealToPeek(caller, stored)) === true);
 
 	/** Resolves to the IDs that must be judged again. */
 	const deleteOnceUnlocked = async ({ resource }: Stored): Promise<string[]> => {
@@ -115,11 +129,33 @@ export async function applyToMatches(
 		return [];
 	};
 
+	/** Resolves to those that are now for Redis to deal with. */
+	const seeToArchived = async (all: Stored[]): Promise<Stored[]> => {
+		const archived = all.filter(({ resource }) => resource.archived).map(versioned);
+		if (archived.length === 0) return all;
+		if (action === 'release') {
+			progress.needless += archived.length;
+			return all.filter(({ resource }) => !resource.archived);
+		}
+		if (action === 'requeue') {
+			await bringBack(
+				store,
+				queue,
+				archived.map(({ id }) => id),
+			);
+			return all;
+		}
+		const deleted = await deleteArchived(store, caller, queue, action, archived);
+		progress.done += deleted.size;
+		return all.filter(({ resource }) => !deleted.has(resource.id));
+	};
+
 	const after = options.after === undefined ? undefined : Number(options.after);
 	const search = { queue, where, statuses: STATUSES, after, signal, expected: 250 };
 	for await (const page of scan(store, caller, search)) {
 		let pending = page.found.filter(visible);
 		while (pending.length > 0) {
+			pending = await seeToArchived(pending);
 			const items = pending.map(versioned);
 			const { result } = await store.callQueue(
 				BULK,
@@ -131,10 +167,10 @@ export async function applyToMatches(
 			const waits: Array<Promise<string[]>> = [];
 			listOf(result).forEach((outcome, index) => {
 				if (outcome === 'done' || outcome === 'needless') progress[outcome]++;
-				else if (outcome === 'again') again.push(items[index].id);
+				else if (outcome === 'again' || outcome === 'gone') again.push(items[index].id);
 				else if (outcome === 'locked' && action === 'delete')
 					waits.push(deleteOnceUnlocked(pending[index]));
-				else if (outcome !== 'gone') progress.skipped++;
+				else progress.skipped++;
 			});
 			pending = await stillMatching([...again, ...(await Promise.all(waits)).flat()]);
 		}

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { z } from 'zod';
 import { hasCode, invalidInput } from '../../model/errors';
@@ -7,6 +8,7 @@ import { parse } from '../../model/parse';
 import type { Resource, ResourceRef } from '../../model/resource';
 import { reveal, type Caller, type OnResource } from '../core/caller';
 import { encodePayload } from '../core/payload';
+import { assertWhole } from '../core/records';
 import { dataIfLarge } from '../redis/admission';
 import { Script } from '../redis/scripts';
 import type { CallOptions } from '../redis/transport';
@@ -42,13 +44,13 @@ export async function modifyResource(
 	// Values are opaque to Lua, so a merge is worked out here and saved only if nothing has changed.
 	const prepare = async (): Promise<{ body: OnResource & Changes } & CallOptions> => {
 		const base = merging || retagging ? (await readResource(store, ref, merging)).resource : null;
-		const value = merging ? merged(base?.value, changes.value) : changes.value;
+		const value = merging ? merged(assertWhole(base!).value, changes.value) : changes.value;
 		const kept = [...(changes.tags ?? base?.tags ?? []), ...addTags].filter(
 			(tag) => !removeTags.includes(tag),
 		);
 		const tags = retagging ? parse(modifySchema, { tags: kept }).tags : changes.tags;
 		const body = { ...caller, id: ref.id, version: base?.version, priority, tags, locks };
-		return withValue(store, ref.queue, { ...body, reviewsAhead: changes.reviewsAhead }, value);
+		return withValue(store, ref, { ...body, reviewsAhead: changes.reviewsAhead }, value);
 	};
 	for (let pauseMs = 4; ; pauseMs = Math.min(pauseMs * 2, MAX_CONFLICT_PAUSE_MS)) {
 		try {
@@ -71,15 +73,29 @@ function merged(stored: unknown, patch: unknown): unknown {
 
 export async function withValue<Body>(
 	store: Store,
-	queue: string,
+	ref: ResourceRef,
 	body: Body,
 	value: unknown,
 ): Promise<{ body: Body } & CallOptions> {
 	if (value === undefined) return { body, weight: 5 };
-	const { checkValue } = await store.catalog.resolveForValues(queue);
+	const { checkValue } = await store.catalog.resolveForValues(ref.queue);
 	const encoded = encodePayload(value, 'value');
 	await checkValue?.one(encoded);
-	return { body: { ...body, value: 1 }, blobs: [encoded], weight: 5, adds: dataIfLarge(encoded) };
+	const sameAs = store.codec.keyId && (await digestIfStored(store, ref, encoded));
+	const adds = dataIfLarge(encoded);
+	return { body: { ...body, value: 1, sameAs }, blobs: [encoded], weight: 5, adds };
+}
+
+/** See `isNewValue` in modules/fields.lua. */
+async function digestIfStored(
+	store: Store,
+	ref: ResourceRef,
+	json: string,
+): Promise<string | undefined> {
+	const key = store.keys.ofQueue(ref.id.split('-')[0], 'values');
+	const stored = await store.connection.send((redis) => redis.hget(key, ref.id));
+	if (!stored || store.codec.decrypt(stored) !== json) return undefined;
+	return createHash('sha1').update(stored).digest('hex');
 }
 
 /** A change that no lock restricts. */
@@ -91,9 +107,7 @@ export async function editResource(
 ): Promise<Resource> {
 	const { value, expectedVersion, ...changes } = edit;
 	const body = { ...caller, ...changes, id: ref.id, version: expectedVersion };
-	const reply = await store.callQueue(EDIT, ref.queue, () =>
-		withValue(store, ref.queue, body, value),
-	);
+	const reply = await store.callQueue(EDIT, ref.queue, () => withValue(store, ref, body, value));
 	return decodeOnly(reply, ref).resource;
 }
 

@@ -15,6 +15,8 @@ import { decodeOnly } from './read';
 export interface Closing {
 	as: 'completed' | 'failed' | 'retry' | 'postponed' | 'givenBack';
 	reason?: string;
+	/** Of a failure for good. The default is a business failure. */
+	kind?: 'system';
 	notBefore?: number;
 	delayMs?: number;
 	holdBack?: 'group' | 'queue';

@@ -1,5 +1,5 @@
 -- Deletes one resource of any status.
--- In: id, version. Out: { deleted }. Refuses: runEnded, revoked, locked, conflict.
+-- In: id, version. Out: { deleted, archived }. Refuses: runEnded, revoked, locked, conflict.
 local Audit = require('access/modules/audit')
 local Fields = require('resources/modules/fields')
 local Locks = require('resources/modules/locks')
@@ -8,12 +8,13 @@ local Queues = require('queues/modules/queues')
 local Records = require('core/modules/records')
 local Remove = require('resources/modules/remove')
 local Runs = require('runs/modules/runs')
+local Schedule = require('archive/modules/schedule')
 
 return Queues.script(function(ctx, request, queue)
 	local run = Runs.calling(ctx, request)
 	local r = Records.load(queue, request.id)
 	if not r then
-		return { deleted = false }
+		return { deleted = false, archived = Schedule.archivedIn(queue) }
 	end
 	Locks.requireNotRevoked(r, request)
 	local kind = Remove.lockAgainstDelete(r, request, request.person)

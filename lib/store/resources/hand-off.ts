@@ -11,7 +11,7 @@ import { readAdded, type Added } from './create';
 import { bytesOf, PAGE_WEIGHT, paginate } from './pages';
 import { packPrepared, prepareResource, type Items, type Prepared } from './prepare';
 
-const STAGE = new Script<{ id: string; page: number; items: string; blobs: number }>(
+const STAGE = new Script<{ run?: string; id: string; page: number; items: string; blobs: number }>(
 	'resources/stage',
 	IDEMPOTENT,
 );
@@ -85,7 +85,8 @@ export class HandOff {
 			resources.map(({ reference }) => reference),
 		]);
 		const content = all.flatMap(({ value, files }) => (files ? [value, files] : value));
-		const key = [digestOf([JSON.stringify(names) as Blob].concat(content))];
+		const digest = digestOf([JSON.stringify(names) as Blob].concat(content));
+		const key = [this.store.codec.disguise(digest).slice(0, digest.length)];
 		if (this.scope) key.push(digestOf([this.scope]));
 
 		const weight = pages.reduce((sum, page) => sum + page.weight + QUEUE_WEIGHT, 0);
@@ -124,8 +125,8 @@ export class HandOff {
 
 	private async stage({ prepared, weight }: Page, page: number): Promise<void> {
 		const blobs: Blob[] = [];
-		const items = JSON.stringify(packPrepared(prepared, blobs));
-		const body = { id: this.id, page, items, blobs: blobs.length };
+		const items = this.store.codec.stringify(packPrepared(prepared, blobs));
+		const body = { run: this.caller.run, id: this.id, page, items, blobs: blobs.length };
 		const options = { blobs, weight, patient: true, alone: true, adds: 'handOff' } as const;
 		this.hasStaged = true;
 		await this.store.call(STAGE, body, options);

@@ -1,7 +1,8 @@
 -- Turns a BullMQ job into a resource, once however often the job is delivered.
--- In: job, keepMs, items (one). Out: what items.lua returns. Refuses: queueFull.
+-- In: job, keepMs, items (one). Out: what items.lua returns. Refuses: lacksKey, queueFull.
 local Expiry = require('core/modules/expiry')
 local Items = require('resources/modules/items')
+local Key = require('encryption/modules/key')
 local Queues = require('queues/modules/queues')
 
 return Queues.script(function(ctx, request, queue)
@@ -10,6 +11,7 @@ return Queues.script(function(ctx, request, queue)
 	if earlierResult then
 		return cjson.decode(earlierResult)
 	end
+	Key.require(ctx)
 	Items.requireRoom(queue, 1)
 	local added = Items.add(ctx, queue, request.items, request)
 	redis.call('SET', key, cjson.encode(added))

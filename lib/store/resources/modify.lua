@@ -23,7 +23,7 @@ return onOneResource('values', function(ctx, request, r, run)
 	end
 	Records.change(ctx, r, 'modified', request.actor, { fields = Fields.changed(request), reason = reason })
 	if request.value then
-		Approvals.voidAhead(ctx, r, run, request.value)
+		Approvals.voidAhead(ctx, r, run, request)
 	end
 	Locks.touch(r, request.run)
 	Fields.set(ctx, r, request)

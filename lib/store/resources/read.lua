@@ -1,7 +1,8 @@
 -- Replies with resources by ID, and changes nothing.
--- In: ids, withValues. Out: { read }, how many of the IDs it got to.
+-- In: ids, withValues. Out: { read, archived }: how many of the IDs it got to, and the archive's counts.
 local Queues = require('queues/modules/queues')
 local Records = require('core/modules/records')
+local Schedule = require('archive/modules/schedule')
 
 return Queues.script(function(ctx, request, queue)
 	local read = 0
@@ -11,5 +12,5 @@ return Queues.script(function(ctx, request, queue)
 			ctx:addToReply(r, request.withValues and 'results' or nil)
 		end
 	end
-	return { read = read }
+	return { read = read, archived = Schedule.archivedIn(queue) }
 end)

@@ -1,4 +1,4 @@
-import { QueueError, resourceNotFound } from '../../model/errors';
+import { damaged, QueueError, resourceNotFound } from '../../model/errors';
 import {
 	isOpen,
 	type HistoryEntry,
@@ -7,18 +7,21 @@ import {
 	type ResourceFile,
 	type ResourceRef,
 } from '../../model/resource';
+import type { Archived } from '../archive/archive';
+import { readArchived, readArchivedFiles } from '../archive/read';
 import { reveal, revealToPeek, type Caller, type OnResource } from '../core/caller';
 import { topics } from '../core/keys';
+import { readStoredFiles } from '../core/parts';
 import { decodeFiles } from '../core/payload';
-import { decodeHistory, decodeIncluded, type Stored } from '../core/records';
+import { assertWhole, decodeHistory, decodeIncluded, type Stored } from '../core/records';
 import { IDEMPOTENT, Script } from '../redis/scripts';
 import { Again, type Wait } from '../redis/signals';
 import type { QueueReply, Store } from '../store';
 
-const READ = new Script<{ ids: string[]; withValues?: boolean }, { read: number }>(
-	'resources/read',
-	IDEMPOTENT,
-);
+const READ = new Script<
+	{ ids: string[]; withValues?: boolean },
+	{ read: number; archived?: Archived }
+>('resources/read', IDEMPOTENT);
 const GET_BY_ID = new Script<OnResource & { locks: LockChanges }>('resources/get-by-id');
 const AWAIT_RESULT = new Script<{ id: string }, { recheckAt?: number }>(
 	'resources/await-result',
@@ -26,12 +29,32 @@ const AWAIT_RESULT = new Script<{ id: string }, { recheckAt?: number }>(
 );
 
 const IDS_PER_CALL = 200;
+const MAX_READINGS = 3;
 
 /** The one resource in a script's reply. */
 export function decodeOnly(reply: QueueReply<unknown>, ref: ResourceRef): Stored {
 	const [stored] = decodeIncluded(reply, reply.queue.name);
 	if (!stored) throw resourceNotFound(ref);
 	return stored;
+}
+
+/** `archived` is whether those that are missing may be in the archive. */
+export async function readFromRedis(
+	store: Store,
+	queueName: string,
+	ids: string[],
+	withValues: boolean,
+): Promise<{ found: Stored[]; archived: boolean }> {
+	const found: Stored[] = [];
+	let archived = false;
+	for (let start = 0; start < ids.length;) {
+		const body = { ids: ids.slice(start, start + IDS_PER_CALL), withValues };
+		const reply = await store.callQueue(READ, queueName, body, { weight: body.ids.length });
+		found.push(...decodeIncluded(reply, reply.queue.name));
+		archived ||= reply.result.archived !== undefined;
+		start += reply.result.read;
+	}
+	return { found, archived };
 }
 
 /** Reads without changing anything, in the order given. Missing ones are left out. */
@@ -41,14 +64,15 @@ export async function readResources(
 	ids: string[],
 	withValues: boolean,
 ): Promise<Stored[]> {
-	const found: Stored[] = [];
-	for (let start = 0; start < ids.length;) {
-		const body = { ids: ids.slice(start, start + IDS_PER_CALL), withValues };
-		const reply = await store.callQueue(READ, queueName, body, { weight: body.ids.length });
-		found.push(...decodeIncluded(reply, reply.queue.name));
-		start += reply.result.read;
-	}
-	return found;
+	const { found, archived } = await readFromRedis(store, queueName, ids, withValues);
+	if (!archived || found.length === ids.length) return found;
+	const byId = new Map(found.map((stored) => [stored.resource.id, stored]));
+	const own = `${(await store.catalog.resolve(queueName)).id}-`;
+	const missing = ids.filter((id) => id.startsWith(own) && !byId.has(id));
+	if (missing.length === 0) return found;
+	for (const stored of await readArchived(store, queueName, missing, withValues))
+		byId.set(stored.resource.id, stored);
+	return ids.flatMap((id) => byId.get(id) ?? []);
 }
 
 export async function readResource(
@@ -62,9 +86,7 @@ export async function readResource(
 }
 
 export async function readHistory(store: Store, ref: ResourceRef): Promise<HistoryEntry[]> {
-	const { records } = await store.callQueue(READ, ref.queue, { ids: [ref.id] });
-	if (!records[0]) throw resourceNotFound(ref);
-	return decodeHistory(records[0]);
+	return decodeHistory((await readResource(store, ref, false)).record, store.codec);
 }
 
 export async function readFiles(
@@ -72,13 +94,17 @@ export async function readFiles(
 	caller: Caller,
 	ref: ResourceRef,
 ): Promise<ResourceFile[]> {
-	const { files } = revealToPeek(caller, await readResource(store, ref, false));
-	if (files.length === 0) return [];
-	const key = store.keys.ofQueue((await store.catalog.resolve(ref.queue)).id, 'files');
-	// Files never change, so they need no script.
-	const bytes = await store.connection.send((redis) => redis.hgetBuffer(key, ref.id));
-	if (!bytes) throw resourceNotFound(ref);
-	return decodeFiles(files, bytes);
+	// The files are read apart from their list, so the resource may have moved or been replaced in between.
+	for (let readings = 1; ; readings++) {
+		const resource = assertWhole(revealToPeek(caller, await readResource(store, ref, false)));
+		if (resource.files.length === 0) return [];
+		const stored = await (resource.archived
+			? readArchivedFiles(store, ref)
+			: readStoredFiles(store, ref.id));
+		const bytes = stored && store.codec.decryptFiles(resource.files, stored);
+		if (bytes) return decodeFiles(resource.files, bytes);
+		if (readings === MAX_READINGS) throw damaged(resource);
+	}
 }
 
 export async function getById(
@@ -91,7 +117,7 @@ export async function getById(
 	const lock = { ...wait, id: ref.id };
 	const reply = await store.callQueue(GET_BY_ID, ref.queue, body, { weight: 5, lock });
 	const [stored] = decodeIncluded(reply, reply.queue.name);
-	return stored ? reveal(caller, stored) : null;
+	return stored ? assertWhole(reveal(caller, stored)) : null;
 }
 
 export function waitForResult(
@@ -105,7 +131,7 @@ export function waitForResult(
 		async (leftMs) => {
 			const reply = await store.callQueue(AWAIT_RESULT, ref.queue, { id: ref.id });
 			const [stored] = decodeIncluded(reply, reply.queue.name);
-			if (stored && !isOpen(stored.resource.status)) return stored.resource;
+			if (stored && !isOpen(stored.resource.status)) return assertWhole(stored.resource);
 			if (leftMs() > 0) return Again.by(reply.result.recheckAt, reply.now, leftMs());
 			throw new QueueError(
 				'timeout',

@@ -8,6 +8,7 @@ import type { getNextSchema, Taken } from '../../model/operations';
 import type { Resource } from '../../model/resource';
 import type { Caller } from '../core/caller';
 import { topics } from '../core/keys';
+import { LUA_LAYOUT } from '../core/layout';
 import { decodeIncluded, isoTime, optionalTime, type Stored } from '../core/records';
 import { dataIfLarge } from '../redis/admission';
 import { Script } from '../redis/scripts';
@@ -58,10 +59,34 @@ interface TakeResult {
 	};
 }
 
-/** A reply that was sent twice may include resources that the run has lost in between. */
-export function readTaken(reply: Reply<unknown>, queue: string, runId?: string): Stored[] {
-	return decodeIncluded(reply, queue).filter(({ resource }) => resource.takenBy === runId);
+/**
+ * A reply that was sent twice may include resources that the run has lost in between. No attempt at a
+ * damaged one could succeed, so that is failed here.
+ */
+export async function readTaken(
+	store: Store,
+	reply: Reply<unknown>,
+	queue: string,
+	run: string,
+): Promise<Stored[]> {
+	const taken = decodeIncluded(reply, queue).filter(({ resource }) => resource.takenBy === run);
+	const failures = taken
+		.filter(isDamaged)
+		.map(({ resource: { id, damaged }, since }): Outcome => ({
+			id,
+			since,
+			as: 'failed',
+			kind: 'system',
+			reason: damaged,
+		}));
+	if (failures.length === 0) return taken;
+	const caller = { actor: LUA_LAYOUT.system, run };
+	while (failures.length > 0)
+		failures.splice(0, (await closeAndTake(store, caller, queue, failures, { count: 0 })).closed);
+	return taken.filter((stored) => !isDamaged(stored));
 }
+
+const isDamaged = ({ resource }: Stored): boolean => resource.damaged !== undefined;
 
 interface Request extends Caller {
 	/** Lists in step: which resources, from which take, and how. false is a plain completion. */
@@ -95,7 +120,7 @@ export async function takeResources(
 			{ ...caller, take },
 			{ weight: wholeGroup ? 20 : take.count * 2 },
 		);
-		for (const { resource } of readTaken(reply, reply.queue.name, caller.run))
+		for (const { resource } of await readTaken(store, reply, reply.queue.name, caller.run!))
 			resources.push(resource);
 		const { more, shortfall } = reply.result;
 		// A caller that has cancelled must still learn what it now holds.
@@ -149,10 +174,10 @@ export async function closeAndTake(
 	const closes = {
 		ids: outcomes.map(({ id }) => id),
 		since: outcomes.map(({ since }) => since),
-		how: outcomes.map(({ as, reason, result }) =>
+		how: outcomes.map(({ as, reason, kind, result }) =>
 			as === 'completed' && result === undefined
 				? (false as const)
-				: { as, reason, result: result === undefined ? undefined : blobs.push(result) },
+				: { as, reason, kind, result: result === undefined ? undefined : blobs.push(result) },
 		),
 	};
 	const body = {
@@ -171,7 +196,7 @@ export async function closeAndTake(
 	const { shortfall, unclosed = 0 } = reply.result;
 	return {
 		closed: outcomes.length - unclosed,
-		taken: readTaken(reply, reply.queue.name, caller.run),
+		taken: await readTaken(store, reply, reply.queue.name, caller.run!),
 		idleMs: shortfall ? Math.max(1, (shortfall.recheckAt ?? Infinity) - reply.now) : 0,
 	};
 }

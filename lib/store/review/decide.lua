@@ -15,7 +15,7 @@ return onOneResource('values', function(ctx, request, r)
 		Context.refuse('notInReview', { id = r.id, decision = review and review.decision, by = review and review.by })
 	end
 	Fields.requireVersion(r, request.version)
-	local corrects = request.value and ctx:blob(request.value) ~= redis.call('HGET', r.queue.keys.values, r.id)
+	local corrects = Fields.isNewValue(ctx, r, request)
 	Records.change(ctx, r, request.decision, actor, { reason = request.comment, fields = corrects and { 'value' } or nil })
 	if corrects then
 		Record.noteRewritten(r, extra)

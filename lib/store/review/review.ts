@@ -53,8 +53,6 @@ export async function decideReview(
 		comment: comment || undefined,
 		version: expectedVersion,
 	};
-	const reply = await store.callQueue(DECIDE, ref.queue, () =>
-		withValue(store, ref.queue, body, value),
-	);
+	const reply = await store.callQueue(DECIDE, ref.queue, () => withValue(store, ref, body, value));
 	return decodeOnly(reply, ref).resource;
 }

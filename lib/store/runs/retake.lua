@@ -29,7 +29,8 @@ end
 
 local function isInTurn(ctx, r, run)
 	local earlierId = not Record.isOpen(r) and r.extra.shares and redis.call('HGET', r.queue.keys.references, r.reference)
-	if r.extra.awaits or (earlierId and Record.isOpen(Records.load(r.queue, earlierId))) then
+	local earlier = earlierId and Records.load(r.queue, earlierId)
+	if r.extra.awaits or (earlier and Record.isOpen(earlier)) then
 		return false
 	end
 	return Get.isInTurn(ctx, r) or (r.extra.burst and r.extra.group and rejoinsBurst(r, run))
@@ -37,6 +38,7 @@ end
 
 return Queues.script(function(ctx, request, queue)
 	local run = Runs.calling(ctx, request)
+	Runs.requireKey(ctx, run)
 	local r = Locks.requireResource(queue, request)
 	if r.status == 'completed' then
 		Locks.requireOpen(r)

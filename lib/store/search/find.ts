@@ -10,7 +10,7 @@ import {
 	type Resource,
 } from '../../model/resource';
 import { isHiddenFrom, reveal, revealToPeek, type Caller } from '../core/caller';
-import { decodeIncluded, versioned, type Versioned } from '../core/records';
+import { assertWhole, decodeIncluded, versioned, type Versioned } from '../core/records';
 import { Script } from '../redis/scripts';
 import type { Store } from '../store';
 import { countUnjudged, scan } from './scan';
@@ -45,7 +45,7 @@ export async function getMany(
 			const body = { ...caller, candidates, locks, limit: wanted };
 			const reply = await store.callQueue(GET_MATCHES, queue, body, { weight: candidates.length });
 			for (const stored of decodeIncluded(reply, reply.queue.name))
-				resources.push(reveal(caller, stored));
+				resources.push(assertWhole(reveal(caller, stored)));
 			if (reply.result.stoppedAt !== undefined) {
 				after = visible[reply.result.stoppedAt - 1].rank - 1;
 				countUnjudged(unjudged, page, after);

@@ -8,7 +8,7 @@ local Records = require('core/modules/records')
 local Runs = require('runs/modules/runs')
 
 return Queues.script(function(ctx, request, queue)
-	Runs.calling(ctx, request)
+	Runs.requireKey(ctx, Runs.calling(ctx, request))
 	local locking = request.locks.read or request.locks.write
 	if locking and Queues.isPaused(ctx, queue) then
 		return {}

@@ -1,7 +1,8 @@
 -- Counts what stretches of the indexes hold.
--- In: choices [[{ place, tag, min, max }]], references (prefixes). Out: { sizes, referenced }.
+-- In: choices [[{ place, tag, min, max }]], references (prefixes). Out: { sizes, referenced, archived }.
 local Keys = require('core/modules/keys')
 local Queues = require('queues/modules/queues')
+local Schedule = require('archive/modules/schedule')
 
 return Queues.script(function(_ctx, request, queue)
 	local sizes, referenced = {}, 0
@@ -14,5 +15,5 @@ return Queues.script(function(_ctx, request, queue)
 	for _, start in ipairs(request.references) do
 		referenced = referenced + redis.call('ZLEXCOUNT', queue.keys.byReference, '[' .. start, '(' .. start .. '\255')
 	end
-	return { sizes = sizes, referenced = referenced }
+	return { sizes = sizes, referenced = referenced, archived = Schedule.archivedIn(queue) }
 end)

@@ -1,10 +1,11 @@
 -- Replies with the next resources by rank from some indexes.
--- In: sources [{ place, tag, min, max }], after, offset, limit, reverse, withValues. Out: { more }.
+-- In: sources [{ place, tag, min, max }], after, offset, limit, reverse, withValues. Out: { more, archived }.
 local Keys = require('core/modules/keys')
 local Layout = require('core/modules/layout')
 local Queues = require('queues/modules/queues')
 local Ranked = require('search/modules/ranked')
 local Records = require('core/modules/records')
+local Schedule = require('archive/modules/schedule')
 
 local LOWEST_RANK = -Layout.maxPriority * Layout.ranksPerPriority
 
@@ -49,5 +50,5 @@ return Queues.script(function(ctx, request, queue)
 		read = position
 		ctx:addToReply(r, request.withValues and 'results' or nil)
 	end
-	return { more = more or read < #ids }
+	return { more = more or read < #ids, archived = Schedule.archivedIn(queue) }
 end)

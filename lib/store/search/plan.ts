@@ -1,6 +1,6 @@
 import type { Condition, Filter } from '../../model/filter';
 import { LIMITS } from '../../model/limits';
-import { isOpen, type Status } from '../../model/resource';
+import { isOpen, STATUSES, type Status } from '../../model/resource';
 import { CHILD_TAG, PLACES, RANKS_PER_PRIORITY, REVIEW_TAG } from '../core/layout';
 import { escapeText } from '../core/records';
 
@@ -66,6 +66,10 @@ export function planSearch(
 	);
 	return { choices: indexed && union.length <= 300 ? [union] : everything, exact: false };
 }
+
+/** Those that a match can have. */
+export const statusesIn = ({ choices }: Plan): Status[] =>
+	STATUSES.filter((status) => choices[0].some(({ place }) => PLACES[status].includes(place)));
 
 const narrowsByTag = ({ field, operator }: Condition): boolean =>
 	field === 'tags' && operator !== 'hasNone';

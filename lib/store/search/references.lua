@@ -1,7 +1,8 @@
 -- Replies with a page of the resources whose reference starts with a prefix.
--- In: prefix, after. Out: { after }, unless it was the last page.
+-- In: prefix, after. Out: { after, archived }, with no `after` on the last page.
 local Queues = require('queues/modules/queues')
 local Records = require('core/modules/records')
+local Schedule = require('archive/modules/schedule')
 
 local PAGE = 500
 
@@ -17,5 +18,5 @@ return Queues.script(function(ctx, request, queue)
 		read = position
 		ctx:addToReply(r)
 	end
-	return { after = (read == PAGE or read < #ids) and entries[read] or nil }
+	return { after = (read == PAGE or read < #ids) and entries[read] or nil, archived = Schedule.archivedIn(queue) }
 end)

@@ -1,14 +1,18 @@
+import { limitExceeded } from '../../model/errors';
 import type { Filter } from '../../model/filter';
+import { formatCount, LIMITS } from '../../model/limits';
 import { matcherOf, type Unjudged } from '../../model/matching';
 import type { Tally } from '../../model/operations';
 import type { Status } from '../../model/resource';
+import type { Archived } from '../archive/archive';
+import { appendByFinish, mergeByRank } from '../archive/read';
 import { revealToPeek, type Caller } from '../core/caller';
 import { decodeIncluded, type Stored } from '../core/records';
 import { IDEMPOTENT, Script } from '../redis/scripts';
 import { assertNotCancelled } from '../redis/signals';
 import { readResources } from '../resources/read';
 import type { Store } from '../store';
-import { planSearch, type Plan, type Source } from './plan';
+import { planSearch, statusesIn, type Plan, type Source } from './plan';
 
 const PAGE = new Script<
 	Pick<Search, 'offset' | 'reverse' | 'withValues'> & {
@@ -16,16 +20,16 @@ const PAGE = new Script<
 		after?: string;
 		limit: number;
 	},
-	{ more: boolean }
+	{ more: boolean; archived?: Archived }
 >('search/page', IDEMPOTENT);
 const MEASURE = new Script<{ choices: Source[][]; references: string[] }, Sizes>(
 	'search/measure',
 	IDEMPOTENT,
 );
-const REFERENCES = new Script<{ prefix: string; after?: string }, { after?: string }>(
-	'search/references',
-	IDEMPOTENT,
-);
+const REFERENCES = new Script<
+	{ prefix: string; after?: string },
+	{ after?: string; archived?: Archived }
+>('search/references', IDEMPOTENT);
 
 const PAGE_SIZE = 500;
 /** Matches by reference must be sorted before the first is known; past this share a scan is quicker. */
@@ -43,6 +47,8 @@ export interface Search {
 	offset?: number;
 	reverse?: boolean;
 	withValues?: boolean;
+	/** What is archived comes last, by when it finished, for a caller that sorts by that and wants so many. */
+	byFinish?: { reverse: boolean; wanted: number; after?: { finishedMs: number; rank: number } };
 	/** The size of the first page; the pages after it grow. */
 	expected?: number;
 	signal?: AbortSignal;
@@ -54,6 +60,10 @@ export interface Page {
 	scanned: number;
 	/** The rank to go on after; undefined on the last page. */
 	cursor: number | undefined;
+	/** What the archive had when the page was read from Redis. */
+	archived?: Archived;
+	/** It is one of the archive's, in the order of `byFinish`. */
+	isByFinish?: true;
 }
 
 export interface JudgedPage extends Page {
@@ -86,13 +96,18 @@ export async function* scan(
 	const matcher = matcherOf(where);
 
 	const index = await chooseIndex(store, search.queue, plan);
-	const offset = plan.exact ? search.offset : 0;
-	const pages =
+	const offset = (await canJump(store, search, plan)) ? search.offset! : 0;
+	const inRedis =
 		'candidates' in index
-			? pagesOfCandidates(store, search, index.candidates, withValues)
+			? pagesOfCandidates(store, search, index, withValues)
 			: pagesOfSources(store, { ...search, withValues, offset }, index.sources);
+	const addArchived = search.byFinish ? appendByFinish : mergeByRank;
+	const pages =
+		where.withoutArchive || offset > 0
+			? inRedis
+			: addArchived(store, { ...search, withValues, statuses: statusesIn(plan) }, inRedis);
 
-	let toSkip = plan.exact ? 0 : (search.offset ?? 0);
+	let toSkip = (search.offset ?? 0) - offset;
 	for await (const page of pages) {
 		const unjudged: JudgedPage['unjudged'] = [];
 		const accept = (stored: Stored): boolean => {
@@ -112,13 +127,35 @@ export async function* scan(
 	}
 }
 
+/** Of an exact plan: how many match in Redis, and how many of the archived have one of its statuses. */
+async function measure(
+	store: Store,
+	{ queue, where }: Search,
+	plan: Plan,
+): Promise<[number, number]> {
+	const body = { choices: plan.choices, references: [] };
+	const { sizes, archived } = (await store.callQueue(MEASURE, queue, body, { weight: 10 })).result;
+	const counts: Partial<Record<Status, number>> = where.withoutArchive ? {} : { ...archived };
+	return [sizes[0], statusesIn(plan).reduce((sum, status) => sum + (counts[status] ?? 0), 0)];
+}
+
+/** Whether Redis can find the offset by counting. Otherwise all before it is read. */
+async function canJump(store: Store, search: Search, plan: Plan): Promise<boolean> {
+	if (!plan.exact || !search.offset) return false;
+	const [, archived] = await measure(store, search, plan);
+	if (archived === 0 || search.offset <= LIMITS.sortedOffset) return archived === 0;
+	throw limitExceeded(
+		`A list with archived resources can pass over at most ${formatCount(LIMITS.sortedOffset)}`,
+		'Go on from the cursor, turn the order round, or narrow the search.',
+	);
+}
+
 export async function countMatches(store: Store, caller: Caller, search: Search): Promise<Tally> {
 	const plan = planSearch(search.where, search.statuses);
 	if (plan.exact) {
-		const body = { choices: plan.choices, references: [] };
-		return {
-			count: (await store.callQueue(MEASURE, search.queue, body, { weight: 10 })).result.sizes[0],
-		};
+		const [inRedis, archived] = await measure(store, search, plan);
+		const isByStatus = search.where.conditions.every(({ field }) => field === 'status');
+		if (archived === 0 || isByStatus) return { count: inRedis + archived };
 	}
 	const tally: Tally = { count: 0 };
 	for await (const page of scan(store, caller, search)) {
@@ -131,6 +168,12 @@ export async function countMatches(store: Store, caller: Caller, search: Search)
 interface Sizes {
 	sizes: number[];
 	referenced: number;
+	archived?: Archived;
+}
+
+interface Candidates {
+	candidates: Stored[];
+	archived?: Archived;
 }
 
 /** The smallest choice of indexes, or the resources themselves if their references find them sooner. */
@@ -138,9 +181,9 @@ async function chooseIndex(
 	store: Store,
 	queue: string,
 	{ choices, references }: Plan,
-): Promise<{ sources: Source[] } | { candidates: Stored[] }> {
+): Promise<{ sources: Source[] } | Candidates> {
 	const few = references && (await findByReference(store, queue, references, PAGE_SIZE));
-	if (few) return { candidates: few };
+	if (few) return few;
 	if (choices.length === 1 && !references) return { sources: choices[0] };
 
 	const body = { choices, references: references ?? [] };
@@ -149,7 +192,7 @@ async function chooseIndex(
 	const smallest = Math.min(...sizes);
 	const worthSorting = references && referenced <= smallest * REFERENCE_INDEX_SHARE;
 	const candidates = worthSorting && (await findByReference(store, queue, references, Infinity));
-	return candidates ? { candidates } : { sources: choices[sizes.indexOf(smallest)] };
+	return candidates || { sources: choices[sizes.indexOf(smallest)] };
 }
 
 /** Undefined if there are more than `most`. */
@@ -158,8 +201,9 @@ async function findByReference(
 	queue: string,
 	prefixes: string[],
 	most: number,
-): Promise<Stored[] | undefined> {
+): Promise<Candidates | undefined> {
 	const found = new Map<string, Stored>();
+	let archived: Archived | undefined;
 	for (const prefix of prefixes) {
 		let after: string | undefined;
 		do {
@@ -168,10 +212,10 @@ async function findByReference(
 			const reply = await store.callQueue(REFERENCES, queue, body, { weight: 25 });
 			for (const stored of decodeIncluded(reply, reply.queue.name))
 				found.set(stored.resource.id, stored);
-			after = reply.result.after;
+			({ after, archived } = reply.result);
 		} while (after !== undefined);
 	}
-	return [...found.values()];
+	return { candidates: [...found.values()], archived };
 }
 
 async function* pagesOfSources(
@@ -187,7 +231,7 @@ async function* pagesOfSources(
 		const reply = await store.callQueue(PAGE, queue, body, { weight: limit });
 		const found = decodeIncluded(reply, reply.queue.name);
 		after = reply.result.more ? found.at(-1)?.rank : undefined;
-		yield { found, scanned: found.length, cursor: after };
+		yield { found, scanned: found.length, cursor: after, archived: reply.result.archived };
 		offset = 0;
 		limit = Math.min(limit * 4, PAGE_SIZE);
 	} while (after !== undefined);
@@ -196,7 +240,7 @@ async function* pagesOfSources(
 async function* pagesOfCandidates(
 	store: Store,
 	search: Search,
-	candidates: Stored[],
+	{ candidates, archived }: Candidates,
 	withValues: boolean,
 ): AsyncGenerator<Page> {
 	const { queue, after } = search;
@@ -218,6 +262,7 @@ async function* pagesOfCandidates(
 			: page;
 		yield {
 			found,
+			archived,
 			scanned: page.length,
 			cursor: start < ordered.length ? page.at(-1)?.rank : undefined,
 		};

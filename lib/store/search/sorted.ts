@@ -79,17 +79,33 @@ export async function peekSorted(
 	let kept: Array<Place & { id: string }> = [];
 	let scanned = 0;
 	const unjudged: Unjudged = {};
-	for await (const page of scan(store, caller, matches)) {
+	const from = start && {
+		finishedMs: Number(start.key ?? (order.reverse ? 0 : Number.MAX_SAFE_INTEGER)),
+		rank: start.rank,
+	};
+	const byFinish =
+		order.sortBy === 'finishedAt' ? { reverse: order.reverse, wanted, after: from } : undefined;
+	// One that moves to the archive meanwhile is met twice.
+	const best = (): typeof kept =>
+		kept
+			.sort(compare)
+			.filter(({ id }, at) => id !== kept[at - 1]?.id)
+			.slice(0, wanted);
+	let archived = 0;
+	for await (const page of scan(store, caller, { ...matches, byFinish })) {
 		scanned += page.scanned;
 		countUnjudged(unjudged, page);
 		for (const { resource, rank } of page.found) {
 			const place = { id: resource.id, key: keyOf(resource), rank };
 			if (!start || compare(place, start) > 0) kept.push(place);
+			if (page.isByFinish && resource.archived) archived++;
 		}
-		if (kept.length > 2 * wanted + SLACK) kept = kept.sort(compare).slice(0, wanted);
+		if (kept.length > 2 * wanted + SLACK) kept = best();
+		if (archived >= wanted) break;
 	}
+	kept = best();
 
-	const places = kept.sort(compare).slice(offset, offset + limit);
+	const places = kept.slice(offset, offset + limit);
 	// One whose priority has changed meanwhile may have been met twice.
 	const ids = [...new Set(places.map(({ id }) => id))];
 	const matcher = matcherOf(matches.where);

@@ -12,4 +12,13 @@ function Audit.addForResources(ctx, request, queue, action, details)
 	end
 end
 
+-- For what `request.action` has done to many. Clearing is logged whoever does it.
+function Audit.addForBulk(ctx, request, queue, ids)
+	if ids[1] and request.action == 'clear' then
+		Audit.add(ctx, request.actor, 'queue.clear', redis.call('HGET', ctx.keys.titles, queue.id), cjson.encode({ count = #ids }))
+	elseif ids[1] then
+		Audit.addForResources(ctx, request, queue, 'resources.' .. request.action, { ids = ids })
+	end
+end
+
 return Audit

@@ -14,7 +14,7 @@ function Context.new(keys, args)
 	local clock, prefix = redis.call('TIME'), string.sub(keys[1], 1, -#'catalog' - 1)
 	local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
 	return setmetatable({
-		args = args, blobBase = 4, prefix = prefix, keys = Keys.under(prefix), budget = BUDGET,
+		args = args, blobBase = 5, prefix = prefix, keys = Keys.under(prefix), budget = BUDGET,
 		now = now, nowText = string.format('%d', now), micros = clock[2],
 		-- What has been loaded, by ID, and what the next commit must write.
 		queues = {}, runs = {}, health = {},

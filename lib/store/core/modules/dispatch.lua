@@ -1,8 +1,9 @@
 -- The loop over a call's requests, with its receipt. The other end is redis/transport.ts.
 -- ARGV: receipt slot, sequence number, 'processed' once what was due is done, the requests as JSON,
--- then their blobs.
+-- the IDs of the caller's encryption keys, then the requests' blobs.
 local Context = require('core/modules/context')
 local Expiry = require('core/modules/expiry')
+local Key = require('encryption/modules/key')
 local Keys = require('core/modules/keys')
 local Layout = require('core/modules/layout')
 
@@ -48,14 +49,18 @@ local function answer(ctx, handle, request)
 	return attach(body, queue.keys, ids, ctx.includedParts, records)
 end
 
+local function keyStateOf(ctx)
+	return ctx.lacksKey or ctx.keyChange and 'rewriting' or ''
+end
+
 -- A receipt is the sequence number, the day and the answers. It leaves the resources out, so a
 -- repeated reply has them as they are now.
 local function replay(ctx, receipt, copies)
-	local reply = { 'ok', ctx.now, copies and 'new' or '' }
+	local reply = { 'ok', ctx.now, copies and 'new' or '', keyStateOf(ctx) }
 	for position = 3, #receipt do
 		local body = receipt[position]
 		local said = cjson.decode(body)
-		reply[position + 1] = said.ids and attach(body, Keys.under(ctx.prefix .. said.queue .. ':'), said.ids, said.parts) or { body }
+		reply[position + 2] = said.ids and attach(body, Keys.under(ctx.prefix .. said.queue .. ':'), said.ids, said.parts) or { body }
 	end
 	return reply
 end
@@ -73,20 +78,24 @@ local function noteContact(ctx, seenAt)
 	redis.call('HSET', catalog, 'seenAt', ctx.nowText)
 end
 
-local function dispatch(ctx, handle, findDue, isMigration)
+local function dispatch(ctx, script)
+	local handle, findDue, isMigration = script.handle, script.findDue, script.isMigration
 	-- Each request is followed by the number of its blobs. The first one's queue is read with the header.
 	local args, requests = ctx.args, cjson.decode(ctx.args[4])
-	local header = redis.call('HMGET', ctx.keys.catalog, 'format', 'seenAt', 'hold', 'migration', 'copies', requests[1].queue or '')
-	local format, seenAt, frozenUntil, migration, copies = unpack(header)
-	ctx.firstQueueId, ctx.firstQueue = requests[1].queue, header[6]
+	local header = redis.call('HMGET', ctx.keys.catalog, 'format', 'seenAt', 'hold', 'migration', 'copies', 'key', requests[1].queue or '')
+	local format, seenAt, frozenUntil, migration, copies, key = unpack(header)
+	ctx.firstQueueId, ctx.firstQueue = requests[1].queue, header[7]
 	format = tonumber(format) or Layout.format
 	if format > Layout.format then
 		return { 'newer', format }
-	elseif frozenUntil and (frozenUntil == 'restore' or tonumber(frozenUntil) > ctx.now) then
+	elseif frozenUntil == 'restore' and not requests[1].restores or (tonumber(frozenUntil) or 0) > ctx.now then
 		-- See freeze.lua.
 		return { 'frozen', frozenUntil }
 	elseif (format < Layout.format or migration) and not isMigration then
 		return { 'older' }
+	end
+	if key or args[5] ~= '' then
+		Key.compare(ctx, key, args[5], isMigration or requests[1].onlyLooks or requests[1].restores)
 	end
 
 	local receiptKey = args[1] ~= '' and ctx.prefix .. 'receipt:' .. args[1]
@@ -108,13 +117,13 @@ local function dispatch(ctx, handle, findDue, isMigration)
 	end
 
 	ctx.hasProcessedDue = args[3] ~= ''
-	local due = findDue and findDue(ctx, requests)
+	local due = findDue and frozenUntil ~= 'restore' and findDue(ctx, requests)
 	if due then
 		return { 'due', due }
 	end
 
 	-- The client sends again the requests that get no answer.
-	local reply = { 'ok', ctx.now, '' }
+	local reply = { 'ok', ctx.now, '', keyStateOf(ctx) }
 	for position = 1, #requests, 2 do
 		local answered, failed = answer(ctx, handle, requests[position])
 		reply[#reply + 1], receipt[#receipt + 1] = answered, answered[1]
@@ -140,6 +149,6 @@ end
 return function(script)
 	script = type(script) == 'function' and { handle = script } or script
 	return function(keys, args)
-		return dispatch(Context.new(keys, args), script.handle, script.findDue, script.isMigration)
+		return dispatch(Context.new(keys, args), script)
 	end
 end

@@ -4,6 +4,7 @@ local Layout = require('core/modules/layout')
 local Line = require('groups/modules/line')
 local Record = require('core/modules/record')
 local Rotation = require('groups/modules/rotation')
+local Schedule = require('archive/modules/schedule')
 local Times = require('core/modules/times')
 local buffer = require('core/modules/writes').buffer
 
@@ -84,6 +85,17 @@ function Indexes.purgeTime(queue, finishedAt)
 	return Times.wholeSecond(finishedAt + queue.state.retentionMs)
 end
 
+local function updateFinished(ctx, r, present)
+	local queue, state = r.queue, r.queue.state
+	setIndex(ctx, present, queue.keys.finished, r.since, r.id)
+	if state.retentionMs then
+		state.timerAt = Times.earlier(state.timerAt, Indexes.purgeTime(queue, r.since))
+	end
+	if state.archive and present then
+		Schedule.by(ctx, queue, r.since + Schedule.delayOf(queue))
+	end
+end
+
 -- For each queue a list, which is also a set. The order decides who draws a ticket first.
 local function noteDirty(dirty, queue, name)
 	local names = dirty[queue] or {}
@@ -112,8 +124,7 @@ local function updateForExtra(ctx, r, present, place)
 	end
 	if extra.shares and r.status ~= 'failed' then
 		ctx.budget = ctx.budget - 1
-		local stage = Record.isOpen(r) and '\0open\0' or '\0done\0'
-		setIndex(ctx, present, queue.keys.shared, '0', r.reference .. stage .. Record.sortableId(r))
+		setIndex(ctx, present, queue.keys.shared, '0', Record.sharedMember(r.reference, id, Record.isOpen(r)))
 		noteDirty(ctx.dirtyReferences, queue, r.reference)
 	end
 	if not Record.isOpen(r) then
@@ -170,9 +181,8 @@ function Indexes.update(ctx, r, present)
 		queue.backlogGain = queue.backlogGain + (present and 1 or -1)
 	end
 	if not IS_OPEN[place] then
-		if state.retentionMs then
-			setIndex(ctx, present, queue.keys.finished, r.since, r.id)
-			state.timerAt = Times.earlier(state.timerAt, Indexes.purgeTime(queue, r.since))
+		if state.retentionMs or state.archive then
+			updateFinished(ctx, r, present)
 		end
 	elseif r.taker ~= '' or (rare and (extra.blocked or not Record.isFree(r))) then
 		place = PLACES[place][2]

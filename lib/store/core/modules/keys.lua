@@ -2,7 +2,8 @@
 --
 -- Of the namespace:
 --   catalog          hash    `format`, `migration`, `queueCount`, any freeze, Redis's last silence, `copies` while that list
---                            has any, each queue's state by ID
+--                            has any, `key` (see encryption/modules/key.lua), `archive` (see archive/modules/schedule.lua),
+--                            each queue's state by ID
 --   names            hash    a queue's name in folded case -> its ID
 --   titles, about    hash    queue ID -> its name; -> the settings that only clients read
 --   runs             hash    run ID -> run
@@ -14,6 +15,10 @@
 --   staged:<id>      hash    a large hand-off on its way into its queues; see inbox.lua
 --   copies           list    failed resources that have yet to be copied to their failed queue
 --   listeners        hash    the triggers that listen for events; see events/modules/listeners.lua
+--   archiveDue       zset    queue ID, by when the archive's job has something to do there
+--   rewrite          hash    how far a change of the encryption key has come
+--   unrewritten      zset    the resources that it has yet to see to, by when to look
+--   jobErrors        hash    background job -> why its last try failed
 --   expiries         zset    the keys that are kept for a time, by its end
 --   replicated       string  the replication ID under which Redis has had a replica
 --   trash            hash    deleted queue ID -> how far the removal of its tag indexes has come

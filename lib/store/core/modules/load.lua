@@ -23,6 +23,8 @@ local function decode(queue, id, raw)
 	return r
 end
 
+Load.decode = decode
+
 -- In the order of `ids`, with false for one that does not exist.
 local function loadRange(queue, ids, first, last)
 	local found, known = {}, queue.records

@@ -42,6 +42,10 @@ function Record.sortableId(r)
 	return string.format('%010d', arrival) .. mark
 end
 
+function Record.sharedMember(reference, id, isOpen)
+	return reference .. (isOpen and '\0open\0' or '\0done\0') .. Record.sortableId({ id = id })
+end
+
 function Record.idAtEndOf(queue, member)
 	return queue.id .. '-' .. string.match(member, '%z0*(%d%Z*)$')
 end

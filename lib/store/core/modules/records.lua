@@ -3,6 +3,7 @@
 local Edit = require('core/modules/edit')
 local Events = require('events/modules/events')
 local Indexes = require('core/modules/indexes')
+local Key = require('encryption/modules/key')
 local Layout = require('core/modules/layout')
 local Load = require('core/modules/load')
 local Turns = require('core/modules/turns')
@@ -36,6 +37,9 @@ local function writeEdited(ctx)
 		if r.queue.records[r.id] then
 			if r.extra.group or r.queue.state.rotates then
 				Turns.prepare(r)
+			end
+			if ctx.keyChange then
+				Key.noteWritten(ctx, r)
 			end
 			update(ctx, r, true)
 			r.raw = encode(r)

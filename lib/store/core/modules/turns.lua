@@ -36,6 +36,8 @@ local function passInReference(ctx, Records, queue, reference)
 	end
 end
 
+Turns.passInReference = passInReference
+
 local function passEach(ctx, Records, touched, pass, round)
 	for queue, names in pairs(touched) do
 		for _, name in ipairs(names) do

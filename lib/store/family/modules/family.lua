@@ -10,6 +10,8 @@ local function openOf(split)
 	return split.total - split.completed - split.failed - split.skipped
 end
 
+Family.openOf = openOf
+
 function Family.isDecided(split)
 	return openOf(split) == 0 or (split.failFast and split.failed > 0)
 end

@@ -47,7 +47,7 @@ local function eachDue(ctx, queue, name, time, act)
 	return done == TIMER_PAGE or done < #ids
 end
 
--- Enters what finished before the queue had a retention period into the index for it.
+-- Enters what finished before the queue had a retention period or an archive into the index for those.
 local function sweep(ctx, queue)
 	local state = queue.state
 	local places = { { key = queue.keys.completed }, { key = queue.keys.failed } }

@@ -29,6 +29,7 @@ function Describe.describe(ctx, queue)
 	for _, name in ipairs(Layout.allPlaces) do
 		size[name] = redis.call('ZCARD', queue.keys[name])
 	end
+	local archived = state.archive or { completed = 0, failed = 0 }
 	local delayed, nextDueAt = Ready.findDelayed(queue)
 	return {
 		id = queue.id,
@@ -36,6 +37,7 @@ function Describe.describe(ctx, queue)
 		maxAttempts = tonumber(state.maxAttempts),
 		retryDelayMs = state.retryDelayMs,
 		retentionMs = state.retentionMs,
+		archiveAfterMs = state.archiveAfterMs,
 		paused = state.paused,
 		pausedUntil = state.pausedUntil,
 		groups = state.groups,
@@ -48,9 +50,10 @@ function Describe.describe(ctx, queue)
 		counts = {
 			new = size.ready + size.waiting,
 			inProgress = size.resumed + size.active,
-			completed = size.completed,
-			failed = size.failed,
-			total = redis.call('HLEN', queue.keys.records),
+			completed = size.completed + archived.completed,
+			failed = size.failed + archived.failed,
+			total = redis.call('HLEN', queue.keys.records) + archived.completed + archived.failed,
+			archived = archived.completed + archived.failed,
 			ready = size.ready + size.resumed,
 			held = state.held,
 			delayed = delayed,

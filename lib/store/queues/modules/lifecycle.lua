@@ -3,14 +3,16 @@ local Keys = require('core/modules/keys')
 local Layout = require('core/modules/layout')
 local Listeners = require('events/modules/listeners')
 local Queues = require('queues/modules/queues')
+local Schedule = require('archive/modules/schedule')
 local Settings = require('queues/modules/settings')
 
 local Lifecycle = {}
 
 -- `request` is what settings.lua takes. The caller has made sure that the name is free.
-function Lifecycle.create(ctx, request)
-	local queue = Queues.wrap(ctx, 'Q' .. redis.call('HINCRBY', ctx.keys.catalog, 'queueCount', 1), {
-		key = request.key, createdAt = ctx.now, changedAt = ctx.now, epoch = '0', arrivals = 0, held = 0,
+-- `former` is { id, createdAt } of a queue that only the archive still knows.
+function Lifecycle.create(ctx, request, former)
+	local queue = Queues.wrap(ctx, former and former.id or 'Q' .. redis.call('HINCRBY', ctx.keys.catalog, 'queueCount', 1), {
+		key = request.key, createdAt = former and former.createdAt or ctx.now, changedAt = ctx.now, epoch = '0', arrivals = 0, held = 0,
 		completed = 0, failed = 0, handled = 0, handlingMs = 0,
 	})
 	redis.call('HSETNX', ctx.keys.catalog, 'format', Layout.format)
@@ -32,6 +34,9 @@ function Lifecycle.remove(ctx, queue)
 	-- There may be a million tags or parents, so empty-trash.lua sees to them in pages.
 	if queue.state.tagged then
 		redis.call('HSET', ctx.keys.trash, id, '0')
+	end
+	if queue.state.archive then
+		Schedule.by(ctx, queue, 0)
 	end
 	if queue.state.eventsFor then
 		Listeners.set(ctx, queue.state.eventsFor, nil)

@@ -1,6 +1,6 @@
 -- A queue is { id, keys, state, records (those loaded so far) }. Its state is stored as MessagePack:
 --   key, revision, createdAt, changedAt
---   maxAttempts, retryDelayMs, retentionMs, failedQueue, paused, groups, reusable     the settings that scripts need
+--   maxAttempts, retryDelayMs, retentionMs, archiveAfterMs, failedQueue, paused, groups, reusable     the settings that scripts need
 --   epoch        rises when maxAttempts changes; see core/layout.ts
 --   arrivals     how many resources it has ever had
 --   held         how many are in a live run's hands
@@ -13,6 +13,7 @@
 --   rotates, tickets, unsettled, groupSweep    see rotation.lua, settle.lua and timers.lua in groups/modules
 --   listeners, overdueAfter, overdueId         see events/modules
 --   eventsFor, droppedEvents, dropAt           of a queue of events: its launch condition, and when it goes
+--   archive, archiveAt                         see archive/modules
 --   views, tagged, sweepAfter, inbox           see views.lua, delete-queue.lua, timers.lua and inbox.lua
 local Context = require('core/modules/context')
 local Keys = require('core/modules/keys')

@@ -2,6 +2,7 @@ local Audit = require('access/modules/audit')
 local Context = require('core/modules/context')
 local Keys = require('core/modules/keys')
 local Queues = require('queues/modules/queues')
+local Schedule = require('archive/modules/schedule')
 
 local Settings = {}
 
@@ -58,14 +59,18 @@ function Settings.apply(ctx, queue, request, action)
 	if maxAttempts ~= state.maxAttempts then
 		state.maxAttempts, state.epoch = maxAttempts, tostring(state.epoch + 1)
 	end
-	if not settings.retentionMs then
+	if not settings.retentionMs and not state.archive then
 		state.sweepAfter = nil
 		redis.call('UNLINK', queue.keys.finished)
 	elseif settings.retentionMs ~= state.retentionMs then
-		state.sweepAfter, state.timerAt = not state.retentionMs and '' or state.sweepAfter, ctx.now
+		state.sweepAfter, state.timerAt = not state.retentionMs and not state.archive and '' or state.sweepAfter, ctx.now
 	end
 	applyOrder(queue, settings, cjson.decode(request.changes).groups ~= nil)
 	state.retentionMs, state.retryDelayMs = settings.retentionMs, settings.retryDelayMs
+	state.archiveAfterMs = settings.archiveAfterMs
+	if redis.call('HEXISTS', ctx.keys.catalog, 'archive') == 1 then
+		Schedule.by(ctx, queue, ctx.now)
+	end
 	state.failedQueue, state.paused, state.revision = settings.failedQueue, settings.paused, request.nextRevision
 
 	redis.call('HSET', ctx.keys.about, queue.id, request.about)

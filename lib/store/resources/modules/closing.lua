@@ -66,7 +66,7 @@ local function postpone(ctx, r, closing, actor, run)
 	end
 end
 
--- Closes an open resource. `closing` is { as, reason, result, notBefore, delayMs, holdBack }; see resources/close.ts.
+-- Closes an open resource. `closing` is { as, reason, kind, result, notBefore, delayMs, holdBack }; see resources/close.ts.
 function Closing.close(ctx, r, closing, actor, run)
 	local as = closing.as
 	if run.parkings then
@@ -83,7 +83,7 @@ function Closing.close(ctx, r, closing, actor, run)
 			Closing.storeResult(ctx, r, closing.result)
 		end
 	elseif as == 'failed' then
-		Attempts.finish(ctx, r, actor, run, closing.reason, 'business')
+		Attempts.finish(ctx, r, actor, run, closing.reason, closing.kind or 'business')
 	elseif as == 'postponed' then
 		postpone(ctx, r, closing, actor, run)
 	elseif as == 'givenBack' or run.test or (run.errorHandler and r.taker ~= run.id) then

@@ -13,6 +13,12 @@ function Fields.changed(request)
 	return #fields > 0 and fields or nil
 end
 
+-- No two encryptions have the same bytes, so `sameAs` is the digest of a stored value that the client found equal.
+function Fields.isNewValue(ctx, r, request)
+	local stored = request.value and redis.call('HGET', r.queue.keys.values, r.id)
+	return stored and ctx:blob(request.value) ~= stored and not (request.sameAs and request.sameAs == redis.sha1hex(stored))
+end
+
 function Fields.set(ctx, r, request)
 	if request.value then
 		local value = ctx:blob(request.value)

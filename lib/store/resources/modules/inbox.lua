@@ -21,6 +21,7 @@ local function keyOf(ctx, id)
 end
 
 function Inbox.stage(ctx, request)
+	Runs.calling(ctx, request)
 	local key = keyOf(ctx, request.id)
 	-- A straggler from a broken connection.
 	if redis.call('HEXISTS', key, 'left') == 1 then
@@ -72,6 +73,7 @@ local function unpackPage(ctx, queue, entry)
 	if not Runs.live(ctx, entry.run) then
 		dropRunLocks(items)
 	end
+	ctx.bringsStored = true
 	local added = Items.add(ctx, queue, items, entry, { id = entry.parent, token = entry.token }, #fields > 1 and redis.call('HMGET', key, unpack(fields, 2)))
 	ctx:commit()
 

@@ -86,11 +86,15 @@ local function addOne(ctx, job, position, rare, stored)
 	local claiming = reference and not (state and state.status == 'failed')
 	local blocker = claiming and (job.claimed[reference] or stored)
 	local holder = blocker and rare and (rare.ifExists or state) and Records.load(job.queue, blocker)
-	local outcome = holder and Reuse.choose(holder, rare, job.parent and job.parent.token)
+	local followsArchived = blocker and rare and rare.ifExists and not holder
+	local outcome = followsArchived and 'added' or holder and Reuse.choose(holder, rare, job.parent and job.parent.token)
 	if blocker and not outcome then
 		return blocker, 'skipped'
 	end
 	local r = store(ctx, job, position, rare, holder, outcome)
+	if followsArchived then
+		Reuse.shareWithArchived(ctx, blocker, r)
+	end
 	if claiming and r ~= holder then
 		job.claimed[reference] = r.id
 		Writes.buffer(job.claims, 'HSET', job.queue.keys.references, reference, r.id)

@@ -2,6 +2,7 @@ local Context = require('core/modules/context')
 local Record = require('core/modules/record')
 local Records = require('core/modules/records')
 local Runs = require('runs/modules/runs')
+local Schedule = require('archive/modules/schedule')
 
 local Locks = {}
 
@@ -43,7 +44,7 @@ end
 
 -- The resource that a run wants to change.
 function Locks.requireResource(queue, request)
-	local r = Records.load(queue, request.id) or Context.refuse('resourceNotFound', { id = request.id })
+	local r = Records.load(queue, request.id) or Context.refuse('resourceNotFound', { id = request.id, archived = Schedule.archivedIn(queue) })
 	Locks.requireNotRevoked(r, request)
 	if request.takenOnly and r.taker ~= request.run then
 		Context.refuse('notTaken', { id = r.id })

@@ -119,7 +119,7 @@ function Override.apply(ctx, r, changes, request)
 
 	local event = changes.requeue and 'givenBack' or changes.release and 'unlocked' or 'edited'
 	Records.change(ctx, r, event, actor, { fields = Fields.changed(changes) })
-	local rewrites = changes.value and ctx:blob(changes.value) ~= redis.call('HGET', r.queue.keys.values, r.id)
+	local rewrites = Fields.isNewValue(ctx, r, changes)
 	if rewrites then
 		Record.noteRewritten(r, r.extra)
 		-- Nobody has approved the new value.

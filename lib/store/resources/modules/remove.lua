@@ -3,16 +3,14 @@ local Finish = require('core/modules/finish')
 local Locks = require('resources/modules/locks')
 local Record = require('core/modules/record')
 local Records = require('core/modules/records')
+local Schedule = require('archive/modules/schedule')
 local Writes = require('core/modules/writes')
 
 local Remove = {}
 
-function Remove.remove(ctx, r)
+-- Takes the resource out of Redis, but for what blocks its reference.
+function Remove.unlink(ctx, r)
 	local queueKeys, id = r.queue.keys, r.id
-	-- The copy takes the memory that this frees.
-	if Copies.make(ctx, r) then
-		ctx:commit()
-	end
 	Records.edit(ctx, r)
 	r.queue.records[id] = false
 	for _, name in ipairs({ 'records', 'values', 'results', r.extra.files and 'files' }) do
@@ -20,12 +18,25 @@ function Remove.remove(ctx, r)
 	end
 	if r.reference ~= '' then
 		Writes.buffer(ctx.removals, 'ZREM', queueKeys.byReference, r.reference .. '\0' .. id)
-		if r.status ~= 'failed' and not r.extra.shares then
-			Writes.buffer(ctx.removals, 'HDEL', queueKeys.references, r.reference)
-		end
+	end
+end
+
+-- An open child counts for its parent as `outcome`, by default as skipped.
+function Remove.remove(ctx, r, outcome)
+	local queue = r.queue
+	-- The copy takes the memory that this frees.
+	if Copies.make(ctx, r) then
+		ctx:commit()
+	end
+	Remove.unlink(ctx, r)
+	if r.reference ~= '' and r.status ~= 'failed' and not r.extra.shares then
+		Writes.buffer(ctx.removals, 'HDEL', queue.keys.references, r.reference)
+	end
+	if queue.state.archive and redis.call('ZSCORE', queue.keys.shadowed, r.id) then
+		Schedule.shadow(ctx, queue, r.id)
 	end
 	if r.extra.member and Record.isOpen(r) then
-		Finish.countChild(ctx, r, 'skipped')
+		Finish.countChild(ctx, r, outcome or 'skipped')
 	end
 end
 

@@ -7,13 +7,19 @@ local Records = require('core/modules/records')
 
 local Reopen = {}
 
+-- The other may be in the archive.
+local function isSharing(r, otherId)
+	local shared = r.queue.keys.shared
+	return redis.call('ZSCORE', shared, Record.sharedMember(r.reference, otherId)) or redis.call('ZSCORE', shared, Record.sharedMember(r.reference, otherId, true))
+end
+
 -- The resource that has taken over a finished one's reference. One that it was added after does not count.
 function Reopen.successorOf(r)
 	local id = not Record.isOpen(r) and r.reference ~= '' and redis.call('HGET', r.queue.keys.references, r.reference)
 	if not id or id == r.id then
 		return nil
 	end
-	local isEarlier = r.extra.shares and Record.arrivalOf({ id = id }) < Record.arrivalOf(r) and Records.load(r.queue, id).extra.shares
+	local isEarlier = r.extra.shares and Record.arrivalOf({ id = id }) < Record.arrivalOf(r) and isSharing(r, id)
 	return not isEarlier and id
 end
 

@@ -28,11 +28,20 @@ function Reuse.choose(holder, rare, isChild)
 	return cameTogether and 'added' or nil
 end
 
+local function join(r)
+	r.extra.shares, r.extra.awaits = r.extra.shares or true, Record.isOpen(r) or nil
+end
+
 -- Makes the new `r` one of those that share the holder's reference. The commit settles the rest.
 function Reuse.share(ctx, holder, r)
 	Records.edit(ctx, holder)
 	holder.extra.shares = holder.extra.shares or true
-	r.extra.shares, r.extra.awaits = r.extra.shares or true, Record.isOpen(r) or nil
+	join(r)
+end
+
+function Reuse.shareWithArchived(ctx, holderId, r)
+	Writes.buffer(ctx.additions, 'ZADD', r.queue.keys.shared, '0', Record.sharedMember(r.reference, holderId))
+	join(r)
 end
 
 -- It keeps its ID and its place in the order of arrival, and starts afresh in all else.

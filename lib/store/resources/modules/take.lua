@@ -166,6 +166,7 @@ end
 -- Returns the records, whether asking again may find more, and why the run gets none of what is
 -- ready: 'stopping' or 'alone'.
 function Take.takeReady(ctx, queue, run, actor, options)
+	Runs.requireKey(ctx, run)
 	local taken, last = {}, options.after and Records.load(queue, options.after)
 	local rate, isWhole = not options.after and not queue.state.reusable and options.rate, options.filter and options.filter.gathers
 	local room = rate and rate.count - Rate.used(ctx, rate) or options.count

@@ -1,5 +1,6 @@
 -- After an approval the work starts again from its beginning, so a Modify that comes before the review
 -- comes again. `extra.approved` has for each approved step true, or the take that last passed it.
+local Fields = require('resources/modules/fields')
 local Records = require('core/modules/records')
 
 local Approvals = {}
@@ -33,9 +34,9 @@ function Approvals.anyAhead(r, run, steps)
 	return false
 end
 
--- Call it before `value` is stored. The steps ahead must not pass a value that nobody has seen.
-function Approvals.voidAhead(ctx, r, run, value)
-	if not r.extra.approved or ctx:blob(value) == redis.call('HGET', r.queue.keys.values, r.id) then
+-- Call it before the request's value is stored. The steps ahead must not pass a value that nobody has seen.
+function Approvals.voidAhead(ctx, r, run, request)
+	if not r.extra.approved or not Fields.isNewValue(ctx, r, request) then
 		return
 	end
 	for step in pairs(r.extra.approved) do

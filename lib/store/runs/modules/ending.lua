@@ -107,6 +107,11 @@ local function isInDoubt(r, ending)
 	return several.all or (ending.spared and ending.spared[r.id] and not r.extra.burst) or (r.extra.auto == 'batch' and ending.sole ~= r.id)
 end
 
+-- Only what a trigger's run has done, and would complete by succeeding, still counts.
+local function isForLackOfKey(r, run)
+	return run.lackedKey and not (run.ending.outcome == 'succeeded' and r.extra.auto and not run.ending.unclosed)
+end
+
 local function settle(ctx, r, run)
 	local ending, actor, claim = run.ending, run.actor, claimOf(r, run.id)
 	local outcome, reason = ending.outcome, ending.reason or REASONS[ending.outcome]
@@ -116,7 +121,7 @@ local function settle(ctx, r, run)
 
 	if r.queue.state.reusable then
 		returnBorrowed(ctx, r, run)
-	elseif run.test or outcome == 'abandoned' or (run.errorHandler and claim ~= 'took') then
+	elseif run.test or outcome == 'abandoned' or isForLackOfKey(r, run) or (run.errorHandler and claim ~= 'took') then
 		release(ctx, r, run)
 	elseif outcome == 'succeeded' and claim == 'took' then
 		settleUnclosed(ctx, r, run)

@@ -4,11 +4,13 @@
 --   gaveBack     it has postponed or unlocked a resource that it took
 --   judged       its failure is its resources' to report, now or when they come again alone
 --   failedInOutage   it has had a failure during a suspected outage; see outage.lua
+--   lackedKey    it was refused for its host's encryption key, so its failure is no resource's fault
 --   hasSlots     it has held or awaited a named slot
 --   ending       from when its end begins; see ending.lua
 --   parkings     when it began and ceased to wait, for each of its last waits
 --   graceUntil   the lease that it was last given after an outage
 local Context = require('core/modules/context')
+local Key = require('encryption/modules/key')
 
 local Runs = {}
 
@@ -37,13 +39,21 @@ function Runs.live(ctx, id)
 	return run and not run.ending and run or nil
 end
 
--- The run behind a request, if it has one. This is the fence that stops a run with no lease.
-function Runs.calling(ctx, request)
-	if not request.run then
-		return nil
+function Runs.requireKey(ctx, run)
+	if ctx.lacksKey and run then
+		run.lackedKey = true
+		Runs.save(ctx, run)
 	end
-	local run = Runs.live(ctx, request.run) or Context.refuse('runEnded')
-	if not run.untracked then
+	Key.require(ctx)
+end
+
+-- The run behind a request, if it has one. This is the fence that stops a run with no lease or no key.
+function Runs.calling(ctx, request)
+	local run = request.run and (Runs.live(ctx, request.run) or Context.refuse('runEnded'))
+	if ctx.lacksKey and not (run and Key.letsFinish(ctx, run)) then
+		Runs.requireKey(ctx, run)
+	end
+	if run and not run.untracked then
 		run.activeAt = ctx.now
 		Runs.save(ctx, run)
 	end

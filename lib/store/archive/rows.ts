@@ -1,0 +1,28 @@
+// Between what Redis stores and the archive's rows.
+import type { Row } from '../../archive/search';
+import type { NewRow } from '../../archive/write';
+import { extraOf, type Parts } from '../core/parts';
+import { decodeIncluded, decodeRecord, type Included, type Stored } from '../core/records';
+import type { Store } from '../store';
+
+export function toRow({ codec }: Store, id: string, parts: Parts): NewRow {
+	const { resource, rank, since } = decodeRecord(id, '', parts.record, 0, codec);
+	const split = resource.parentId ? extraOf(parts.record).member : undefined;
+	return { resource, rank, keptSince: Number(since), split, keyId: codec.keyId, ...parts };
+}
+
+export function decodeRows(
+	rows: Row[],
+	queueName: string,
+	{ codec, lacksKey, now }: Included,
+): Stored[] {
+	const included = {
+		ids: rows.map(({ id }) => id),
+		records: rows.map(({ record }) => record),
+		values: rows.map(({ value }) => value),
+		results: rows.map(({ result }) => result),
+	};
+	const found = decodeIncluded({ ...included, codec, lacksKey, now }, queueName);
+	for (const { resource } of found) resource.archived = true;
+	return found;
+}
