@@ -53,9 +53,6 @@ return onOneResource('results', function(ctx, request, r, run)
 	end
 	local closed = request.as ~= 'postponed' and closedAs(r, run)
 	if not closed then
-		if request.holdBack == 'group' and not r.extra.group then
-			Context.refuse('noGroup', { id = r.id })
-		end
 		Closing.requireClosable(ctx, r, request)
 	elseif not (request.as == 'retry' and closed == 'failed' or request.as == r.status) then
 		Context.refuse('contradiction', { id = r.id, status = Record.isOpen(r) and 'failed with a retry' or closed })

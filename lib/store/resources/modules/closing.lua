@@ -26,6 +26,8 @@ function Closing.requireClosable(ctx, r, request)
 		Context.refuse('setAside', { id = r.id, aside = r.extra.aside })
 	elseif r.status == 'new' and r.extra.unseenBy == request.run then
 		Context.refuse('rewritten', { id = r.id })
+	elseif request.holdBack == 'group' and not r.extra.group then
+		Context.refuse('noGroup', { id = r.id })
 	end
 	Locks.requireUnlocked(ctx, r, 'write', request)
 	if r.taker ~= '' and r.taker ~= request.run then
