@@ -8,6 +8,7 @@ export type ErrorCode =
 	| 'notFailed'
 	| 'notTaken'
 	| 'referenceReused'
+	| 'superseded'
 	| 'locked'
 	| 'revoked'
 	| 'conflict'

@@ -49,11 +49,11 @@ describe('One Run per Group', () => {
 	});
 
 	test.each([
-		['failed', { maxAttempts: 1 }, false, ['a1,a2,a3'], 'completed'],
-		['awaits a retry', { retryDelayMs: 3_600_000 }, false, ['a1,a2,a3'], 'completed'],
-		['failed with its latest', { maxAttempts: 1 }, true, ['a3'], 'failed'],
-		['awaits a retry of its latest', { retryDelayMs: 3_600_000 }, true, ['a3'], 'completed'],
-	])("n8n's Retry takes again a group that %s", async (_, settings, latestOnly, posted, older) => {
+		['failed', { maxAttempts: 1 }, false, ['a1,a2,a3']],
+		['awaits a retry', { retryDelayMs: 3_600_000 }, false, ['a1,a2,a3']],
+		['failed with its latest', { maxAttempts: 1 }, true, ['a3']],
+		['awaits a retry of its latest', { retryDelayMs: 3_600_000 }, true, ['a3']],
+	])("n8n's Retry takes again a group that %s", async (_, settings, latestOnly, posted) => {
 		const office = await openWith(['a1', 'a2', 'a3'], settings);
 		office.book.accepts = () => office.book.calls.length > 1;
 		const trigger = office.trigger({ ...GROUP, latestOnly });
@@ -64,7 +64,7 @@ describe('One Run per Group', () => {
 		expect(errorOf(await site.n8n.retryExecution(failed.id))).toBeUndefined();
 		await office.finished();
 		expect(office.book.posted).toEqual(posted);
-		expect(await office.statuses()).toBe(`${older} ${older} completed`);
+		expect(await office.statuses()).toBe('completed completed completed');
 	});
 
 	test('a parked run keeps its group, and what arrives meanwhile goes to the next', async () => {

@@ -265,11 +265,93 @@ describe('only the latest', () => {
 		]);
 	});
 
-	test('gives the older ones back if it is deleted', async () => {
+	test('fails the older ones if it is deleted, because its work may have been done', async () => {
 		await add('a1 a2 a3');
 		const { run, resources } = await take(latest);
 		await run.queue(WORK).delete(resources[0].id);
-		expect(await got(latest)).toBe('a2');
+		const reason = `It was superseded by ${resources[0].id}, which was deleted`;
+		expect(await all()).toMatchObject(Array(2).fill({ status: 'failed', reason }));
+	});
+
+	describe('that has failed for good', () => {
+		async function failLatest() {
+			const { run, resources } = await take(latest);
+			await run.fail(resources[0]);
+			await run.end();
+			return resources[0];
+		}
+		async function completeLatest() {
+			const { run, resources, got } = await take(latest);
+			await run.complete(resources[0]);
+			return got;
+		}
+		const putAllBack = () => given.person().requeueWhere({ conditions: [{ field: 'status', value: 'failed' }] });
+
+		test.each([3, 1000])('brings the rest of %i back with it, to end as it does', async (count) => {
+			await given.queue.create(Array.from({ length: count }, (_, value) => ({ value, group: 'a' })));
+			await given.queue.retry((await failLatest()).id);
+			expect(await given.queue.counts()).toMatchObject({ new: count, ready: 1 });
+			await given.queue.retry((await failLatest()).id);
+			expect(await completeLatest()).toBe(String(count - 1));
+			expect(await given.queue.counts()).toMatchObject({ completed: count, failed: 0 });
+		});
+
+		test('is the only one worked on when all failures are put back', async () => {
+			await add('a1 a2 a3');
+			await failLatest();
+			expect(await putAllBack()).toMatchObject({ done: 1, skipped: 2 });
+			const run = await given.longRun();
+			const resources = await run.getNext(WORK, { count: 3 });
+			expect(values(resources)).toEqual(['a3']);
+			await run.complete(resources[0]);
+			expect(await statuses()).toBe('completed completed completed');
+		});
+
+		test('leaves an older one Failed whose reference is in use again', async () => {
+			await given.queue.create([{ value: 'a1', group: 'a', reference: 'r' }, ...grouped('a2 a3')]);
+			const failed = await failLatest();
+			await given.add({ reference: 'r', notBefore: timeAt(1e6) });
+			await given.queue.retry(failed.id);
+			await completeLatest();
+			expect(await statuses()).toBe('failed completed completed new');
+		});
+
+		test('cannot go back once a newer one has been handed out', async () => {
+			await add('a1 a2');
+			const failed = await failLatest();
+			const [newer] = await add('a3');
+			await completeLatest();
+			await expect(given.queue.retry(failed.id)).rejects.toEqual(refused('superseded', newer.id));
+			expect(await putAllBack()).toMatchObject({ done: 0, skipped: 2 });
+			expect(await statuses()).toBe('failed failed completed');
+		});
+	});
+
+	test.each(['completed', 'failed', 'expired'])('lets no older one that has %s go back', async (how) => {
+		const older = await given.add({ group: 'a', expiresAt: timeAt(10) });
+		await add('a2');
+		const { run, resources } = await take(latest);
+		if (how === 'expired') await given.at(11);
+		await (how === 'failed' ? run.fail(resources[0]) : run.complete(resources[0]));
+		const superseded = refused('superseded', resources[0].id);
+		await expect(given.person().requeue(older.id)).rejects.toEqual(superseded);
+		await expect(given.person().edit(older.id, { status: 'new' })).rejects.toEqual(superseded);
+		if (how !== 'completed') await expect(given.queue.retry(older.id)).rejects.toEqual(superseded);
+		expect(await got()).toBe('');
+	});
+
+	test("lets no older one be split, reviewed or taken again by n8n's Retry", async () => {
+		await add('a1');
+		const first = await take(latest);
+		await first.run.end({ outcome: 'failed' });
+		await add('a2');
+		const { run } = await take(latest);
+		const [{ id, queue, version }] = first.resources;
+		const superseded = refused('superseded');
+		await expect(run.split({ id, queue }, { children: [] })).rejects.toEqual(superseded);
+		await expect(run.requestReview({ id, queue })).rejects.toEqual(superseded);
+		const retaking = (await given.longRun()).retake(first.run.id, [{ id, queue, version, taken: 'trigger' }]);
+		await expect(retaking).rejects.toEqual(superseded);
 	});
 
 	test.each(['deleted', 'failed'])(
@@ -287,13 +369,14 @@ describe('only the latest', () => {
 		},
 	);
 
-	test('leaves one that a person has put back or that is locked', async () => {
-		const [first, second] = await add('a1 a2 a3 a4');
+	test('also ends one that a person has put back, or that is locked', async () => {
+		const [first, second, third] = await add('a1 a2 a3 a4');
 		const { run, resources } = await take(latest);
 		await given.person().requeue(first.id);
 		await given.person().edit(second.id, { locks: { write: inAYear() } });
+		await (await given.longRun()).getById(WORK, third.id);
 		await run.complete(resources[0]);
-		expect(await statuses()).toBe('new new completed completed');
+		expect(await statuses()).toBe('completed completed completed completed');
 	});
 
 	test('supersedes nothing in an editor test', async () => {

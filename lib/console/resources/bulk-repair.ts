@@ -51,7 +51,7 @@ function tickedJob(resources: Resource[]): Scope & Job {
 					yield { scanned: 1, [await repairOne(repair, resource, clearNotBefore)]: 1 };
 				} catch (error) {
 					const { code } = asProblem(error);
-					const skipped = code === 'locked' || code === 'referenceReused';
+					const skipped = ['locked', 'referenceReused', 'superseded'].includes(code);
 					if (!skipped && code !== 'conflict' && code !== 'resourceNotFound') throw error;
 					yield { scanned: 1, skipped: Number(skipped) };
 				}

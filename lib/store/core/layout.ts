@@ -69,6 +69,8 @@ export const OPTIONAL_NAMES = Object.keys(OPTIONAL_FIELDS) as OptionalField[];
  *   handOffs    { run, made }: who has handed off from it, and what
  *   approved    the review steps that it has passed; followUpTo: the queue that has yet to get its follow-up
  *   burst       the first of the resources with which it was last taken as a whole group
+ *   wasLatest   it was handed out as its group's latest; overtakenBy: a newer one has been since it failed
+ *   endedWith   it got its status from the one in `supersededBy`
  *   arrivedAt   when newer data last came for its group by replacing
  *   ticket      its place in a queue that rotates; leads: it stands there for its group; see rotation.lua
  *   failedAt (its first system failure), retrying (`notBefore` is a retry delay), blocked (it is not
@@ -128,6 +130,9 @@ export interface StoredEvent extends Partial<
 /** Indexed like tags. No user's tag begins with a space. A child's is followed by its parent's ID and token. */
 export const CHILD_TAG = ' child ';
 export const REVIEW_TAG = ' review';
+/** Only for failed ones: followed by the ID of the latest with which it failed, and by the latest's group. */
+const FAILED_WITH_TAG = ' with ';
+const LATEST_TAG = ' latest ';
 
 /** The history's events that begin and end the handling of a resource. */
 export const STARTS_HANDLING: HistoryEvent[] = ['taken', 'read', 'modified'];
@@ -189,7 +194,7 @@ const QUEUE_KEYS = [
 	'totals', // zset: the running totals after each busy minute
 	'failures', // list: the latest failure reasons
 	'reasons', // zset: tallies of older ones; see REASON_TIERS
-	'inbox', // list: what is decided but not yet done: pages of large hand-offs, and children to fail
+	'inbox', // list: what is decided but not yet done: pages of large hand-offs, and resources to fail or bring back
 ];
 
 /** Each tier has a tally for every span of `minutes`, scored `firstScore` plus the span's first minute. */
@@ -218,6 +223,8 @@ export const LUA_LAYOUT = {
 	eventBacklog: LIMITS.eventBacklog,
 	childTag: CHILD_TAG,
 	reviewTag: REVIEW_TAG,
+	failedWithTag: FAILED_WITH_TAG,
+	latestTag: LATEST_TAG,
 	expired: EXPIRED,
 	startsHandling: setOf(STARTS_HANDLING),
 	endsHandling: setOf(ENDS_HANDLING),
@@ -239,7 +246,7 @@ export const LUA_LAYOUT = {
 		'revoked',
 		'rewritten',
 		'shares',
-		'burst',
+		...['burst', 'supersededBy', 'wasLatest', 'overtakenBy'],
 		...['earlier', 'parkedMs', 'member', 'split', 'joined', 'review', 'approved', 'event'],
 		...OPTIONAL_NAMES.filter((name) => OPTIONAL_FIELDS[name].lasting),
 	]),

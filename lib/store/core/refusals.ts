@@ -38,6 +38,11 @@ const ABOUT_RESOURCE: Record<string, (facts: RefusalFacts) => [ErrorCode, string
 		`cannot go back, because resource ${String(other)} now has its reference`,
 		'Let the other resource stand, or delete it first.',
 	],
+	superseded: ({ other }) => [
+		'superseded',
+		`cannot be worked on, because the newer resource ${String(other)} of its group has superseded it`,
+		'Retry the newest of the group, if that has failed. To have this older data worked on all the same, add it again with Create.',
+	],
 	locked: (facts) => [
 		'locked',
 		`is locked by ${describeHolder(facts)}`,

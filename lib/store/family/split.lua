@@ -1,6 +1,6 @@
 -- Makes a resource's children and sets it aside, in one step. With `parent`, the items of one, it makes that too.
 -- In: id or parent and repeatKey; handOff, total, queues (names), next { key, name }, failFast.
--- Out: { repeated, duplicate, staged }, and the parent. Refuses as close.lua does, and: alreadySplit, neverFinishes.
+-- Out: { repeated, duplicate, staged }, and the parent. Refuses as close.lua does, and: alreadySplit, superseded, neverFinishes.
 local Closing = require('resources/modules/closing')
 local Context = require('core/modules/context')
 local Finish = require('core/modules/finish')
@@ -9,6 +9,7 @@ local Items = require('resources/modules/items')
 local Locks = require('resources/modules/locks')
 local Queues = require('queues/modules/queues')
 local Records = require('core/modules/records')
+local Reopen = require('resources/modules/reopen')
 local Runs = require('runs/modules/runs')
 
 -- Returns the IDs of the children's queues.
@@ -59,6 +60,7 @@ return Queues.script(function(ctx, request, queue)
 		return { repeated = true }
 	elseif r then
 		Closing.requireClosable(ctx, r, request)
+		Reopen.requireNotSuperseded(r)
 	end
 	local queueIds = requireTargets(ctx, request, queue)
 	if not r then

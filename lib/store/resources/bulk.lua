@@ -21,7 +21,7 @@ local function apply(ctx, r, action, request)
 		Remove.remove(ctx, r)
 	elseif Override.isNeedless(r, changes) then
 		return 'needless'
-	elseif Reopen.successorOf(r) or (action == 'requeue' and r.extra.aside) then
+	elseif Reopen.successorOf(r) or (not Record.isOpen(r) and Reopen.newerOf(r)) or (action == 'requeue' and r.extra.aside) then
 		return 'refused'
 	else
 		Override.apply(ctx, r, changes, request)

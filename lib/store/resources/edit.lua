@@ -1,6 +1,6 @@
 -- A person's change to one resource.
 -- In: id, version, and the changes that override.lua takes.
--- Also refuses: conflict, referenceReused, resourceFinished.
+-- Also refuses: conflict, superseded, referenceReused, resourceFinished.
 local Audit = require('access/modules/audit')
 local Fields = require('resources/modules/fields')
 local Override = require('resources/modules/override')

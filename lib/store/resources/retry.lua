@@ -1,5 +1,5 @@
 -- Makes a failed resource new, with all its attempts.
--- In: id. Also refuses: notFailed, referenceReused.
+-- In: id. Also refuses: notFailed, superseded, referenceReused.
 local Audit = require('access/modules/audit')
 local Context = require('core/modules/context')
 local Records = require('core/modules/records')
@@ -10,6 +10,7 @@ return onOneResource('values', function(ctx, request, r)
 	if r.status ~= 'failed' then
 		Context.refuse('notFailed', { id = r.id })
 	end
+	Reopen.requireNotSuperseded(r)
 	Reopen.requireReferenceFree(r)
 	Records.change(ctx, r, 'retried', request.actor)
 	Reopen.reopen(ctx, r)

@@ -5,6 +5,7 @@ local Closing = require('resources/modules/closing')
 local Context = require('core/modules/context')
 local Raise = require('events/modules/raise')
 local Records = require('core/modules/records')
+local Reopen = require('resources/modules/reopen')
 local onOneResource = require('resources/modules/one-resource')
 
 return onOneResource('values', function(ctx, request, r, run)
@@ -14,6 +15,7 @@ return onOneResource('values', function(ctx, request, r, run)
 		return { repeated = true }
 	end
 	Closing.requireClosable(ctx, r, request)
+	Reopen.requireNotSuperseded(r)
 	if Approvals.pass(ctx, r, run, request.step) then
 		return { approved = true }
 	elseif r.queue.state.reusable then

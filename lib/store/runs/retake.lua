@@ -1,6 +1,6 @@
 -- Gives a run what the failed run that it continues had in hand, whatever delay has been set since.
 -- In: id, version, previousRun, taken ('trigger' or 'getNext') or locks, checkOnly.
--- Refuses: runEnded, resourceNotFound, resourceFinished, referenceReused, rewritten, setAside, locked, paused, outOfTurn.
+-- Refuses: runEnded, resourceNotFound, resourceFinished, superseded, referenceReused, rewritten, setAside, locked, paused, outOfTurn.
 local Context = require('core/modules/context')
 local Get = require('resources/modules/get')
 local Layout = require('core/modules/layout')
@@ -46,6 +46,7 @@ return Queues.script(function(ctx, request, queue)
 	if r.extra.aside or r.extra.split or (r.extra.review or {}).decision == 'rejected' then
 		Context.refuse('setAside', { id = r.id, aside = r.extra.aside })
 	end
+	Reopen.requireNotSuperseded(r)
 	Reopen.requireReferenceFree(r)
 	if (r.extra.rewritten or 0) > (request.version or 0) then
 		Context.refuse('rewritten', { id = r.id })

@@ -25,7 +25,7 @@ export class Group {
 		return this.open.filter((r) => r.inTurn);
 	}
 	get waiting() {
-		return this.open.filter((r) => !r.inTurn && !this.model.isFree(r));
+		return this.open.filter((r) => !r.inTurn && !r.superseded && !this.model.isFree(r));
 	}
 	get superseded() {
 		return this.open.filter((r) => r.superseded);
@@ -80,19 +80,23 @@ export class Group {
 
 	supersede(older, latest) {
 		if (older.length === 0) return;
-		for (const r of older) r.superseded = true;
+		for (const r of older) Object.assign(r, { superseded: true, wasLatest: false });
 		if (!(this.latest?.arrival > latest.arrival)) this.latest = latest;
+	}
+
+	handOutAsLatest(latest) {
+		for (const r of this.model.inOrder(this.queue))
+			if (r.group === this.name && r.status === 'failed' && r.arrival < latest.arrival)
+				r.overtaken ||= r.wasLatest;
+		latest.wasLatest = true;
 	}
 
 	settle() {
 		const { latest, model } = this;
-		for (const r of this.open) {
-			r.inTurn &&= inHands(r);
-			r.superseded &&= model.isFree(r);
-		}
+		for (const r of this.open) r.inTurn &&= inHands(r);
 		const hasLeft = latest && (!model.resources.includes(latest) || latest.group !== this.name);
 		for (const r of this.superseded) {
-			if (hasLeft) r.superseded = false;
+			if (hasLeft) model.finish(r, 'failed');
 			else if (!isOpen(latest)) model.finish(r, latest.status, latest.id);
 		}
 		if (this.superseded.length === 0) this.latest = null;

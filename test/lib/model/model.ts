@@ -117,6 +117,7 @@ export class Model {
 				solo: false,
 				burst: null,
 				superseded: false,
+				wasLatest: false,
 				inTurn: false,
 			};
 			const blocker = this.blocker(queue, reference);
@@ -245,7 +246,7 @@ export class Model {
 			locks: {},
 			notBefore: null,
 			inTurn: false,
-			superseded: false,
+			wasLatest: r.wasLatest && status === 'failed',
 			endedWith,
 			leftBy: null,
 			unseenBy: null,
@@ -325,11 +326,27 @@ export class Model {
 		if (!rate) for (const group of this.groupsIn(queue)) group.starts = [];
 	}
 
-	reopen(r) {
+	isReferenceReused(r) {
 		const other = this.blocker(r.queue, r.reference) ?? r;
 		const cameAfter =
 			r.shares && other.shares && this.resources.indexOf(other) < this.resources.indexOf(r);
-		if (other !== r && !cameAfter) refuse('referenceReused');
+		return other !== r && !cameAfter;
+	}
+
+	putBack(latest) {
+		if (latest.superseded || latest.overtaken) refuse('superseded');
+		if (this.isReferenceReused(latest)) refuse('referenceReused');
+		this.reopen(latest);
+		for (const r of this.inOrder(latest.queue)) {
+			if (r.status !== 'failed' || r.endedWith !== latest.id) continue;
+			r.endedWith = undefined;
+			if (this.isReferenceReused(r)) continue;
+			this.reopen(r);
+			this.groupOf(r).supersede([r], latest);
+		}
+	}
+
+	reopen(r) {
 		Object.assign(r, {
 			status: 'new',
 			attempt: 1,
@@ -340,7 +357,7 @@ export class Model {
 	}
 
 	retry(r) {
-		return r.status === 'failed' ? this.reopen(r) : refuse('notFailed');
+		return r.status === 'failed' ? this.putBack(r) : refuse('notFailed');
 	}
 
 	delete(run, r) {
@@ -354,13 +371,13 @@ export class Model {
 
 	/** A person's "back to the queue". */
 	requeue(r) {
-		if (!isOpen(r)) this.reopen(r);
+		if (!isOpen(r)) this.putBack(r);
 		if (r.status !== 'new') r.touched.clear();
 		for (const lock of Object.values(r.locks)) {
 			r.revoked.add(lock.run);
 			r.touched.delete(lock.run);
 		}
-		Object.assign(r, { status: 'new', taker: null, locks: {}, superseded: false });
+		Object.assign(r, { status: 'new', taker: null, locks: {} });
 	}
 
 	setMaxAttempts(queue, max) {

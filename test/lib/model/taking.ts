@@ -63,6 +63,7 @@ export function takeWhole(model, run, queue, gathering, filter, told) {
 		return burst.map((r) => hand(r, run, first.group && first.id));
 	const latest = burst.pop();
 	model.groupOf(first).supersede(burst, latest);
+	model.groupOf(first).handOutAsLatest(latest);
 	if (first.solo) model.queues[queue].alone.set(run, latest);
 	return [hand(latest, run)];
 }

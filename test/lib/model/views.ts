@@ -1,5 +1,5 @@
 // All that can be seen of a queue, from Redis and from the model.
-import { inHands, KINDS } from './facts';
+import { inHands, isOpen, KINDS } from './facts';
 
 const STATUSES = ['new', 'inProgress', 'completed', 'failed'];
 const FIELDS = [
@@ -61,7 +61,7 @@ export function modelView(model, name) {
 			locks: KINDS.map((kind) => r.locks[kind]).map((lock) =>
 				lock ? `${lock.run} ${Boolean(lock.dated)}` : null,
 			),
-			supersededBy: r.superseded || r.endedWith,
+			supersededBy: r.superseded ? (r.endedWith ?? (isOpen(r) || expect.any(String))) : undefined,
 		})),
 		counts: {
 			...Object.fromEntries(STATUSES.map((status) => [status, count((r) => r.status === status)])),

@@ -18,6 +18,7 @@ function Finish.mark(ctx, r, reason, kind)
 		for field in pairs(extra) do
 			extra[field] = Layout.lasting[field] and extra[field] or nil
 		end
+		extra.wasLatest = reason and extra.wasLatest
 	end
 	if reason then
 		extra.reason, extra.failure = reason, kind

@@ -122,6 +122,11 @@ local function updateForExtra(ctx, r, present, place)
 		queue.state.tagged = true
 		setIndex(ctx, present, Keys.place(queue, place, Layout.reviewTag), r.rank, id)
 	end
+	local failedTag = place == 'failed' and (extra.endedWith and Layout.failedWithTag .. extra.supersededBy or extra.wasLatest and Layout.latestTag .. extra.group)
+	if failedTag then
+		queue.state.tagged = true
+		setIndex(ctx, present, Keys.place(queue, place, failedTag), r.rank, id)
+	end
 	if extra.shares and r.status ~= 'failed' then
 		ctx.budget = ctx.budget - 1
 		setIndex(ctx, present, queue.keys.shared, '0', Record.sharedMember(r.reference, id, Record.isOpen(r)))

@@ -13,7 +13,7 @@ function Turns.prepare(r)
 	end
 	local extra, isFree = r.extra, Record.isFree(r)
 	if extra.group and not isFree then
-		extra.blocked, extra.supersededBy = extra.blocked or not Record.isInHands(r) or nil, nil
+		extra.blocked = extra.blocked or not Record.isInHands(r) or nil
 	elseif extra.group and not r.mayBeReady then
 		-- Only settle.lua makes one of a group ready.
 		extra.blocked = true

@@ -50,12 +50,14 @@ end
 local function endWith(ctx, _, r, _, latest)
 	local reason = latest.status == 'failed' and 'It was superseded by ' .. latest.id .. ', which failed' or nil
 	Finish.byQueue(ctx, r, reason, latest.extra.failure, 'It was superseded by ' .. latest.id)
-	r.extra.supersededBy = latest.id
+	r.extra.supersededBy, r.extra.endedWith = latest.id, true
 end
 
-local function revive(ctx, Records, r)
-	Records.change(ctx, r, 'givenBack', Layout.system, { reason = 'The resource that had superseded it has left its group' })
-	r.extra.supersededBy = nil
+-- The latest has been handed out, so its work may have been done, and older data must not follow it.
+local function failWithout(ctx, _, r, _, latestId)
+	local fate = Load.one(r.queue, latestId) and 'has left its group' or 'was deleted'
+	Finish.byQueue(ctx, r, 'It was superseded by ' .. latestId .. ', which ' .. fate, 'business')
+	r.extra.supersededBy = latestId
 end
 
 -- Each `find` returns the IDs to change, the change and what else that takes, or nothing.
@@ -72,7 +74,7 @@ local function findSuperseded(line, most)
 	end
 	local latest = Load.one(line.queue, latestId)
 	if not latest or latest.extra.group ~= line.group then
-		return line:oldest(STAGES.superseded, most), revive
+		return line:oldest(STAGES.superseded, most), failWithout, latestId
 	end
 	return not Record.isOpen(latest) and line:oldest(STAGES.superseded, most), endWith, latest
 end

@@ -1,6 +1,9 @@
 -- Which resources go to a run that takes a whole group. `filter` is one that gathers.
 local Bursts = require('groups/modules/bursts')
 local Indexes = require('core/modules/indexes')
+local Keys = require('core/modules/keys')
+local Layout = require('core/modules/layout')
+local Record = require('core/modules/record')
 local Records = require('core/modules/records')
 
 local Whole = {}
@@ -22,6 +25,18 @@ function Whole.eachAfter(ctx, r, filter, most, act)
 	return done < #ids or (done == PAGE and most > PAGE)
 end
 
+-- The group's last latest cannot be put back after this one, if it has failed.
+local function noteLatest(ctx, r)
+	local failedId = redis.call('ZRANGE', Keys.place(r.queue, 'failed', Layout.latestTag .. r.extra.group), 0, 0)[1]
+	if Record.isOlder(failedId, r.id) then
+		local failed = Records.load(r.queue, failedId)
+		Records.edit(ctx, failed)
+		failed.extra.wasLatest, failed.extra.overtakenBy = nil, r.id
+	end
+	Records.edit(ctx, r)
+	r.extra.wasLatest = true
+end
+
 -- Sets aside all but the newest, from `first` on, and returns that one. Nil if there are more than one
 -- call can do, and the next goes on from there. An editor test leaves the older ones as they are.
 function Whole.supersede(ctx, first, filter, run, actor)
@@ -29,10 +44,13 @@ function Whole.supersede(ctx, first, filter, run, actor)
 	local more = Whole.eachAfter(ctx, first, filter, math.huge, function(newer)
 		if not run.test then
 			Records.change(ctx, latest, 'superseded', actor)
-			latest.extra.supersededBy, latest.extra.blocked = newer.id, true
+			latest.extra.supersededBy, latest.extra.blocked, latest.extra.wasLatest = newer.id, true, nil
 		end
 		latest = newer
 	end)
+	if latest.extra.group and not (run.test or more) then
+		noteLatest(ctx, latest)
+	end
 	return (run.test or not more) and latest or nil
 end
 

@@ -10,6 +10,7 @@ local Layout = require('core/modules/layout')
 local Queues = require('queues/modules/queues')
 local Ranked = require('search/modules/ranked')
 local Records = require('core/modules/records')
+local Reopen = require('resources/modules/reopen')
 local Runs = require('runs/modules/runs')
 
 local Inbox = {}
@@ -100,11 +101,32 @@ local function failChildren(ctx, queue, entry)
 	end
 end
 
+-- Those that failed with their latest wait for it again, and end as it does. One whose reference is in use stays.
+local function bringBack(ctx, queue, entry)
+	local key = Reopen.keyOfFailedWith(queue, entry.bringBackWith)
+	for _, r in Records.each(ctx, queue, redis.call('ZRANGE', key, 0, 199)) do
+		if Reopen.successorOf(r) then
+			Records.edit(ctx, r)
+			r.extra.endedWith = nil
+		else
+			Records.change(ctx, r, 'retried', Layout.system, { reason = 'The resource that superseded it was put back' })
+			Reopen.reopen(ctx, r)
+		end
+	end
+	ctx:commit()
+	local latest = Records.load(queue, entry.bringBackWith)
+	if redis.call('EXISTS', key) == 1 and not (latest and latest.status == 'failed') then
+		redis.call('LPUSH', queue.keys.inbox, cjson.encode(entry))
+	end
+end
+
 -- Does one page, and returns true if there are more.
 function Inbox.unpack(ctx, queue)
 	local entry = cjson.decode(redis.call('LPOP', queue.keys.inbox))
 	if entry.failChildrenOf then
 		failChildren(ctx, queue, entry)
+	elseif entry.bringBackWith then
+		bringBack(ctx, queue, entry)
 	else
 		unpackPage(ctx, queue, entry)
 	end

@@ -94,7 +94,7 @@ function Override.isNeedless(r, changes)
 	if r.taker ~= '' or r.extra.read or r.extra.write then
 		return false
 	end
-	local isSetAside = r.extra.tried or r.extra.supersededBy or (r.extra.notBefore and endsWait(r, changes))
+	local isSetAside = r.extra.tried or (r.extra.notBefore and endsWait(r, changes))
 	return changes.release or (changes.requeue and r.status == 'new' and not isSetAside)
 end
 
@@ -111,6 +111,9 @@ function Override.apply(ctx, r, changes, request)
 	if finishing and isLent then
 		Context.refuse('reusable', { id = r.id })
 	elseif moving then
+		if not finishing and not Record.isOpen(r) then
+			Reopen.requireNotSuperseded(r)
+		end
 		Reopen.requireReferenceFree(r)
 	end
 	if locks and (locks.read or locks.write) and (finishing or not (moving or Record.isOpen(r))) then
@@ -145,7 +148,7 @@ function Override.apply(ctx, r, changes, request)
 		end
 	end
 	if changes.requeue then
-		r.extra.tried, r.extra.supersededBy = nil, nil
+		r.extra.tried = nil
 	end
 	if endsWait(r, changes) then
 		r.extra.notBefore, r.extra.retrying = nil, nil

@@ -1,6 +1,9 @@
 local Context = require('core/modules/context')
 local Copies = require('resources/modules/copies')
 local Family = require('family/modules/family')
+local Keys = require('core/modules/keys')
+local Layout = require('core/modules/layout')
+local Queues = require('queues/modules/queues')
 local Raise = require('events/modules/raise')
 local Record = require('core/modules/record')
 local Records = require('core/modules/records')
@@ -30,7 +33,23 @@ function Reopen.requireReferenceFree(r)
 	end
 end
 
--- Makes a finished resource new, with all its attempts.
+-- The newer resource of its group that has been handed out in its place, or since it failed.
+function Reopen.newerOf(r)
+	return r.extra.supersededBy or r.extra.overtakenBy
+end
+
+-- Call it before anything that would have the resource worked on.
+function Reopen.requireNotSuperseded(r)
+	if Reopen.newerOf(r) then
+		Context.refuse('superseded', { id = r.id, other = Reopen.newerOf(r) })
+	end
+end
+
+function Reopen.keyOfFailedWith(queue, latestId)
+	return Keys.place(queue, 'failed', Layout.failedWithTag .. latestId)
+end
+
+-- Makes a finished resource new, with all its attempts. Those that failed with it follow; see inbox.lua.
 function Reopen.reopen(ctx, r)
 	local extra, queueKeys = r.extra, r.queue.keys
 	extra.copyTo = nil
@@ -45,10 +64,13 @@ function Reopen.reopen(ctx, r)
 		redis.call('HSET', queueKeys.references, r.reference, r.id)
 	end
 	r.status, r.attempt, extra.reason, extra.handOffs, extra.blocked = 'new', '1', nil, nil, extra.group and true
-	extra.failure, extra.split, extra.supersededBy, extra.awaits = nil, nil, nil, extra.shares and true
+	extra.failure, extra.split, extra.endedWith, extra.awaits = nil, nil, nil, extra.shares and true
 	extra.review = extra.review and extra.review.decision == 'approved' and extra.review or nil
 	if extra.earlier then
 		extra.earlier.finishedAt = nil
+	end
+	if extra.group and redis.call('EXISTS', Reopen.keyOfFailedWith(r.queue, r.id)) == 1 then
+		Queues.addToInbox(ctx, r.queue, { bringBackWith = r.id })
 	end
 	Raise.ifLate(ctx, r)
 	Records.refillAttempts(r)
