@@ -210,6 +210,13 @@ describe('is refused, and nothing is made, for', () => {
 		expect((await lines.counts()).total).toBe(0);
 	});
 
+	test('a child behind its parent in a group that is taken whole, whatever the number at once', async () => {
+		await given.queue.update({ groups: { parallel: 5 } });
+		await given.add({ group: 'g' });
+		const [parent] = await run.getNext(WORK, { wholeGroup: {} });
+		await expect(run.split(parent, inWork({ group: 'g' }))).rejects.toEqual(refused('invalidInput', 'for ever'));
+	});
+
 	test('a grandchild behind its grandparent', async () => {
 		const parent = await split(items(1), {}, { group: 'g' });
 		const refusal = run.split((await takeLines())[0], inWork({ group: 'g' }));
@@ -237,9 +244,14 @@ test("a large parent's follow-up has its value and files", async () => {
 	expect(String((await done.files(followUp.id))[0].data)).toBe('pdf');
 });
 
-test('a parent whose queue for the follow-up has gone fails, saying so', async () => {
+test("the children's queue cannot become reusable while they are open", async () => {
+	await split(items(1));
+	await expect(lines.update({ reusable: true })).rejects.toEqual(refused('conflict', 'children'));
+});
+
+test.each(['gone', 'become reusable'])('a parent whose queue for the follow-up has %s fails, saying so', async (fate) => {
 	const parent = await split(items(1));
-	await done.deleteQueue();
+	await (fate === 'gone' ? done.deleteQueue() : done.update({ reusable: true }));
 	await run.complete((await takeLines())[0]);
 	expect(await given.look(parent)).toMatchObject({
 		status: 'failed',

@@ -350,3 +350,14 @@ test('groups are listed in pages with their backlog, whatever their names', asyn
 	});
 	expect((await given.queue.groups({ startsWith: 'a' })).groups).toHaveLength(4);
 });
+
+test('a group says that it waits for a review, for children or for an older reference', async () => {
+	await given.queue.create([...grouped('a1 a2 b1 b2'), { value: 'c1', group: 'c', reference: 'r' }]);
+	const run = await given.longRun();
+	const [a, b] = await run.getNext(WORK, { count: 3 });
+	await run.requestReview(a);
+	await run.split(b, { children: [{ queue: WORK, resources: [{ value: 0 }] }] });
+	await given.add({ group: 'd', reference: 'r', ifExists: 'replace' });
+	const { groups } = await given.queue.groups();
+	expect(groups.map(({ waitsFor }) => waitsFor)).toEqual(['review', 'children', null, 'reference']);
+});

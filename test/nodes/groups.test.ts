@@ -68,3 +68,17 @@ describe('Postpone', () => {
 		expect(error?.message).toMatch(/no group/);
 	});
 });
+
+test('Get Children says which were superseded, and so have no result', async () => {
+	const [{ name, ids, byId }, lines] = [await queueWith([{}]), await engine.newQueue()];
+	const run = await engine.client.startRun();
+	const resources = [1, 2].map((value) => ({ value, group: 'a' }));
+	await run.split({ id: ids[0], queue: name }, { children: [{ queue: lines.name, resources }] });
+	const [latest] = await run.getNext(lines.name, { wholeGroup: { latestOnly: true } });
+	await run.complete(latest, { result: 'done' });
+	await run.end();
+	expect((await engine.run([byId('getChildren')])).json()).toMatchObject([
+		{ status: 'completed', result: null, supersededBy: latest.id },
+		{ result: 'done' },
+	]);
+});

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { waitFor } from '../support/wait';
-import { queueAction } from '../support/workflow';
+import { queueAction, queueByName } from '../support/workflow';
 import { engine, queueWith, replaceWith } from './setup';
 
 const slot = (operation: string, name: string, parameters = {}) =>
@@ -95,6 +95,32 @@ describe('with an invoice and a borrowed login', () => {
 		const finished = await engine.run([...getBoth, ...nodes]);
 		expect(finished.json(operation)).toMatchObject([{ id: logins.ids[0] }]);
 		expect(await invoices.stored()).toMatchObject([{ status: 'completed' }]);
+	});
+
+	test.each(['split', 'requestReview'])('%s sets the invoice aside', async (operation) => {
+		const { invoices, logins, getBoth } = await both();
+		const parameters = operation === 'split' ? { childQueue: queueByName((await engine.newQueue()).name) } : {};
+		const { error } = await engine.run([...getBoth, queueAction(operation, parameters)]);
+		expect(error).toBeUndefined();
+		expect([await invoices.stored(), await logins.stored()]).toMatchObject([
+			[{ status: 'inProgress', takenBy: null }],
+			[{ status: 'new' }],
+		]);
+	});
+
+	test('Report Progress means the invoice', async () => {
+		const { invoices, getBoth } = await both();
+		const report = queueAction('reportProgress', { resource: 'run', text: 'Signed in' });
+		const peek = queueAction('getMany', { queue: invoices.name });
+		const finished = await engine.run([...getBoth, report, peek]);
+		expect(finished.json('getMany')).toMatchObject([{ progress: { text: 'Signed in' } }]);
+	});
+
+	test('Split with only the login says how to make a parent', async () => {
+		const { invoices, logins } = await both();
+		const split = queueAction('split', { childQueue: queueByName(invoices.name) });
+		const { error } = await engine.run([logins.getNext(), split]);
+		expect(error?.description).toContain('A New Parent');
 	});
 
 	test('Complete with only the login says how to give it back', async () => {

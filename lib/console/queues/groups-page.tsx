@@ -25,6 +25,9 @@ const OBSTACLES: Record<NonNullable<GroupInfo['waitsFor']>, string> = {
 	queuePause: 'The queue is paused',
 	delay: 'A resource waits for its time or a retry',
 	lock: 'A resource is locked',
+	review: 'A resource waits for a review',
+	children: 'A resource waits for its children',
+	reference: 'An older resource with the same reference goes first',
 };
 
 const COLUMNS: Array<Column<GroupInfo>> = [

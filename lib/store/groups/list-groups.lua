@@ -22,6 +22,11 @@ local function gatheredAt(ctx, line)
 	return earliest and earliest > ctx.now and earliest or nil
 end
 
+local function whyWaiting(line, id)
+	local extra = Load.one(line.queue, id).extra
+	return extra.aside or extra.notBefore and 'delay' or extra.awaits and 'reference' or 'lock', extra.notBefore
+end
+
 local function findObstacle(ctx, line)
 	local queue, queuedId, waitingId = line.queue, line:first(STAGES.queued), line:first(STAGES.waiting)
 	local pausedUntil = tonumber(redis.call('ZSCORE', queue.keys.pauses, line.group))
@@ -37,8 +42,7 @@ local function findObstacle(ctx, line)
 	if queuedId and cause ~= 'earlier' then
 		return cause, at
 	elseif waitingId then
-		local waiting = Load.one(queue, waitingId)
-		return waiting.extra.notBefore and 'delay' or 'lock', waiting.extra.notBefore
+		return whyWaiting(line, waitingId)
 	end
 end
 

@@ -33,6 +33,12 @@ export function explainNotReusable({ why, ...facts }: Record<string, unknown>): 
 				`The queue ${name} cannot become reusable, because it has ${some} Completed or Failed`,
 				'Put them back in the queue or delete them first, or create another queue.',
 			);
+		case 'children':
+			return new QueueError(
+				'conflict',
+				`The queue ${name} cannot become reusable, because it has children of a Split, which would never finish`,
+				'Let them finish or delete them first, or create another queue.',
+			);
 		default:
 			return new QueueError(
 				'conflict',

@@ -111,7 +111,8 @@ export class Group {
 			pausedUntil > now && ['pause', pausedUntil],
 			ready.length > 0 && ['a take'],
 			cause && cause !== 'earlier' && [cause, until],
-			gap && (gap.notBefore > now ? ['delay', gap.notBefore] : ['lock']),
+			gap?.notBefore > now && ['delay', gap.notBefore],
+			gap && [this.model.awaitsOlder(gap) ? 'reference' : 'lock'],
 			[null],
 		].find(Boolean);
 		return {

@@ -49,8 +49,9 @@ function Finish.joinIfDecided(ctx, parent)
 	end
 	local target = split.next and Queues.find(ctx, split.next.key)
 	local reason = split.failed > 0 and string.format('%d of its %d children failed', split.failed, split.total) or nil
-	if split.next and not target then
-		reason = (reason or 'Its children are done') .. ', and the queue "' .. split.next.name .. '" for its follow-up no longer exists'
+	if split.next and (not target or target.state.reusable) then
+		local fate = target and 'has been made reusable' or 'no longer exists'
+		reason, target = (reason or 'Its children are done') .. ', and the queue "' .. split.next.name .. '" for its follow-up ' .. fate, nil
 	end
 	Family.failUnstarted(ctx, parent)
 	Finish.byQueue(ctx, parent, reason, 'business')

@@ -29,6 +29,7 @@ function Reusable.requireWorkable(ctx, request, queue)
 	if settings.reusable then
 		refuseIfAny(size(queue, 'completed') + size(queue, 'failed'), 'finished', request)
 		refuseIfAny(size(queue, 'expiring'), 'expiring', request)
+		refuseIfAny(redis.call('HLEN', queue.keys.parents), 'children', request)
 	end
 end
 

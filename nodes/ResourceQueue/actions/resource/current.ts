@@ -13,8 +13,9 @@ import {
 import { chosenQueue } from '../../../shared/queue-locator';
 import type { Step } from '../../step';
 
-const FINISHING = ['complete', 'fail'];
-const CLOSING = [...FINISHING, 'postpone', 'split'];
+const CLOSING = ['complete', 'fail', 'postpone', 'split'];
+/** These mean the work, and never what was borrowed for it. */
+const ABOUT_WORK = ['complete', 'fail', 'split', 'requestReview', 'getChildren', 'reportProgress'];
 /** These say that the work so far has succeeded. */
 const SUCCEEDING = ['complete', 'split'];
 /** These find the resource that an event tells of. To close or delete it could be meant for the event. */
@@ -44,7 +45,7 @@ function find(
 	const operation = step.parameter<string>('operation', 0);
 	// With its queue picked, a borrowed resource is found, and the store says why it cannot finish.
 	const inQueue = (ref: ResourceRef): boolean =>
-		queue ? ref.queue.toLowerCase() === queue : !(ref.reusable && FINISHING.includes(operation));
+		queue ? ref.queue.toLowerCase() === queue : !(ref.reusable && ABOUT_WORK.includes(operation));
 	const among = (
 		layers: Layer[],
 		test: (sighting: Sighting) => boolean,
@@ -108,7 +109,11 @@ export function assertIdIsFromHere(step: Step, index: number, id: string): void 
 
 function adviceForNone(step: Step, { blankFrom, layers }: Origin): string {
 	if (!blankFrom && layers.length > 0 && layers.every(({ resources }) => resources[0].reusable))
-		return 'This item comes from a reusable queue, whose resources never finish. Give it back with Unlock, or let the execution end.';
+		return `This item comes from a reusable queue, whose resources never finish. ${
+			step.parameter('operation', 0) === 'split'
+				? 'To make a parent here, set Which Resource to A New Parent.'
+				: 'Give it back with Unlock, or let the execution end.'
+		}`;
 	if (layers.some(({ resources }) => resources[0].role === 'told'))
 		return `This item tells of an event, which needs no closing. To act on the resource that it tells of, ${BY_ID}.`;
 	if (step.toolCall)

@@ -30,11 +30,12 @@ const OUTCOME_FIELDS = [
 
 function outcomeOf(child: Resource): IDataObject {
 	const outcome = Object.fromEntries(OUTCOME_FIELDS.map((name) => [name, child[name] ?? null]));
-	const { review, children, valueHidden } = child;
+	const { review, children, supersededBy, valueHidden } = child;
 	return {
 		...outcome,
 		...(review && { review }),
 		...(children && { children }),
+		...(supersededBy && { supersededBy }),
 		...(valueHidden && { valueHidden }),
 	};
 }
