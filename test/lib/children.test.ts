@@ -214,7 +214,9 @@ describe('is refused, and nothing is made, for', () => {
 		await given.queue.update({ groups: { parallel: 5 } });
 		await given.add({ group: 'g' });
 		const [parent] = await run.getNext(WORK, { wholeGroup: {} });
-		await expect(run.split(parent, inWork({ group: 'g' }))).rejects.toEqual(refused('invalidInput', 'for ever'));
+		await expect(run.split(parent, inWork({ group: 'g' }))).rejects.toEqual(
+			refused('invalidInput', 'for ever'),
+		);
 	});
 
 	test('a grandchild behind its grandparent', async () => {
@@ -249,15 +251,18 @@ test("the children's queue cannot become reusable while they are open", async ()
 	await expect(lines.update({ reusable: true })).rejects.toEqual(refused('conflict', 'children'));
 });
 
-test.each(['gone', 'become reusable'])('a parent whose queue for the follow-up has %s fails, saying so', async (fate) => {
-	const parent = await split(items(1));
-	await (fate === 'gone' ? done.deleteQueue() : done.update({ reusable: true }));
-	await run.complete((await takeLines())[0]);
-	expect(await given.look(parent)).toMatchObject({
-		status: 'failed',
-		reason: expect.stringContaining('"Done"'),
-	});
-});
+test.each(['gone', 'become reusable'])(
+	'a parent whose queue for the follow-up has %s fails, saying so',
+	async (fate) => {
+		const parent = await split(items(1));
+		await (fate === 'gone' ? done.deleteQueue() : done.update({ reusable: true }));
+		await run.complete((await takeLines())[0]);
+		expect(await given.look(parent)).toMatchObject({
+			status: 'failed',
+			reason: expect.stringContaining('"Done"'),
+		});
+	},
+);
 
 test('a waiting parent keeps its group waiting, does not expire, and is left out of a bulk repair', async () => {
 	await given.at(0);

@@ -352,7 +352,10 @@ test('groups are listed in pages with their backlog, whatever their names', asyn
 });
 
 test('a group says that it waits for a review, for children or for an older reference', async () => {
-	await given.queue.create([...grouped('a1 a2 b1 b2'), { value: 'c1', group: 'c', reference: 'r' }]);
+	await given.queue.create([
+		...grouped('a1 a2 b1 b2'),
+		{ value: 'c1', group: 'c', reference: 'r' },
+	]);
 	const run = await given.longRun();
 	const [a, b] = await run.getNext(WORK, { count: 3 });
 	await run.requestReview(a);

@@ -226,3 +226,19 @@ describe('replace', () => {
 		);
 	});
 });
+
+test.each(['replace', 'addAgain'] as const)(
+	'with %s, the newest data goes last when several failed nights are put back',
+	async (ifExists) => {
+		const run = await given.run();
+		for (const value of [1, 2, 3]) {
+			await given.add({ value, reference: 'row', ifExists });
+			await run.fail((await run.getNext(WORK))[0]);
+		}
+		await given.person().requeueWhere({ conditions: [{ field: 'status', value: 'failed' }] });
+		const worked = [];
+		for (let next; (next = (await run.getNext(WORK))[0]); await run.complete(next))
+			worked.push(next.value);
+		expect(worked).toEqual([1, 2, 3]);
+	},
+);

@@ -35,6 +35,21 @@ test.each(RUN_OUTCOMES)('it is New again after a run that ends as %s', async (ou
 	expect(await logins.info()).toMatchObject({ maxAttempts: null, counts: { ready: 1 } });
 });
 
+test.each(['taken', 'locked'])(
+	'Replace gives one that is %s its new password, and leaves it with its borrower',
+	async (how) => {
+		const put = (value: string) =>
+			logins.create([{ value, reference: 'u', ifExists: 'replace', priority: 1 }]);
+		const [{ id }] = await put('old');
+		const [borrower, next] = [await given.run(), await given.run()];
+		await (how === 'taken' ? borrower.getNext(LOGINS) : borrower.getById(LOGINS, id));
+		expect(await put('new')).toEqual([{ id, created: false, replaced: true }]);
+		expect(values(await next.getNext(LOGINS, { count: 3 }))).toEqual(['a']);
+		await borrower.end();
+		expect(values(await next.getNext(LOGINS, { count: 3 }))).toEqual(['new']);
+	},
+);
+
 test("a dead borrower's goes to the one that waits", async () => {
 	await (await given.client.startRun({ leaseMs: 200, renew: false })).getNext(LOGINS);
 	expect(await (await given.run()).getNext(LOGINS, { waitMs: 20_000 })).toMatchObject([

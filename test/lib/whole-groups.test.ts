@@ -285,10 +285,13 @@ describe('only the latest', () => {
 			await run.complete(resources[0]);
 			return got;
 		}
-		const putAllBack = () => given.person().requeueWhere({ conditions: [{ field: 'status', value: 'failed' }] });
+		const putAllBack = () =>
+			given.person().requeueWhere({ conditions: [{ field: 'status', value: 'failed' }] });
 
 		test.each([3, 1000])('brings the rest of %i back with it, to end as it does', async (count) => {
-			await given.queue.create(Array.from({ length: count }, (_, value) => ({ value, group: 'a' })));
+			await given.queue.create(
+				Array.from({ length: count }, (_, value) => ({ value, group: 'a' })),
+			);
 			await given.queue.retry((await failLatest()).id);
 			expect(await given.queue.counts()).toMatchObject({ new: count, ready: 1 });
 			await given.queue.retry((await failLatest()).id);
@@ -327,18 +330,22 @@ describe('only the latest', () => {
 		});
 	});
 
-	test.each(['completed', 'failed', 'expired'])('lets no older one that has %s go back', async (how) => {
-		const older = await given.add({ group: 'a', expiresAt: timeAt(10) });
-		await add('a2');
-		const { run, resources } = await take(latest);
-		if (how === 'expired') await given.at(11);
-		await (how === 'failed' ? run.fail(resources[0]) : run.complete(resources[0]));
-		const superseded = refused('superseded', resources[0].id);
-		await expect(given.person().requeue(older.id)).rejects.toEqual(superseded);
-		await expect(given.person().edit(older.id, { status: 'new' })).rejects.toEqual(superseded);
-		if (how !== 'completed') await expect(given.queue.retry(older.id)).rejects.toEqual(superseded);
-		expect(await got()).toBe('');
-	});
+	test.each(['completed', 'failed', 'expired'])(
+		'lets no older one that has %s go back',
+		async (how) => {
+			const older = await given.add({ group: 'a', expiresAt: timeAt(10) });
+			await add('a2');
+			const { run, resources } = await take(latest);
+			if (how === 'expired') await given.at(11);
+			await (how === 'failed' ? run.fail(resources[0]) : run.complete(resources[0]));
+			const superseded = refused('superseded', resources[0].id);
+			await expect(given.person().requeue(older.id)).rejects.toEqual(superseded);
+			await expect(given.person().edit(older.id, { status: 'new' })).rejects.toEqual(superseded);
+			if (how !== 'completed')
+				await expect(given.queue.retry(older.id)).rejects.toEqual(superseded);
+			expect(await got()).toBe('');
+		},
+	);
 
 	test("lets no older one be split, reviewed or taken again by n8n's Retry", async () => {
 		await add('a1');
@@ -350,7 +357,9 @@ describe('only the latest', () => {
 		const superseded = refused('superseded');
 		await expect(run.split({ id, queue }, { children: [] })).rejects.toEqual(superseded);
 		await expect(run.requestReview({ id, queue })).rejects.toEqual(superseded);
-		const retaking = (await given.longRun()).retake(first.run.id, [{ id, queue, version, taken: 'trigger' }]);
+		const retaking = (await given.longRun()).retake(first.run.id, [
+			{ id, queue, version, taken: 'trigger' },
+		]);
 		await expect(retaking).rejects.toEqual(superseded);
 	});
 

@@ -140,7 +140,11 @@ export class Model {
 				if (newest) newest.cameAt = this.now;
 				return { id: blocker.id, created: false, replaced: true };
 			}
-			if (blocker) blocker.shares = true;
+			const [failed] = this.resources
+				.filter((r) => reference && r.queue === queue && r.reference === reference)
+				.sort((a, b) => (a.id < b.id ? -1 : 1));
+			const earlier = blocker ?? (['replace', 'addAgain'].includes(ifExists) && failed);
+			if (earlier) earlier.shares = true;
 			const arrival = ++this.queues[queue].arrivals;
 			const id = `${this.queues[queue].id}-${arrival}`;
 			this.resources.push({
@@ -150,7 +154,7 @@ export class Model {
 				createdAt: this.now,
 				queue,
 				reference,
-				shares: Boolean(blocker),
+				shares: Boolean(earlier),
 				status: 'new',
 				taker: null,
 				locks: {},

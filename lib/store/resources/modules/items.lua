@@ -69,9 +69,11 @@ local function store(ctx, job, position, rare, holder, outcome)
 	end
 	if r ~= holder and holder then
 		Reuse.share(ctx, holder, r)
+	elseif not holder and rare.ifExists and r.reference ~= '' then
+		Reuse.shareWithFailed(ctx, r)
 	end
 	for kind, wanted in pairs(rare.locks or {}) do
-		if wanted then
+		if wanted and not Locks.lockOwner(r, kind) then
 			Locks.setLock(r, kind, wanted, job.request)
 		end
 	end

@@ -8,8 +8,8 @@ local Writes = require('core/modules/writes')
 
 local Reuse = {}
 
--- What ties a resource to others, and is no part of the data that a replacement brings.
-local KEPT = { 'shares', 'awaits', 'revoked', 'retriedBy', 'ticket', 'leads' }
+-- What ties a resource to others and to its borrower, and is no part of the data that a replacement brings.
+local KEPT = { 'shares', 'awaits', 'revoked', 'retriedBy', 'ticket', 'leads', 'read', 'write', 'freed', 'touched', 'tried' }
 
 -- A run that has read it, even with no lock, could go on to close data that it has never seen.
 local function isWaiting(r)
@@ -17,12 +17,14 @@ local function isWaiting(r)
 end
 
 -- Returns 'replaced', 'followUp', 'added', or nil to skip the item. `holder` has the reference.
--- A child counts for one parent only, so one child never replaces another.
+-- A child counts for one parent only, so one child never replaces another. One that is lent never
+-- finishes, so a follow-up would wait for ever.
 function Reuse.choose(holder, rare, isChild)
 	if rare.ifExists and not Record.isOpen(holder) then
 		return 'added'
 	elseif rare.ifExists == 'replace' then
-		return isWaiting(holder) and not (isChild and holder.extra.member) and 'replaced' or 'followUp'
+		local isReplaceable = holder.queue.state.reusable or (isWaiting(holder) and not (isChild and holder.extra.member))
+		return isReplaceable and 'replaced' or 'followUp'
 	end
 	local cameTogether = rare.extra and rare.extra.shares and rare.extra.shares == holder.extra.shares
 	return cameTogether and 'added' or nil
@@ -42,6 +44,15 @@ end
 function Reuse.shareWithArchived(ctx, holderId, r)
 	Writes.buffer(ctx.additions, 'ZADD', r.queue.keys.shared, '0', Record.sharedMember(r.reference, holderId))
 	join(r)
+end
+
+-- For a new `r` whose reference only failed ones have. If they are put back with it, it must follow them, not be refused.
+function Reuse.shareWithFailed(ctx, r)
+	local member = redis.call('ZRANGEBYLEX', r.queue.keys.byReference, '[' .. r.reference .. '\0', '(' .. r.reference .. '\1', 'LIMIT', 0, 1)[1]
+	local failed = member and Records.load(r.queue, string.sub(member, #r.reference + 2))
+	if failed then
+		Reuse.share(ctx, failed, r)
+	end
 end
 
 -- It keeps its ID and its place in the order of arrival, and starts afresh in all else.
