@@ -51,7 +51,19 @@ const groupInfoSchema = z.object({
 	ready: z.int(),
 	oldestAt: time.describe('When the oldest of them was created.'),
 	waitsFor: z
-		.enum(['run', 'quiet', 'parallel', 'rate', 'pause', 'queuePause', 'delay', 'lock', 'review', 'children', 'reference'])
+		.enum([
+			'run',
+			'quiet',
+			'parallel',
+			'rate',
+			'pause',
+			'queuePause',
+			'delay',
+			'lock',
+			'review',
+			'children',
+			'reference',
+		])
 		.nullable()
 		.describe(
 			'Why its next resource has not started: no run has asked, the group is not quiet yet, as many are in hand as may be, its rate is used up, a Postpone holds it back, the queue is paused, or a resource is delayed, is locked, or waits for a review, for its children or for an older one with its reference. null when all are in hand.',

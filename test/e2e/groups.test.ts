@@ -1,7 +1,15 @@
 import type { Queue } from '../../lib';
 import { outputOf, startN8n } from '../support/n8n';
 import { waitFor } from '../support/wait';
-import { chain, connect, example, noOp, queueAction, type Workflow } from '../support/workflow';
+import {
+	chain,
+	connect,
+	example,
+	noOp,
+	queueAction,
+	queueByName,
+	type Workflow,
+} from '../support/workflow';
 import { aggregate, approval, filter, patiently, setTo, type Book } from './support/office';
 import { ledger, redis, site } from './support/regular-site';
 import { Site } from './support/site';
@@ -118,6 +126,57 @@ describe('One Run per Group', () => {
 		await office.publish([office.trigger({ ...GROUP, latestOnly: true }), noOp()]);
 		expect(outputOf(await waiting, 'create')).toMatchObject([
 			{ status: 'completed', supersededBy: latest.id },
+		]);
+	});
+
+	test('the latest is reviewed and split with a login and a slot, and the older ones end with it', async () => {
+		const [office, lines] = [await openWith(['a1', 'a2']), await open([])];
+		const logins = await open(['robot'], { reusable: true });
+		await office.publish([
+			office.trigger({ ...GROUP, latestOnly: true }),
+			queueAction('acquire', { resource: 'slot', name: office.name }),
+			queueAction('getNext', { queue: logins.name, options: { wait: 30 } }),
+			queueAction('requestReview'),
+			queueAction('split', { childQueue: queueByName(lines.name) }),
+		]);
+		const waitsFor = (why: string) =>
+			waitFor(async () => (await office.queue.groups()).groups[0].waitsFor === why, patiently);
+		await waitsFor('review');
+		const [, latest] = await office.all();
+		await site.client
+			.asPerson('Ann')
+			.queue(office.name)
+			.review(latest.id, { decision: 'approved' });
+		await waitsFor('children');
+		await lines.publish([lines.trigger(), noOp()]);
+		expect(await office.finished()).toMatchObject([
+			{ status: 'completed', supersededBy: latest.id },
+			{ status: 'completed', attempt: 1, children: { completed: 1 } },
+		]);
+		await waitFor(async () => (await logins.statuses()) === 'new', patiently);
+	});
+
+	test('of a group that is sent for review, the approved go on in order and the rejected fail', async () => {
+		const office = await openWith(['a1', 'a2', 'a3']);
+		const review = queueAction('requestReview');
+		await office.publish([
+			office.trigger(GROUP),
+			review,
+			aggregate(),
+			together,
+			office.book.post(),
+			complete,
+		]);
+		await waitFor(async () => (await office.queue.counts()).inReview === 3, patiently);
+		const [first, second, third] = await office.all();
+		const reviewer = site.client.asPerson('Ann').queue(office.name);
+		await reviewer.review(third.id, { decision: 'approved' });
+		await reviewer.review(second.id, { decision: 'rejected' });
+		await reviewer.review(first.id, { decision: 'approved' });
+		await office.finished();
+		expect([office.book.posted, await office.statuses()]).toEqual([
+			['a1,a3'],
+			'completed failed completed',
 		]);
 	});
 

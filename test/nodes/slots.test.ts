@@ -99,7 +99,8 @@ describe('with an invoice and a borrowed login', () => {
 
 	test.each(['split', 'requestReview'])('%s sets the invoice aside', async (operation) => {
 		const { invoices, logins, getBoth } = await both();
-		const parameters = operation === 'split' ? { childQueue: queueByName((await engine.newQueue()).name) } : {};
+		const parameters =
+			operation === 'split' ? { childQueue: queueByName((await engine.newQueue()).name) } : {};
 		const { error } = await engine.run([...getBoth, queueAction(operation, parameters)]);
 		expect(error).toBeUndefined();
 		expect([await invoices.stored(), await logins.stored()]).toMatchObject([

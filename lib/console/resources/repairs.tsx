@@ -33,7 +33,8 @@ export const REPAIRS: Repair[] = [
 			'A resource that is put back becomes New, loses its locks and is worked on again, even if a workflow has it now. A finished one gets all its attempts back.',
 		done: 'put back in the queue',
 		needless: 'had not left the queue',
-		skipped: 'waiting for children or for a review, or another resource has the same reference now, or superseded (those go back only with the latest of their group)',
+		skipped:
+			'waiting for children or for a review, or another resource has the same reference now, or superseded (those go back only with the latest of their group)',
 	},
 	{
 		action: 'release',

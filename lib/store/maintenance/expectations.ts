@@ -174,7 +174,8 @@ export function entriesOf(record: RawRecord, state: QueueState): Entry[] {
 	for (const tag of tags) sorted(`tag:${place}:${tag}`, rank);
 	if (record.member) sorted(`tag:${place}: child ${record.parent} ${record.member}`, rank);
 	if (record.aside === 'review') sorted(`tag:${place}: review`, rank);
-	if (place === 'failed' && record.endedWith) sorted(`tag:failed: with ${record.supersededBy}`, rank);
+	if (place === 'failed' && record.endedWith)
+		sorted(`tag:failed: with ${record.supersededBy}`, rank);
 	if (place === 'failed' && record.wasLatest) sorted(`tag:failed: latest ${group}`, rank);
 	if (record.files) entries.push({ kind: 'field', key: own('files'), member: id });
 	if (record.status === 'completed')

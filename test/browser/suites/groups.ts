@@ -153,4 +153,20 @@ export function groupsSuite() {
 		await dialog(page).getByRole('link', { name: ids[2] }).click();
 		await sees(dialog(page), `Resource ${ids[2]} · third`);
 	});
+
+	test('putting a failed group back says that the superseded go only with their latest', async () => {
+		const { queue } = await filledQueue('Versions', ['old', 'new'], { group: 'Doc' });
+		const run = await workflowRun();
+		await run.fail((await run.getNext('Versions', { wholeGroup: { latestOnly: true } }))[0]);
+		await run.end();
+		const page = await open(queueView('Versions'));
+		for (const name of ['old', 'new']) await row(page, name).getByRole('checkbox').check();
+		await press(page, 'Back to the queue');
+		await dialog(page)
+			.getByRole('button', { name: /^Back to the queue/ })
+			.click();
+		await sees(dialog(page), 'go back only with the latest');
+		expect(await inspect(page, 'superseded-skipped')).toEqual([]);
+		expect(await queue.counts()).toMatchObject({ new: 2, ready: 1 });
+	});
 }
