@@ -117,6 +117,15 @@ describe('with an invoice and a borrowed login', () => {
 		expect(finished.json('getMany')).toMatchObject([{ progress: { text: 'Signed in' } }]);
 	});
 
+	test('Retry means the invoice', async () => {
+		const {
+			invoices,
+			getBoth: [take, borrow],
+		} = await both();
+		await engine.run([take, queueAction('fail'), borrow, queueAction('retry')]);
+		expect(await invoices.stored()).toMatchObject([{ status: 'new' }]);
+	});
+
 	test('Split with only the login says how to make a parent', async () => {
 		const { invoices, logins } = await both();
 		const split = queueAction('split', { childQueue: queueByName(invoices.name) });

@@ -73,7 +73,7 @@ test.each([
 	['any operations', ['locked', 'revoked', 'contradiction', 'referenceReused', 'resourceFinished']],
 	["groups' limits and pauses", ['parallel', 'rate', 'pause', 'delay', 'lock']],
 	['groups that take turns', ['replaced', 'followUp']],
-	['whole groups', ['superseded new', 'superseded completed', 'superseded failed']],
+	['whole groups', ['superseded new', 'superseded completed', 'superseded failed', 'superseded']],
 	['slots and a reusable queue', ['timeout', 'a line']],
 ])(
 	'several runs get the same results from Redis as from the model: %s',

@@ -15,7 +15,15 @@ import type { Step } from '../../step';
 
 const CLOSING = ['complete', 'fail', 'postpone', 'split'];
 /** These mean the work, and never what was borrowed for it. */
-const ABOUT_WORK = ['complete', 'fail', 'split', 'requestReview', 'getChildren', 'reportProgress'];
+const ABOUT_WORK = [
+	'complete',
+	'fail',
+	'retry',
+	'split',
+	'requestReview',
+	'getChildren',
+	'reportProgress',
+];
 /** These say that the work so far has succeeded. */
 const SUCCEEDING = ['complete', 'split'];
 /** These find the resource that an event tells of. To close or delete it could be meant for the event. */
