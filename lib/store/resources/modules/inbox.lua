@@ -86,7 +86,8 @@ local function unpackPage(ctx, queue, entry)
 end
 
 local function failChildren(ctx, queue, entry)
-	local tag, reason = Layout.childTag .. entry.failChildrenOf .. ' ' .. entry.token, 'It was not started, because another child of ' .. entry.failChildrenOf .. ' failed'
+	local tag = Layout.childTag .. entry.failChildrenOf .. ' ' .. entry.token
+	local reason = 'It was not started, because another child of ' .. entry.failChildrenOf .. ' failed'
 	local ids, more = Ranked.next({ { key = Keys.place(queue, 'ready', tag) }, { key = Keys.place(queue, 'waiting', tag) } }, entry.after, 200)
 	local done = 0
 	for position, r in Records.each(ctx, queue, ids) do
