@@ -9,6 +9,10 @@ interface View {
 	gathers?: object;
 }
 
+export interface Listener {
+	events: Record<string, true>;
+}
+
 export interface QueueState {
 	key: string;
 	arrivals: number;
@@ -27,12 +31,20 @@ export interface QueueState {
 	rotates?: boolean;
 	unsettled?: boolean;
 	views?: Record<string, View>;
+	listeners?: Record<string, Listener>;
+	overdueAfter?: number;
+	eventsFor?: string;
 }
 
 interface RawLock {
 	owner: string;
 	run?: boolean;
 	releaseAt?: number;
+}
+
+interface RawSplit extends Record<'token' | 'total' | 'completed' | 'failed' | 'skipped', number> {
+	queueIds: string[];
+	failFast?: boolean;
 }
 
 export interface RawRecord {
@@ -56,6 +68,7 @@ export interface RawRecord {
 	aside?: string;
 	parent?: string;
 	member?: number;
+	split?: RawSplit;
 	ticket?: number;
 	leads?: boolean;
 	shares?: unknown;
@@ -217,6 +230,12 @@ export function entriesOf(record: RawRecord, state: QueueState): Entry[] {
 	return entries;
 }
 
+export const awaitedBy = ({ total, completed, failed, skipped }: RawSplit): number =>
+	total - completed - failed - skipped;
+
+const hasToWait = ({ split }: RawRecord): boolean =>
+	split !== undefined && awaitedBy(split) > 0 && !(split.failFast && split.failed > 0);
+
 /** What is wrong with a record that needs no look at the indexes. */
 export function faultsOf(record: RawRecord, state: QueueState): string[] {
 	const { arrival, rank, open, status, taker } = record;
@@ -227,6 +246,7 @@ export function faultsOf(record: RawRecord, state: QueueState): string[] {
 		record.aside !== undefined &&
 			(status !== 'inProgress' || taker !== '') &&
 			`is set aside, yet taken or ${status}`,
+		record.aside === 'children' && !hasToWait(record) && 'waits for children that have decided it',
 		!open && runsOf(record).length > 0 && 'is finished, yet tied to a run',
 		record.tags !== undefined && !state.tagged && 'has tags, but its queue is marked as untagged',
 	];

@@ -59,6 +59,19 @@ function own.GROUPS(_, key, bound, count)
 	return names
 end
 
+-- Of one split in these queues: its open, completed and failed children, and the queues with an inbox.
+function own.CHILDREN(_, prefix, split, ...)
+	local open, completed, failed, behind = 0, 0, 0, 0
+	for _, queueId in ipairs({ ... }) do
+		local queue = prefix .. queueId
+		open = open + (tonumber(call('HGET', queue .. ':parents', split)) or 0)
+		completed = completed + call('ZCARD', queue .. ':tag:completed: child ' .. split)
+		failed = failed + call('ZCARD', queue .. ':tag:failed: child ' .. split)
+		behind = behind + call('EXISTS', queue .. ':inbox')
+	end
+	return { open, completed, failed, behind }
+end
+
 return function(keys, args)
 	local answers = {}
 	for position, command in ipairs(cjson.decode(args[1])) do

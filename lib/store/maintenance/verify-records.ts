@@ -11,6 +11,7 @@ import {
 	type RawRecord,
 } from './expectations';
 import { inspect, pages, type Command, type Namespace } from './inspector';
+import { familyProbes } from './verify-family';
 
 export interface Findings {
 	problem(text: string): void;
@@ -19,7 +20,7 @@ export interface Findings {
 }
 
 /** A read, and what is wrong with the record if the answer does not pass. */
-type Probe = [command: Command, passes: (answer: unknown) => boolean, fault: string];
+export type Probe = [command: Command, passes: (answer: unknown) => boolean, fault: string];
 type Texts = Array<string | null>;
 
 export const PAGE = 250;
@@ -75,7 +76,7 @@ export async function verifyRecords(
 	return seen;
 }
 
-/** Each tag is a probe, so a page of records with many is cut short. */
+/** Each tag and each queue of children is a probe, so a page of records with many is cut short. */
 async function* recordPages(
 	namespace: Namespace,
 	key: string,
@@ -85,7 +86,8 @@ async function* recordPages(
 		let [page, tags] = [new Map<string, string>(), 0];
 		for (let at = 0; at < items.length; at += 2) {
 			page.set(items[at], items[at + 1]);
-			tags += readRecord(items[at], items[at + 1])?.tags?.length ?? 0;
+			const record = readRecord(items[at], items[at + 1]);
+			tags += (record?.tags?.length ?? 0) + (record?.split?.queueIds.length ?? 0);
 			if (tags < MAX_TAGS_AT_ONCE && at + 2 < items.length) continue;
 			yield page;
 			[page, tags] = [new Map(), 0];
@@ -187,7 +189,7 @@ function probesOf(prefix: string, record: RawRecord, entries: Entry[]): Probe[] 
 			'is out of turn among those with its reference',
 		]);
 	}
-	return probes;
+	return [...probes, ...familyProbes(prefix, record)];
 }
 
 async function verifyCounters(

@@ -1,8 +1,10 @@
 import { FORMAT } from '../core/layout';
 import type { QueueState } from './expectations';
 import { inspect, keyNames, pages, type Command, type Namespace } from './inspector';
+import { verifyParents } from './verify-family';
 import { verifyGroups } from './verify-groups';
 import { verifyIndex } from './verify-indexes';
+import { verifyListeners } from './verify-listeners';
 import { PAGE, verifyRecords, type Findings } from './verify-records';
 import { verifySlots } from './verify-slots';
 
@@ -48,10 +50,13 @@ export async function verifyNamespace(namespace: Namespace): Promise<Verificatio
 		['HMGET', namespace.keys.catalog, 'format', 'migration'],
 	]);
 	const unbuilt = Number(format) < FORMAT || migration ? MIGRATED : [];
-	for (const queueId of await verifyCatalog(namespace, findings)) {
+	const queueIds = await verifyCatalog(namespace, findings);
+	await verifyListeners(namespace, queueIds, findings);
+	for (const queueId of queueIds) {
 		report.queues++;
 		report.resources += await verifyRecords(namespace, queueId, findings, unbuilt);
 		if (unbuilt.length === 0) await verifyGroups(namespace, queueId, findings);
+		await verifyParents(namespace, queueId, findings);
 	}
 	for await (const names of keyNames(namespace)) {
 		const indexes = names.filter(
