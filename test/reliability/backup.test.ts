@@ -15,6 +15,7 @@ import { startRedis, type TestRedis } from '../support/redis';
 import { setClock } from '../support/simulated-clock';
 import { waitFor } from '../support/wait';
 import { populate } from './populate';
+import { beginProcesses, listen } from './processes';
 
 const folder = tempFolder('backup');
 const file = join(folder.path, 'whole.gz');
@@ -152,6 +153,47 @@ it("keeps groups' rates and pauses, which then end on time", async () => {
 		'a',
 		'bxy',
 	]);
+});
+
+it('keeps a waiting parent, a review and waiting events, which then go on', async () => {
+	const [original, copy] = [await open('processes'), await open('processes copy')];
+	const { order, claim, small } = await beginProcesses(original);
+	const path = join(folder.path, 'processes.gz');
+	await backUp(original.store, path);
+	await restore(copy.store, path);
+	expect((await verifyNamespace(copy.store)).problems).toEqual([]);
+	for (const { queue, id } of [order, claim])
+		expect(await copy.queue(queue).peekById(id)).toEqual(await original.queue(queue).peekById(id));
+
+	// The trigger is not back yet, and must hear of these too.
+	const run = await copy.startRun();
+	for (const line of await run.getNext('Lines', { count: 9 })) await run.complete(line);
+	await copy.asPerson('Ann').queue('Claims').review(claim.id, { decision: 'approved', value: 25 });
+	const [approved] = await run.getNext('Claims');
+	expect(await run.requestReview(approved)).toMatchObject({
+		approved: true,
+		resource: { value: 25 },
+	});
+	await run.complete(approved);
+	expect((await copy.queue('Reports').peek()).resources).toMatchObject([
+		{ value: 'order', children: { total: 5, open: 0, completed: 3, failed: 1, skipped: 1 } },
+	]);
+
+	const heard: string[] = [];
+	const trigger = await listen(copy, async (eventRun, { queue, id }) => {
+		const { type, resourceId, resource } = await copy.queue(queue).event(id);
+		await eventRun.end();
+		heard.push(`${type} ${resourceId} ${resource?.value}`);
+	});
+	await waitFor(() => heard.length >= 4);
+	await trigger.close();
+	expect(heard.sort()).toEqual([
+		`completed ${claim.id} 25`,
+		`completed ${small.id} 5`,
+		`failed ${order.id} order`,
+		`review ${claim.id} 30000`,
+	]);
+	expect((await verifyNamespace(copy.store)).problems).toEqual([]);
 });
 
 it('takes one instant of a namespace in use, whose work goes on unharmed', async () => {
