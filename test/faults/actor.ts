@@ -16,6 +16,7 @@ import {
 	takeOf,
 } from './part';
 import { feed, share } from './sharer';
+import { feedProcesses, runProcesses } from './splitter';
 
 const RealDate = Date;
 const wrongNow = () => RealDate.now() + part.clockOffMs;
@@ -27,7 +28,8 @@ globalThis.Date = new Proxy(RealDate, {
 /** With references a failed call is repeated. Without, it is left in doubt. */
 async function produce(client: Client) {
 	let count = 0;
-	if (part.hasSharers) void feed(client);
+	if (part.roles.includes('sharer')) void feed(client);
+	if (part.roles.includes('splitter')) void feedProcesses(client);
 	await forever(async () => {
 		const share = random();
 		const queue = share < 0.68 ? WORKED : share < 0.92 ? TRIGGERED : STAGES[0];
@@ -130,9 +132,14 @@ async function launch(client: Client) {
 }
 
 async function main() {
-	const play = { producer: produce, worker: work, stepper: step, launcher: launch, sharer: share }[
-		part.role
-	];
+	const play = {
+		producer: produce,
+		worker: work,
+		stepper: step,
+		launcher: launch,
+		sharer: share,
+		splitter: runProcesses,
+	}[part.role];
 	for (;;) {
 		try {
 			return await play(await connect({ ...part.connection, name: part.name }));

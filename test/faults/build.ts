@@ -8,6 +8,12 @@ const SHARING = {
 	roles: ['producer', 'sharer'],
 } as const;
 
+const PROCESSES = {
+	faults: { killProcess: 4 },
+	timing: { gapMs: 1500, perSecond: 20, resources: 1500 },
+	roles: ['producer', 'splitter'],
+} as const;
+
 /** Bugs put in on purpose, each with the violation that the checker must then report. */
 export const BREAKAGES = {
 	'a repeated call is run again': {
@@ -109,6 +115,69 @@ export const BREAKAGES = {
 		from: /if r\.queue\.state\.reusable then/,
 		to: 'if false then',
 		reported: /did not come back/,
+	},
+	'a parent does not wait for its last child': {
+		...PROCESSES,
+		file: 'family/modules/family.lua',
+		from: /openOf\(split\) == 0/,
+		to: 'openOf(split) <= 1',
+		reported: /ended before its child/,
+	},
+	'a parent that has failed fast ends again': {
+		...PROCESSES,
+		file: 'core/modules/finish.lua',
+		from: /parent\.extra\.aside ~= 'children' or/,
+		to: "parent.extra.aside ~= 'children' and split.total > 100 or",
+		reported: /ended \d+ times/,
+	},
+	'a deleted child counts as completed': {
+		...PROCESSES,
+		file: 'resources/modules/remove.lua',
+		from: /'skipped'/,
+		to: "'completed'",
+		reported: /shows the counts/,
+	},
+	'the first failure stops no other child': {
+		...PROCESSES,
+		file: 'core/modules/finish.lua',
+		from: /Family\.failUnstarted.*/,
+		to: '',
+		reported: /started after its parent had failed/,
+	},
+	"a large parent's follow-up is forgotten": {
+		...PROCESSES,
+		file: 'resources/modules/copies.lua',
+		from: /r\.extra\.followUpTo = \{.*/,
+		to: '',
+		reported: /has 0 follow-ups/,
+	},
+	'a second decision overrules the first': {
+		...PROCESSES,
+		file: 'review/decide.lua',
+		from: /extra\.aside ~= 'review'/,
+		to: "extra.aside ~= 'review' and r.status ~= 'new'",
+		reported: /was confirmed, but another stands/,
+	},
+	'a retry forgets the approval': {
+		...PROCESSES,
+		file: 'review/modules/approvals.lua',
+		from: /r\.extra\.approved\[step\] = takeOf\(r, run\)/,
+		to: 'r.extra.approved = nil',
+		reported: /sent for review \d+ times/,
+	},
+	'only the first event of a step is written': {
+		...PROCESSES,
+		file: 'events/modules/events.lua',
+		from: /ipairs\(events\)/,
+		to: 'ipairs({ events[1] })',
+		reported: /was written 0 times/,
+	},
+	'an event whose run fails is given up': {
+		...PROCESSES,
+		file: 'resources/modules/attempts.lua',
+		from: /left and left <= 1 and not excused/,
+		to: 'r.extra.event',
+		reported: /was never heard/,
 	},
 } as const;
 export type Breakage = keyof typeof BREAKAGES;

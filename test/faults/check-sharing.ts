@@ -1,7 +1,7 @@
 // The checks of what sharer.ts does.
 import type { Client, Resource } from '../../lib';
 import { waitFor } from '../support/wait';
-import { arrivalOf, groupBy, type Evidence, type Report, type Took } from './evidence';
+import { arrivalOf, finishedAt, groupBy, type Evidence, type Report, type Took } from './evidence';
 import {
 	CALLS,
 	CHATS,
@@ -19,8 +19,6 @@ import type { Span, Value } from './journal';
 type Stored = Resource<Value>;
 
 const createdAt = (resource: Stored) => Date.parse(resource.createdAt);
-const finishedAt = ({ status, updatedAt }: Stored) =>
-	status === 'completed' || status === 'failed' ? Date.parse(updatedAt) : Infinity;
 
 function mostAtOnce(spans: Span[]) {
 	const edges = spans.flatMap(({ from, to }) =>

@@ -1,7 +1,8 @@
 import type { Client, Resource } from '../../lib';
 import { verifyNamespace } from '../../lib/store/maintenance/verify';
+import { checkProcesses } from './check-processes';
 import { checkLeftovers, checkSharing, checkSuperseded } from './check-sharing';
-import { arrivalOf, groupBy, nameOf, readEvidence } from './evidence';
+import { arrivalOf, groupBy, nameOf, readAll, readEvidence } from './evidence';
 import type { Evidence, Report, Took } from './evidence';
 import { CALLS, QUEUES, REJECTED, ROWS, SHARED_QUEUES, STAGES, WORKED } from './journal';
 import type { Span, Take, Value } from './journal';
@@ -14,24 +15,18 @@ const AFTER_LOSS = ['resourceNotFound', 'resourceFinished', 'locked', 'contradic
 /** What Redis was made to lose: takes and closes at any time, and creations in these spans. */
 export type Losses = Span[] | undefined;
 
-export async function readAll(client: Client, queues: string[]) {
-	const pages = queues.map((name) =>
-		client.asPerson('Checker').queue(name).peek({ includeFinished: true }),
-	);
-	return (await Promise.all(pages)).flatMap((page) => page.resources as Array<Resource<Value>>);
-}
-
 /** Compares what the processes were told with what Redis holds at the end. */
-export async function check(client: Client, folder: string, losses: Losses) {
+export async function check(client: Client, folder: string, eventQueue: string, losses: Losses) {
 	const evidence = readEvidence(folder);
 	const { all, takes } = evidence;
 	const resources = await readAll(client, QUEUES);
 	const shared = await readAll(client, Object.keys(SHARED_QUEUES));
-	const everything = [...resources, ...shared];
 	const acknowledged = all('created').flatMap(({ items }) => items);
 
 	const violations = [...(await verifyNamespace(client.store)).problems];
 	const report: Report = (violation) => void violations.push(violation);
+	const processes = await checkProcesses(client, eventQueue, evidence, Boolean(losses), report);
+	const everything = [...resources, ...shared, ...processes.resources];
 	const isKept = ({ from, to }: Span) => !losses?.some((loss) => from < loss.to && to > loss.from);
 	const kept = all('created').flatMap((entry) => (isKept(entry) ? entry.items : []));
 	checkExistence(
@@ -42,7 +37,9 @@ export async function check(client: Client, folder: string, losses: Losses) {
 	checkIds(everything, acknowledged, all('took'), report);
 	checkChildren(resources, report);
 	checkCopies(resources, await readAll(client, [REJECTED]), report);
-	for (const { id, status, value } of everything.filter(({ supersededBy }) => !supersededBy))
+	for (const { id, status, value } of [...resources, ...shared].filter(
+		({ supersededBy }) => !supersededBy,
+	))
 		if (status !== (value.poison ? 'failed' : 'completed')) report(`${id} ended as ${status}`);
 	checkSuperseded(shared, report);
 	await checkLeftovers(client, report);
@@ -75,6 +72,7 @@ export async function check(client: Client, folder: string, losses: Losses) {
 			slots: all('slot').length,
 			loans: all('took').filter(({ key }) => key.startsWith('login')).length,
 		},
+		processes: processes.figures,
 		errors: Object.fromEntries([...errors].map(([code, list]) => [code, list.length])),
 	};
 }

@@ -1,5 +1,6 @@
 // The journals of all processes, sorted for the checks.
-import { readJournals, type Entry, type Take } from './journal';
+import type { Client, Resource } from '../../lib';
+import { readJournals, type Entry, type Take, type Value } from './journal';
 
 export type Took = Extract<Entry, { type: 'took' }>;
 export type Report = (violation: string) => void;
@@ -7,6 +8,15 @@ export type Evidence = ReturnType<typeof readEvidence>;
 
 export const nameOf = ({ id, run, version }: Take) => `${id} ${run} ${version}`;
 export const arrivalOf = ({ id }: { id: string }) => Number(id.split('-')[1]);
+export const finishedAt = ({ status, updatedAt }: Resource) =>
+	status === 'completed' || status === 'failed' ? Date.parse(updatedAt) : Infinity;
+
+export async function readAll(client: Client, queues: string[]) {
+	const pages = queues.map((name) =>
+		client.asPerson('Checker').queue(name).peek({ includeFinished: true }),
+	);
+	return (await Promise.all(pages)).flatMap((page) => page.resources as Array<Resource<Value>>);
+}
 
 export function groupBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => string) {
 	const groups = new Map<string, Item[]>();

@@ -1,7 +1,7 @@
 import { readdir, stat, truncate } from 'node:fs/promises';
 import { join } from 'node:path';
 import { sleep } from '../support/wait';
-import { machineTime } from './journal';
+import { machineTime, PARTS, REPORTS } from './journal';
 import type { Random } from './random';
 import { LEASE_MS, type Player, type Servers } from './stage';
 
@@ -13,6 +13,7 @@ const WRITES = {
 	stepper: /"handOff"|"take"/,
 	launcher: /"outcome"|"position"/,
 	sharer: /"take"|"slots"|"outcome"/,
+	splitter: /"handOff"|"closes"|"step"|"decision"/,
 };
 
 /** Done to one process. Several can be under way, each to another. */
@@ -58,10 +59,18 @@ async function killRedis({ single }: Servers, awayMs: number) {
 	await single!.restart();
 }
 
-/** Nothing may be added meanwhile: no Create, no hand-off and no copy. */
+/**
+ * Nothing may be added meanwhile: no Create, no hand-off and no copy. Only events, small follow-ups
+ * and children that were staged before do not wait.
+ */
 async function fill(servers: Servers, fullMs: number) {
 	const count = `local sum = 0
-		for _, key in ipairs(redis.call('KEYS', 'rq:*:records')) do sum = sum + redis.call('HLEN', key) end
+		local catalog = redis.call('KEYS', 'rq:*:catalog')[1]
+		local titles = redis.call('HGETALL', (string.gsub(catalog, 'catalog$', 'titles')))
+		for at = 1, #titles, 2 do
+			local state, name = cmsgpack.unpack(redis.call('HGET', catalog, titles[at])), titles[at + 1]
+			if not state.eventsFor and name ~= '${REPORTS}' and name ~= '${PARTS}' then sum = sum + state.arrivals end
+		end
 		return sum`;
 	await servers.ask('CONFIG', 'SET', 'maxmemory', 1);
 	const before = await servers.ask('EVAL', count, 0);

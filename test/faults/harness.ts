@@ -1,10 +1,13 @@
 import { connect, type Client } from '../../lib';
+import { activate } from '../../lib/launch/activate';
+import { eventQueueOf } from '../../lib/model/events';
 import { tempFolder } from '../../scripts/lib/temp';
 import { sleep, waitFor } from '../support/wait';
 import { buildActor, type Breakage } from './build';
 import { check } from './checker';
 import { isServerFault, PROCESS_FAULTS, SERVER_FAULTS, type Fault } from './faults';
-import { LOGIN_COUNT, LOGINS, QUEUES, REJECTED, SHARED_QUEUES, WORKED } from './journal';
+import { LISTENER, LOGIN_COUNT, LOGINS, PROCESS_QUEUES, QUEUES } from './journal';
+import { REJECTED, REPORTS, SHARED_QUEUES, WORKED } from './journal';
 import type { Role } from './part';
 import { seeded, type Random } from './random';
 import { Player, startServers, type ServerKind, type Servers } from './stage';
@@ -25,7 +28,7 @@ export interface Plan {
 	breakage?: Breakage;
 }
 
-const ROLES: Role[] = ['producer', 'worker', 'stepper', 'launcher', 'sharer'];
+const ROLES: Role[] = ['producer', 'worker', 'stepper', 'launcher', 'sharer', 'splitter'];
 /** Work that has stood still for this long is stuck. It is longer than any recovery takes. */
 const STUCK_MS = 45_000;
 
@@ -53,9 +56,10 @@ export async function runHarness(plan: Plan) {
 		await client
 			.queue(LOGINS)
 			.create(Array.from({ length: LOGIN_COUNT }, (_, at) => ({ value: { key: `login ${at}` } })));
+		const eventQueue = await prepareProcesses(client);
 		const script = {
 			seed,
-			hasSharers: roles.includes('sharer'),
+			roles,
 			bundle,
 			folder: folder.path,
 			perSecond: plan.perSecond / 2,
@@ -73,7 +77,7 @@ export async function runHarness(plan: Plan) {
 		await drain(client, breakage ? 1000 : STUCK_MS);
 		await Promise.all(players.map((each) => each.kill()));
 
-		const result = await check(client, folder.path, servers.losses);
+		const result = await check(client, folder.path, eventQueue, servers.losses);
 		result.violations.push(...[servers, ...players].flatMap(({ complaints }) => complaints));
 		return { ...result, faults, seconds: Math.round((performance.now() - startedAt) / 1000) };
 	} finally {
@@ -81,6 +85,16 @@ export async function runHarness(plan: Plan) {
 		await client.close();
 		await Promise.all([servers.stop(), folder.remove()]);
 	}
+}
+
+/** The trigger is published before any work, as if its n8n were down. Returns its queue of events. */
+async function prepareProcesses(client: Client) {
+	const settings = { maxAttempts: null, retryDelayMs: 20 };
+	for (const name of [...PROCESS_QUEUES, REPORTS]) await client.createQueue(name, settings);
+	const idle = { site: 'harness', start: async () => undefined, onError: console.error };
+	const trigger = await activate(client, { ...LISTENER, ...idle });
+	await trigger.close();
+	return (await client.queue(eventQueueOf(trigger.conditionId)).update(settings)).name;
 }
 
 /** Returns how often each fault was done. */
@@ -102,7 +116,7 @@ async function doFaults(plan: Plan, random: Random, servers: Servers, players: P
 		// Each kind of fault goes round the processes, so that every role meets it.
 		const at = (turns.get(fault) ?? Math.floor(turn * players.length)) + 1;
 		turns.set(fault, at);
-		const inTurn = players.map((_, step) => players[(at * 3 + step) % players.length]);
+		const inTurn = players.map((_, step) => players[(at * 7 + step) % players.length]);
 		const player = await waitFor(() => inTurn.find(({ busy }) => !busy), { timeoutMs: 120_000 });
 		player.busy = true;
 		const doing = PROCESS_FAULTS[fault](player, random).then(tally);
@@ -116,7 +130,7 @@ async function doFaults(plan: Plan, random: Random, servers: Servers, players: P
 
 async function count(client: Client) {
 	const counts = (await client.listQueues()).flatMap(({ name, counts }) =>
-		name === REJECTED || name === LOGINS ? [] : counts,
+		[REJECTED, REPORTS, LOGINS].includes(name) ? [] : counts,
 	);
 	const total = counts.reduce((sum, each) => sum + each.total, 0);
 	return { total, finished: counts.reduce((sum, each) => sum + each.completed + each.failed, 0) };

@@ -1,5 +1,6 @@
 import { openSync, readdirSync, readFileSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Trigger } from '../../lib/launch/trigger';
 
 /** The queues of a run. The three stages hand off to one another. */
 export const WORKED = 'Worked';
@@ -24,6 +25,23 @@ export const GATHERING = { quietMs: 150, longestWaitMs: 600 };
 export const [LOGINS, LOGIN_COUNT] = ['Logins', 3];
 export const [SLOT, SLOTS] = ['erp', 2];
 
+/** The splitters' queues: parents, their children, the children of large ones, and reviews. */
+export const [ORDERS, LINES, PARTS, CLAIMS] = ['Orders', 'Lines', 'Parts', 'Claims'];
+export const PROCESS_QUEUES = [ORDERS, LINES, PARTS, CLAIMS];
+/** It gets the parents' follow-ups. Nobody works on it. */
+export const REPORTS = 'Reports';
+/** The one trigger that both splitters serve. */
+export const LISTENER = {
+	workflow: { type: 'workflow', name: 'Alerts', workflowId: 'alerts' },
+	label: 'Trigger',
+	settings: {
+		mode: 'event',
+		events: ['completed', 'failed', 'review'],
+		queues: [ORDERS, LINES, CLAIMS],
+		maxParallel: 20,
+	},
+} satisfies Partial<Trigger>;
+
 export interface Value {
 	/** Unique in its queue. A child has its parent's. */
 	key: string;
@@ -33,6 +51,12 @@ export interface Value {
 	savedBy?: number;
 	/** Of a row, which keeps its key when it is replaced. */
 	revision?: number;
+	/** Whoever works on it splits it; see families.ts. */
+	shape?: string;
+	/** Whoever works on it deletes it. */
+	doomed?: boolean;
+	/** The person who decided its review. */
+	correctedBy?: string;
 }
 
 /** One take of one resource. */
@@ -67,6 +91,11 @@ export type Entry =
 	| ({ type: 'heldBack'; group: string | null } & Span)
 	/** A run had a slot all this time. */
 	| ({ type: 'slot' } & Span)
+	/** Redis confirmed a person's decision, or refused it because another had come first. */
+	| { type: 'decided'; id: string; by: string; decision: string }
+	| { type: 'tooLate'; id: string }
+	/** A run has read an event, whose resource had this status. */
+	| { type: 'heard'; id: string; event: string; resourceId: string | null; status?: string }
 	| { type: 'error'; code: string; message: string };
 
 /** A stretch of `machineTime`. */

@@ -7,7 +7,8 @@ import { waitFor } from '../support/wait';
 import { chain, queueAction, queueByName, queueTrigger, waitSeconds } from '../support/workflow';
 import { expectCaught } from './broken';
 import { BREAKAGES, type Breakage } from './build';
-import { checkChildren, checkExistence, readAll } from './checker';
+import { checkChildren, checkExistence } from './checker';
+import { readAll } from './evidence';
 import { drain, runHarness, times } from './harness';
 import { STAGES } from './journal';
 

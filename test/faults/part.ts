@@ -1,10 +1,17 @@
 // What each process of the fault harness is told, and how it notes what it does.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { QueueError, type ConnectOptions, type Resource, type Run } from '../../lib';
+import {
+	QueueError,
+	type Client,
+	type ConnectOptions,
+	type NewResource,
+	type Resource,
+	type Run,
+} from '../../lib';
 import { machineTime, openJournal, type Take, type Value } from './journal';
 import { seeded } from './random';
 
-export type Role = 'producer' | 'worker' | 'stepper' | 'launcher' | 'sharer';
+export type Role = 'producer' | 'worker' | 'stepper' | 'launcher' | 'sharer' | 'splitter';
 
 export interface Part {
 	role: Role;
@@ -16,8 +23,8 @@ export interface Part {
 	leaseMs: number;
 	perSecond: number;
 	clockOffMs: number;
-	/** There are sharers, so producers feed their queues too. */
-	hasSharers: boolean;
+	/** Producers feed the queues of the sharers and of the splitters only if there are any. */
+	roles: Role[];
 }
 
 export const part = JSON.parse(process.argv[2]) as Part;
@@ -55,4 +62,34 @@ export async function checkpoint(run: Pick<Run, 'id' | 'modify'>, resource: Reso
 	const at = machineTime();
 	await run.modify(resource, { merge: true, value: { savedBy: resource.version }, waitMs: 0 });
 	note({ type: 'alive', run: run.id, at });
+}
+
+export async function create(
+	client: Client,
+	queue: string,
+	resources: Array<NewResource & { value: Value }>,
+) {
+	const from = machineTime();
+	const created = await client.queue(queue).create(resources);
+	const items = created.map(({ id }, at): [string, string] => [resources[at].value.key, id]);
+	note({ type: 'created', items, from, to: machineTime() });
+}
+
+export const outcome = () => (random() < 0.15 ? 'failed' : 'succeeded');
+
+/** Has a run take some, and `handle` each. What that leaves open is left to the run's end. */
+export async function inRun(
+	client: Client,
+	take: (run: Run) => Promise<Resource[]>,
+	handle: (run: Run, resource: Resource<Value>) => Promise<unknown>,
+) {
+	const run = await client.startRun({ leaseMs });
+	let taken: Resource[] = [];
+	try {
+		noteAll('took', (taken = await take(run)));
+		await Promise.all(taken.map((each) => handle(run, each as Resource<Value>).catch(noteError)));
+	} finally {
+		noteAll('releasing', taken);
+		await run.end({ outcome: outcome() });
+	}
 }

@@ -16,18 +16,20 @@ import {
 } from './journal';
 import {
 	checkpoint,
+	create,
 	forever,
+	inRun,
 	leaseMs,
 	note,
 	noteAll,
 	noteError,
+	outcome,
 	part,
 	random,
 	takeOf,
 } from './part';
 
 const work = () => sleep(random.between(0, 60));
-const outcome = () => (random() < 0.15 ? 'failed' : 'succeeded');
 
 /** A producer's part. */
 export async function feed(client: Client) {
@@ -40,10 +42,7 @@ export async function feed(client: Client) {
 			},
 			group,
 		}));
-		const from = machineTime();
-		const created = await client.queue(queue).create(resources);
-		const items = created.map(({ id }, at): [string, string] => [resources[at].value.key, id]);
-		note({ type: 'created', items, from, to: machineTime() });
+		await create(client, queue, resources);
 	};
 	// After a failed call its rows are left alone, since it could still arrive after a later one.
 	const revise = async () => {
@@ -65,29 +64,6 @@ export async function feed(client: Client) {
 		forever(() => add(DRAFTS, customer(), 4).then(() => sleep(random.between(0, 400)))),
 		forever(revise),
 	]);
-}
-
-/** Has a run take some, and `close` each or leave that to its end. */
-async function inRun(
-	client: Client,
-	take: (run: Run) => Promise<Resource[]>,
-	close: (run: Run, resource: Resource<Value>) => Promise<unknown>,
-) {
-	const run = await client.startRun({ leaseMs });
-	let taken: Resource[] = [];
-	const handle = async (resource: Resource) => {
-		await work();
-		await checkpoint(run, resource);
-		noteAll('releasing', [resource]);
-		await close(run, resource as Resource<Value>);
-	};
-	try {
-		noteAll('took', (taken = await take(run)));
-		await Promise.all(taken.map((resource) => handle(resource).catch(noteError)));
-	} finally {
-		noteAll('releasing', taken);
-		await run.end({ outcome: outcome() });
-	}
 }
 
 async function finish(run: Run, resource: Resource<Value>) {
@@ -163,7 +139,16 @@ async function answerBursts(client: Client) {
 export async function share(client: Client) {
 	await answerBursts(client);
 	const taking = (queue: string, options: object, close: Parameters<typeof inRun>[2]) => () =>
-		inRun(client, (run) => run.getNext(queue, { waitMs: 1000, ...options }), close);
+		inRun(
+			client,
+			(run) => run.getNext(queue, { waitMs: 1000, ...options }),
+			async (run, resource) => {
+				await work();
+				await checkpoint(run, resource);
+				noteAll('releasing', [resource]);
+				await close(run, resource);
+			},
+		);
 	const loops = [
 		taking(CALLS, { count: 3 }, callOrHoldBack),
 		taking(DRAFTS, { wholeGroup: { ...GATHERING, latestOnly: true } }, finish),

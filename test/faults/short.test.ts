@@ -19,7 +19,8 @@ it('loses and doubles nothing while processes, connections and Redis fail', asyn
 	const plan = { seed, faults: times(faults), gapMs: 200, resources: 2000, perSecond: 400 };
 	const result = await runHarness({ ...plan, servers: 'single' });
 	expect(result.violations.slice(0, 20)).toEqual([]);
-	for (const count of Object.values(result.sharing)) expect(count).toBeGreaterThan(0);
+	for (const count of Object.values({ ...result.sharing, ...result.processes }))
+		expect(count).toBeGreaterThan(0);
 	expect(result.children).toBeGreaterThan(0);
 	expect(Object.keys(result.faults).sort()).toEqual(Object.keys(faults).sort());
 }, 300_000);

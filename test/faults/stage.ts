@@ -78,7 +78,7 @@ async function startBehindOneAddress(): Promise<Servers> {
 	};
 }
 
-export type Script = Pick<Part, 'seed' | 'folder' | 'perSecond' | 'hasSharers'> & {
+export type Script = Pick<Part, 'seed' | 'folder' | 'perSecond' | 'roles'> & {
 	bundle: string;
 };
 
