@@ -138,6 +138,22 @@ test.each([4, 1500])(
 	},
 );
 
+test('children that Redis loses while they are staged are sent again', async () => {
+	const children = Array.from({ length: 500 }, (_, value) => ({
+		queue: WORK,
+		resources: [{ value }],
+	}));
+	const run = await given.run();
+	const splitting = run.split(null, { parent: { queue: WORK, value: 'parent' }, children });
+	const loseStaged = `local key = redis.call('KEYS', '*:staged:*')[1]
+		return key and redis.call('HEXISTS', key, 'left') == 0 and redis.call('DEL', key)`;
+	await waitFor(() => given.redis.eval(loseStaged, 0), { intervalMs: 1 });
+	const { resource } = await splitting;
+	expect(values((await given.queue.children(resource.id)).resources)).toEqual([
+		...Array(500).keys(),
+	]);
+});
+
 test('with no resource it makes the parent too, once for a reference and once for a repeat key', async () => {
 	const load = (parent, repeatKey?) =>
 		run.split(null, {

@@ -109,6 +109,24 @@ describe('no script grows with', () => {
 		expect((await given.keys()).filter((key) => key.includes('staged'))).toEqual([]);
 	});
 
+	test('the pages of a Split, which keep their order in each queue', async () => {
+		const queues = [await given.makeQueue('Even'), await given.makeQueue('Odd')];
+		const children = numbered(1500).map((child) => ({
+			queue: queues[child.value % 2].name,
+			resources: [child],
+		}));
+		const run = await given.run();
+		const { words } = await largestScript(() =>
+			run.split(null, { parent: { queue: WORK, value: 0 }, children }),
+		);
+		expect(words).toBeLessThan(1000);
+		for (const [rest, queue] of queues.entries())
+			expect((await queue.peek()).resources.map(({ value }) => value)).toEqual(
+				[...Array(1500).keys()].filter((value) => value % 2 === rest),
+			);
+		expect((await given.keys()).filter((key) => key.includes('staged'))).toEqual([]);
+	});
+
 	test('the files of resources that fail together', async () => {
 		const failed = await given.makeQueue('Failed');
 		await given.queue.update({ failedQueue: 'Failed' });

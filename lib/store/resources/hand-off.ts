@@ -11,7 +11,7 @@ import { readAdded, type Added } from './create';
 import { bytesOf, PAGE_WEIGHT, paginate } from './pages';
 import { packPrepared, prepareResource, type Items, type Prepared } from './prepare';
 
-const STAGE = new Script<{ run?: string; id: string; page: number; items: string; blobs: number }>(
+const STAGE = new Script<{ run?: string; id: string; page: number; next?: number; items: string; blobs: number }>(
 	'resources/stage',
 	IDEMPOTENT,
 );
@@ -24,18 +24,19 @@ const QUEUE_WEIGHT = 4;
 
 export type HandOffInput = Array<{ queue: string; resources: NewResource[] }>;
 
-/** One page, as close.lua reads it. It has `items` unless it was staged. */
-type Target = { queue: string; revision: string; count: number; items?: Items };
+/** As close.lua reads it: a page with its `items`, or all that is staged for a queue, from its first `page`. */
+type Target = { queue: string; revision: string; count: number; items?: Items; page?: number };
 
 export interface HandOffRequest {
 	targets: Target[];
 	/** Digests of the content and of the scope, which tell a repeat from a second hand-off. */
 	key: string[];
 	staged?: string;
+	pages: number;
 }
 
 type Check = (item: Prepared, queueId: string) => void;
-type Page = Omit<Target, 'items'> & { prepared: Prepared[]; weight: number };
+type Page = Omit<Target, 'items' | 'page'> & { prepared: Prepared[]; weight: number };
 
 /** How much it may hold, and what the error says when it is more. */
 export interface HandOffLimits {
@@ -66,6 +67,7 @@ export class HandOff {
 	private readonly id = randomUUID();
 	private hasStaged = false;
 	private targets: Target[] = [];
+	private pageCount = 0;
 
 	constructor(
 		private readonly store: Store,
@@ -92,21 +94,23 @@ export class HandOff {
 		const weight = pages.reduce((sum, page) => sum + page.weight + QUEUE_WEIGHT, 0);
 		const bytes = all.reduce((sum, item) => sum + bytesOf(item), 0);
 		const isStaged = pages.length > 1 && weight + bytes / BYTES_PER_WEIGHT > PAGE_WEIGHT;
-		if (isStaged) for (const [at, page] of pages.entries()) await this.stage(page, at + 1);
-		this.targets = pages.map(({ queue, revision, count, prepared }) => ({
-			queue,
-			revision,
-			count,
-			items: isStaged ? undefined : packPrepared(prepared, blobs),
-		}));
-		const request = { targets: this.targets, key, staged: isStaged ? this.id : undefined };
-		return { request, weight: isStaged ? pages.length * QUEUE_WEIGHT : weight };
+		const targets = isStaged
+			? await this.stageAll(pages)
+			: pages.map(({ queue, revision, count, prepared }) => ({
+					queue,
+					revision,
+					count,
+					items: packPrepared(prepared, blobs),
+				}));
+		[this.targets, this.pageCount] = [targets, pages.length];
+		const request = { targets, key, staged: isStaged ? this.id : undefined, pages: pages.length };
+		return { request, weight: isStaged ? targets.length * QUEUE_WEIGHT : weight };
 	}
 
 	/** What became of each resource. `added` is the close's answer, which is true for staged pages. */
 	async outcomes(added: Added[] | true | undefined): Promise<Created[]> {
 		if (added !== true) return listOf(added).flatMap(readAdded);
-		return (await this.unpacked(this.targets.length)).flatMap(readAdded);
+		return (await this.unpacked(this.pageCount)).flatMap(readAdded);
 	}
 
 	/** Resolves once the staged pages are in their queues, to what the first `pages` have added. */
@@ -123,10 +127,22 @@ export class HandOff {
 		if (this.hasStaged) await this.store.transport.expire([`staged:${this.id}`]);
 	}
 
-	private async stage({ prepared, weight }: Page, page: number): Promise<void> {
+	/** From the last to the first, so that each page can name the next one of its queue. */
+	private async stageAll(pages: Page[]): Promise<Target[]> {
+		const targets = new Map<string, Target>();
+		for (let page = pages.length; page > 0; page--) {
+			const { queue, revision, count } = pages[page - 1];
+			const later = targets.get(queue);
+			await this.stage(pages[page - 1], page, later?.page);
+			targets.set(queue, { queue, revision, count: count + (later?.count ?? 0), page });
+		}
+		return [...targets.values()].reverse();
+	}
+
+	private async stage({ prepared, weight }: Page, page: number, next?: number): Promise<void> {
 		const blobs: Blob[] = [];
 		const items = this.store.codec.stringify(packPrepared(prepared, blobs));
-		const body = { run: this.caller.run, id: this.id, page, items, blobs: blobs.length };
+		const body = { run: this.caller.run, id: this.id, page, next, items, blobs: blobs.length };
 		const options = { blobs, weight, patient: true, alone: true, adds: 'handOff' } as const;
 		this.hasStaged = true;
 		await this.store.call(STAGE, body, options);

@@ -1,6 +1,7 @@
 -- A large hand-off is staged in pages, and its close puts them into their queues' inboxes. No operation
 -- on a queue runs while its inbox has pages, so nobody sees the close without all that it created.
--- `staged:<id>` has `<page>` (the items), `<page>:<n>` (their blobs), `<page>:added`, and `left` to unpack.
+-- `staged:<id>` has `<page>` (the items), `<page>:<n>` (their blobs), `<page>:added`, how many `pages` have come
+-- and how many are `left` to unpack. `<page>:next` is its queue's next page, so the close names only the first.
 local Context = require('core/modules/context')
 local Expiry = require('core/modules/expiry')
 local Finish = require('core/modules/finish')
@@ -28,30 +29,31 @@ function Inbox.stage(ctx, request)
 	if redis.call('HEXISTS', key, 'left') == 1 then
 		return
 	end
-	redis.call('HSET', key, request.page, request.items, request.page .. ':blobs', request.blobs)
+	local page = request.page
+	if redis.call('HSET', key, page, request.items, page .. ':blobs', request.blobs, page .. ':next', request.next or '') > 0 then
+		redis.call('HINCRBY', key, 'pages', 1)
+	end
 	for position = 1, request.blobs do
-		redis.call('HSET', key, request.page .. ':' .. position, ctx:blob(position))
+		redis.call('HSET', key, page .. ':' .. position, ctx:blob(position))
 	end
 	Expiry.set(ctx, key, KEEP_MS)
 end
 
 -- Pages are missing if they have expired, or were lost in a failover. The client then sends them again.
 function Inbox.requireStaged(ctx, handOff)
-	for page = 1, handOff.staged and #handOff.targets or 0 do
-		if redis.call('HEXISTS', keyOf(ctx, handOff.staged), page) == 0 then
-			Context.refuse('stale')
-		end
+	if handOff.staged and tonumber(redis.call('HGET', keyOf(ctx, handOff.staged), 'pages')) ~= handOff.pages then
+		Context.refuse('stale')
 	end
 end
 
 -- `parent` is { id }, with the token of its split if these are its children.
 local function commit(ctx, handOff, request, parent)
-	for page, target in ipairs(handOff.targets) do
+	for _, target in ipairs(handOff.targets) do
 		Queues.addToInbox(ctx, Queues.open(ctx, target.queue), {
-			id = handOff.staged, page = page, parent = parent.id, token = parent.token, actor = request.actor, run = request.run, owner = request.owner,
+			id = handOff.staged, page = target.page, parent = parent.id, token = parent.token, actor = request.actor, run = request.run, owner = request.owner,
 		})
 	end
-	redis.call('HSET', keyOf(ctx, handOff.staged), 'left', #handOff.targets)
+	redis.call('HSET', keyOf(ctx, handOff.staged), 'left', handOff.pages)
 	Expiry.keep(ctx, keyOf(ctx, handOff.staged))
 end
 
@@ -66,7 +68,7 @@ end
 
 local function unpackPage(ctx, queue, entry)
 	local key, page = keyOf(ctx, entry.id), entry.page
-	local text, count = unpack(redis.call('HMGET', key, page, page .. ':blobs'))
+	local text, count, following = unpack(redis.call('HMGET', key, page, page .. ':blobs', page .. ':next'))
 	local items, fields = cjson.decode(text), { page }
 	for position = 1, tonumber(count) do
 		fields[position + 1] = page .. ':' .. position
@@ -80,6 +82,10 @@ local function unpackPage(ctx, queue, entry)
 
 	redis.call('HDEL', key, unpack(fields))
 	redis.call('HSET', key, page .. ':added', cjson.encode(added))
+	entry.page = tonumber(following)
+	if entry.page then
+		redis.call('LPUSH', queue.keys.inbox, cjson.encode(entry))
+	end
 	if redis.call('HINCRBY', key, 'left', -1) == 0 then
 		Expiry.set(ctx, key, KEEP_MS)
 	end
