@@ -7,12 +7,12 @@ import { LIMITS } from '../lib/model/limits';
 import { startRedis } from '../test/support/redis';
 import { waitFor } from '../test/support/wait';
 import { GROUP_CASES } from './largest-groups';
+import { PROCESS_CASES } from './largest-processes';
 import { repeat } from './measure';
-import { connect, loadBuilt } from './product';
+import { activate, connect, loadBuilt } from './product';
 import { figure, row, table, verdict } from './report';
 
 const maintenance = loadBuilt<typeof import('../lib/client/maintenance')>('lib/client/maintenance');
-const { activate } = loadBuilt<typeof import('../lib/launch/activate')>('lib/launch/activate');
 const { Launches } = loadBuilt<typeof import('../lib/launch')>('lib/launch');
 
 const WORK = 'Work';
@@ -158,11 +158,14 @@ const CASES: Record<string, Case> = {
 		await Promise.all([client.keepHouse(), client.listQueues()]);
 	},
 	...GROUP_CASES,
+	...PROCESS_CASES,
 };
 
+/** With `BENCH_CASE`, only the cases whose names hold that text. */
 export async function benchLargest(): Promise<void> {
 	table('The longest that Redis is busy with one call', ['Work', 'Milliseconds', 'Target']);
 	for (const [work, play] of Object.entries(CASES)) {
+		if (!work.includes(process.env.BENCH_CASE ?? '')) continue;
 		const server = await startRedis({
 			args: ['--slowlog-log-slower-than', '1000', '--slowlog-max-len', '1000000'],
 		});

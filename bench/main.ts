@@ -7,6 +7,7 @@ import { benchAction } from './n8n/action';
 import { withRig } from './n8n/rig';
 import { benchSoak, benchTrigger } from './n8n/trigger';
 import { benchOperations } from './operations';
+import { benchProcesses } from './processes';
 import { benchScale } from './scale';
 import { summary } from './report';
 
@@ -16,6 +17,7 @@ const PARTS: Record<string, () => Promise<void>> = {
 	http: benchHttp,
 	scale: benchScale,
 	groups: benchGroups,
+	processes: benchProcesses,
 	largest: benchLargest,
 	action: () => withRig(benchAction),
 	trigger: () => withRig(benchTrigger),

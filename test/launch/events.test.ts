@@ -1,5 +1,6 @@
 import { checkMemory } from '../../lib/store/events/events';
 import { verifyNamespace } from '../../lib/store/maintenance/verify';
+import { setClock } from '../support/simulated-clock';
 import { waitFor } from '../support/wait';
 import { useWorld, values, world } from './support';
 
@@ -58,6 +59,52 @@ test('each trigger hears of what it listens for, with the resource as it was, an
 	]);
 	expect([await all.written(), await failures.written()]).toEqual([3, 1]);
 	expect(await world.client.listQueueNames()).toEqual(['Work']);
+});
+
+/** The commands that scripts run, while resources in Work end in each way that could raise an event. */
+async function commandsOfWork(): Promise<string[]> {
+	const { connection, keys } = world.client.store;
+	const run = await world.client.startRun({ leaseMs: 86_400_000 });
+	const work = async () => {
+		await world.client.queue('Work').create(values(3).map((each) => ({ ...each, dueBy: 1000 })));
+		const [first, second, third] = await run.getNext('Work', { count: 3 });
+		await complete(run, first);
+		await fail(run, second);
+		await run.requestReview(third);
+	};
+	// The first round does what is done only once, such as the queue's timers.
+	await work();
+	const [monitor, commands] = [await connection.redis.monitor(), [] as string[]];
+	monitor.on('monitor', (_, [name, key = ''], source) => {
+		if (source === 'lua' || name === 'echo')
+			commands.push(`${name} ${key.replace(keys.prefix, '').replace(/^(receipt|held):.*/, '$1')}`);
+	});
+	await work();
+	await connection.redis.echo('done');
+	await waitFor(() => commands.includes('echo done'));
+	monitor.disconnect();
+	return commands.sort();
+}
+
+test('a queue that nobody listens to runs no command for events', async () => {
+	await setClock(world.client, Date.UTC(2040, 0));
+	await world.queue('Work');
+	await world.queue('Other');
+	const withNoListener = await commandsOfWork();
+	const events = ['completed', 'failed', 'review', 'overdue', 'backlogSize'];
+	const settings = { backlogSize: 1, flagsSet: ['never'] };
+	// Its own keys, those of the run, the receipt, and the catalog with its state and the set clock.
+	const isOwn = /^(echo done|\w+ (Q1:.*|catalog(:clock)?|runs|leases|held|receipt))$/;
+	expect(withNoListener.filter((command) => !isOwn.test(command))).toEqual([]);
+
+	await (await listen(events, { ...settings, queues: ['Other'] }, { name: 'Other' })).close();
+	expect(await commandsOfWork()).toEqual(withNoListener);
+
+	await (await listen(events, settings)).close();
+	expect((await commandsOfWork()).length).toBeGreaterThan(withNoListener.length);
+
+	await (await listen(events, settings)).unpublish();
+	expect(await commandsOfWork()).toEqual(withNoListener);
 });
 
 test('a large resource comes whole, and tags choose the resources', async () => {
