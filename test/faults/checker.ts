@@ -10,7 +10,14 @@ import type { Span, Take, Value } from './journal';
 /** What the faults may cause. Anything else, such as `locked`, means that a resource was shared. */
 const EXPECTED_ERRORS = ['redisUnreachable', 'redisFull', 'redisUnsafe', 'runEnded'];
 /** After Redis has lost writes, a run may also find that what it took never happened. */
-const AFTER_LOSS = ['resourceNotFound', 'resourceFinished', 'locked', 'contradiction', 'revoked'];
+const AFTER_LOSS = [
+	'resourceNotFound',
+	'resourceFinished',
+	'locked',
+	'contradiction',
+	'revoked',
+	'setAside',
+];
 
 /** What Redis was made to lose: takes and closes at any time, and creations in these spans. */
 export type Losses = Span[] | undefined;
