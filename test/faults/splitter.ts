@@ -66,9 +66,7 @@ async function payIfApproved(run: Run, resource: Resource) {
 
 /** Two people decide each review at once, and so do two in the other process. */
 async function decide(client: Client) {
-	const where = {
-		conditions: [{ field: 'review', value: 'pending' }],
-	} as const;
+	const where = { conditions: [{ field: 'review' as const, value: 'pending' as const }] };
 	const { resources } = await client.queue(CLAIMS).peek({ where, limit: 20 });
 	const decideAs = async (by: string, { id, value }: Resource) => {
 		const decision = random() < 0.7 ? 'approved' : 'rejected';

@@ -83,7 +83,7 @@ async function commandsOfWork(): Promise<string[]> {
 	await connection.redis.echo('done');
 	await waitFor(() => commands.includes('echo done'));
 	monitor.disconnect();
-	return commands.sort();
+	return commands.slice(0, commands.indexOf('echo done')).sort();
 }
 
 test('a queue that nobody listens to runs no command for events', async () => {
@@ -94,7 +94,7 @@ test('a queue that nobody listens to runs no command for events', async () => {
 	const events = ['completed', 'failed', 'review', 'overdue', 'backlogSize'];
 	const settings = { backlogSize: 1, flagsSet: ['never'] };
 	// Its own keys, those of the run, the receipt, and the catalog with its state and the set clock.
-	const isOwn = /^(echo done|\w+ (Q1:.*|catalog(:clock)?|runs|leases|held|receipt))$/;
+	const isOwn = /^\w+ (Q1:.*|catalog(:clock)?|runs|leases|held|receipt)$/;
 	expect(withNoListener.filter((command) => !isOwn.test(command))).toEqual([]);
 
 	await (await listen(events, { ...settings, queues: ['Other'] }, { name: 'Other' })).close();
