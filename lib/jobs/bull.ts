@@ -9,7 +9,9 @@ export const WAIT_S = 10;
 export const ignore = (): void => undefined;
 
 /** What a BullMQ queue and its worker share. The caller disconnects. */
-export function openBull(store: Store): Pick<QueueOptions, 'prefix' | 'skipVersionCheck'> & { connection: RedisConnection } {
+export function openBull(
+	store: Store,
+): Pick<QueueOptions, 'prefix' | 'skipVersionCheck'> & { connection: RedisConnection } {
 	// With no timeout, a half-open connection would stop the worker and hang `close` for good.
 	const socketTimeout = (WAIT_S + 2) * 1000;
 	const connection = store.connection.open({ maxRetriesPerRequest: null, socketTimeout });

@@ -64,6 +64,7 @@ export const exportedStateSchema = z.object({
 	takenBy: z.unknown().optional(),
 	/** The importer puts the import's own ID here. */
 	sharesReference: z.union([z.boolean(), boundedText(20)]).optional(),
+	damaged: z.undefined('must be missing, or the resource could not be read').optional(),
 	valueHidden: z.undefined('must be missing, or the value was withheld').optional(),
 });
 

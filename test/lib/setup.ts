@@ -2,6 +2,7 @@ import { Redis } from 'ioredis';
 import {
 	connect,
 	type Client,
+	type ConnectOptions,
 	type NewResource,
 	type Queue,
 	type QueueSettingsInput,
@@ -27,7 +28,7 @@ export const refused = (code: string, text: string | RegExp = '') =>
 	});
 
 /** One Redis for the file, and for each test an empty namespace whose indexes must hold at its end. */
-export function useQueues() {
+export function useQueues(settings: () => ConnectOptions = () => ({})) {
 	let count = 0;
 	let clients: Client[] = [];
 	const given = {
@@ -38,8 +39,9 @@ export function useQueues() {
 		queue: undefined as unknown as Queue,
 		namespace: '',
 
-		async connect(name?: string) {
-			const client = await connect({ url: given.server.url, namespace: given.namespace, name });
+		async connect(name?: string, overrides: ConnectOptions = {}, takesPart = true) {
+			const address = { url: given.server.url, namespace: given.namespace, name };
+			const client = await connect({ ...address, ...settings(), ...overrides }, takesPart);
 			clients.push(client);
 			return client;
 		},

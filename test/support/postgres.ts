@@ -1,5 +1,7 @@
+import { execFile } from 'node:child_process';
 import { realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
 import { Child, run } from '../../scripts/lib/child';
 import { freePort, loopback } from '../../scripts/lib/ports';
 import { ensureProgram } from '../../scripts/lib/programs';
@@ -7,6 +9,13 @@ import { tempFolder } from '../../scripts/lib/temp';
 
 export interface TestPostgres {
 	port: number;
+	url: string;
+	/** Ends it at once, as a crash would. */
+	kill(): Promise<void>;
+	/** Starts it again on the same port and data. */
+	restart(): Promise<void>;
+	/** All that it has, as SQL. */
+	dump(): Promise<string>;
 	/** Shuts down in order and copies the data to `folder`, for a later `startPostgres(folder)`. */
 	saveTo(folder: string): Promise<void>;
 	stop(): Promise<void>;
@@ -38,15 +47,30 @@ export async function startPostgres(savedData?: string): Promise<TestPostgres> {
 
 	const port = await freePort();
 	const settings = ['unix_socket_directories=', 'fsync=off', 'lc_messages=C'];
-	const server = new Child(
-		postgres,
-		['-D', data, '-h', loopback, '-p', String(port), ...settings.flatMap((each) => ['-c', each])],
-		{ ...options, orphanSignal: 'QUIT' },
-	);
+	const launch = () =>
+		new Child(
+			postgres,
+			['-D', data, '-h', loopback, '-p', String(port), ...settings.flatMap((each) => ['-c', each])],
+			{ ...options, orphanSignal: 'QUIT' },
+		);
+	let server = launch();
 	await server.printed(/ready to accept connections/);
+	const url = `postgres://postgres@${loopback}:${port}/postgres`;
 
 	return {
 		port,
+		url,
+		kill: () => server.stop('SIGQUIT'),
+		async restart() {
+			server = launch();
+			await server.printed(/ready to accept connections/);
+		},
+		async dump() {
+			const { stdout } = await promisify(execFile)(join(dirname(postgres), 'pg_dump'), [url], {
+				maxBuffer: 2 ** 30,
+			});
+			return stdout;
+		},
 		async saveTo(folder) {
 			await server.stop('SIGINT');
 			await run('cp', ['-Rp', data, folder]);

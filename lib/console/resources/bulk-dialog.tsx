@@ -6,7 +6,7 @@ import { Button } from '../ui/button';
 import { Dialog } from '../ui/dialog';
 import { Loading, Note, ProblemNote } from '../ui/states';
 import { notLive, refreshAll, useAction, useLoad } from '../use-load';
-import { matchingBatch, tickedBatch, type Batch, type Job, type Tally } from './bulk-repair';
+import { matchingBatch, tickedBatch, type Job, type Tally } from './bulk-repair';
 import { NotCompared, type Filter } from './filter';
 import { RepairEffect, type Repair } from './repairs';
 

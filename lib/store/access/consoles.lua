@@ -4,7 +4,7 @@ local MOST = 20
 
 -- One in n8n lasts, and goes before one that a command serves. Otherwise the latest is the best.
 local function isBetter(one, other)
-	if not one.endsAt ~= not other.endsAt then
+	if (one.endsAt == nil) ~= (other.endsAt == nil) then
 		return not one.endsAt
 	end
 	return one.at > other.at

@@ -20,16 +20,25 @@ local function enrol(ctx, queue)
 	end
 end
 
--- It still owes a copy or counts its children, or more that share its reference may come in its import.
+-- A group's failed latest must be told of a newer one, and those that failed with it go back with it.
+local function awaitsItsGroup(r)
+	local latest = r.status == 'failed' and r.extra.endedWith and Records.load(r.queue, r.extra.supersededBy) or r
+	return latest.extra.wasLatest
+end
+
+-- It may also owe a copy or still count its children, or more with its reference may come in its import.
 local function mustStay(ctx, r)
 	local extra = r.extra
-	return extra.copyTo or extra.followUpTo or (extra.split and Family.openOf(extra.split) > 0)
+	return awaitsItsGroup(r) or extra.copyTo or extra.followUpTo or (extra.split and Family.openOf(extra.split) > 0)
 		or (type(extra.shares) == 'string' and ctx.now - r.since < IMPORT_MS)
 end
 
--- `archive.passed` is how many at the front have had to stay, while a round through the index lasts.
+-- `archive.passed` is how many at the front have had to stay. They are looked at again from `passedUntil` on.
 local function pick(ctx, queue)
 	local archive, digests, read = queue.state.archive, {}, 0
+	if (archive.passedUntil or math.huge) <= ctx.now then
+		archive.passed, archive.passedUntil = nil, nil
+	end
 	local cutoff = string.format('%d', ctx.now - Schedule.delayOf(queue))
 	local ids = redis.call('ZRANGEBYSCORE', queue.keys.finished, '-inf', cutoff, 'LIMIT', archive.passed or 0, PAGE)
 	for position, r in Records.each(ctx, queue, ids) do

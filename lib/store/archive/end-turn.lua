@@ -10,7 +10,7 @@ local Times = require('core/modules/times')
 local Turn = require('archive/modules/turn')
 local Writes = require('core/modules/writes')
 
-local STAYED_MS = 10000
+local STAYED_MS, MS_PER_STAYED = 5000, 10
 
 local function settle(queue, request)
 	for _, id in ipairs(request.deleted) do
@@ -44,10 +44,10 @@ end
 local function reschedule(ctx, queue, moved)
 	local state, at = queue.state, ctx.now
 	if not moved.more and not state.sweepAfter and redis.call('ZCOUNT', queue.keys.shadowed, '0', '0') == 0 then
-		local passed = state.archive.passed or 0
+		local archive, passed = state.archive, state.archive.passed or 0
 		local oldest = redis.call('ZRANGE', queue.keys.finished, passed, passed, 'WITHSCORES')[2]
-		at = Times.earlier(Times.earlier(oldest and oldest + Schedule.delayOf(queue), moved.purgeAt), passed > 0 and ctx.now + STAYED_MS or nil)
-		state.archive.passed = nil
+		archive.passedUntil = archive.passedUntil or passed > 0 and ctx.now + STAYED_MS + passed * MS_PER_STAYED or nil
+		at = Times.earlier(Times.earlier(oldest and oldest + Schedule.delayOf(queue), moved.purgeAt), archive.passedUntil)
 	end
 	state.archiveAt = nil
 	Queues.save(ctx, queue)

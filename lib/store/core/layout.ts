@@ -62,6 +62,7 @@ export const OPTIONAL_NAMES = Object.keys(OPTIONAL_FIELDS) as OptionalField[];
  *   revoked     run ID -> { by, at }: a person took it from that run
  *   rewritten   the version at which a person or a Create last gave it a new value
  *   leftBy      the run that last gave it back; unseenBy: that run, once the value is rewritten
+ *   follows     it was to replace or follow any older one with its reference, also one that is put back later
  *   awaits      an older resource with its reference may be open; see turns.lua
  *   retriedBy   the run that last failed it with a retry
  *   tried       the editor test that has given it back; it is not ready until that test ends
@@ -246,6 +247,7 @@ export const LUA_LAYOUT = {
 		'revoked',
 		'rewritten',
 		'shares',
+		'follows',
 		...['burst', 'supersededBy', 'wasLatest', 'overtakenBy'],
 		...['earlier', 'parkedMs', 'member', 'split', 'joined', 'review', 'approved', 'event'],
 		...OPTIONAL_NAMES.filter((name) => OPTIONAL_FIELDS[name].lasting),

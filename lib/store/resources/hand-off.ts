@@ -11,10 +11,14 @@ import { readAdded, type Added } from './create';
 import { bytesOf, PAGE_WEIGHT, paginate } from './pages';
 import { packPrepared, prepareResource, type Items, type Prepared } from './prepare';
 
-const STAGE = new Script<{ run?: string; id: string; page: number; next?: number; items: string; blobs: number }>(
-	'resources/stage',
-	IDEMPOTENT,
-);
+const STAGE = new Script<{
+	run?: string;
+	id: string;
+	page: number;
+	next?: number;
+	items: string;
+	blobs: number;
+}>('resources/stage', IDEMPOTENT);
 const UNPACKED = new Script<{ id: string; pages: number; queues: string[] }, Added[]>(
 	'resources/unpacked',
 );

@@ -70,15 +70,13 @@ export async function readTaken(
 	run: string,
 ): Promise<Stored[]> {
 	const taken = decodeIncluded(reply, queue).filter(({ resource }) => resource.takenBy === run);
-	const failures = taken
-		.filter(isDamaged)
-		.map(({ resource: { id, damaged }, since }): Outcome => ({
-			id,
-			since,
-			as: 'failed',
-			kind: 'system',
-			reason: damaged,
-		}));
+	const failures = taken.filter(isDamaged).map(({ resource: { id, damaged }, since }): Outcome => ({
+		id,
+		since,
+		as: 'failed',
+		kind: 'system',
+		reason: damaged,
+	}));
 	if (failures.length === 0) return taken;
 	const caller = { actor: LUA_LAYOUT.system, run };
 	while (failures.length > 0)

@@ -72,6 +72,7 @@ export function modelView(model, name) {
 			retrying: 0,
 			throttledGroups: groups.filter(({ isThrottled }) => isThrottled).length,
 			overdue: 0,
+			archived: 0,
 			inReview: 0,
 		},
 		pausedUntil: pausedUntil > model.now ? pausedUntil : null,

@@ -27,7 +27,8 @@ function Reusable.requireWorkable(ctx, request, queue)
 	end
 	refuseIfAny(math.max(queue.state.held, size(queue, 'active') + size(queue, 'resumed')), 'inProgress', request)
 	if settings.reusable then
-		refuseIfAny(size(queue, 'completed') + size(queue, 'failed'), 'finished', request)
+		local archived = queue.state.archive or { completed = 0, failed = 0 }
+		refuseIfAny(size(queue, 'completed') + size(queue, 'failed') + archived.completed + archived.failed, 'finished', request)
 		refuseIfAny(size(queue, 'expiring'), 'expiring', request)
 		refuseIfAny(redis.call('HLEN', queue.keys.parents), 'children', request)
 	end

@@ -67,11 +67,7 @@ local function store(ctx, job, position, rare, holder, outcome)
 	if r ~= holder and rare.state then
 		Add.restoreState(ctx, r, rare.state, blobOf(job, rare.result), #value)
 	end
-	if r ~= holder and holder then
-		Reuse.share(ctx, holder, r)
-	elseif not holder and rare.ifExists and r.reference ~= '' then
-		Reuse.shareWithFailed(ctx, r)
-	end
+	r.extra.follows = rare.ifExists and true
 	for kind, wanted in pairs(rare.locks or {}) do
 		if wanted and not Locks.lockOwner(r, kind) then
 			Locks.setLock(r, kind, wanted, job.request)
@@ -88,14 +84,14 @@ local function addOne(ctx, job, position, rare, stored)
 	local claiming = reference and not (state and state.status == 'failed')
 	local blocker = claiming and (job.claimed[reference] or stored)
 	local holder = blocker and rare and (rare.ifExists or state) and Records.load(job.queue, blocker)
-	local followsArchived = blocker and rare and rare.ifExists and not holder
-	local outcome = followsArchived and 'added' or holder and Reuse.choose(holder, rare, job.parent and job.parent.token)
+	-- A blocker with no record is in the archive.
+	local outcome = holder and Reuse.choose(holder, rare, job.parent and job.parent.token) or blocker and not holder and rare and rare.ifExists and 'added'
 	if blocker and not outcome then
 		return blocker, 'skipped'
 	end
 	local r = store(ctx, job, position, rare, holder, outcome)
-	if followsArchived then
-		Reuse.shareWithArchived(ctx, blocker, r)
+	if blocker and r ~= holder then
+		Reuse.share(ctx, blocker, r)
 	end
 	if claiming and r ~= holder then
 		job.claimed[reference] = r.id

@@ -7,14 +7,9 @@ local Queues = require('queues/modules/queues')
 local Raise = require('events/modules/raise')
 local Record = require('core/modules/record')
 local Records = require('core/modules/records')
+local Reuse = require('resources/modules/reuse')
 
 local Reopen = {}
-
--- The other may be in the archive.
-local function isSharing(r, otherId)
-	local shared = r.queue.keys.shared
-	return redis.call('ZSCORE', shared, Record.sharedMember(r.reference, otherId)) or redis.call('ZSCORE', shared, Record.sharedMember(r.reference, otherId, true))
-end
 
 -- The resource that has taken over a finished one's reference. One that it was added after does not count.
 function Reopen.successorOf(r)
@@ -22,7 +17,7 @@ function Reopen.successorOf(r)
 	if not id or id == r.id then
 		return nil
 	end
-	local isEarlier = r.extra.shares and Record.arrivalOf({ id = id }) < Record.arrivalOf(r) and isSharing(r, id)
+	local isEarlier = (r.extra.shares or r.extra.follows) and Record.isOlder(id, r.id)
 	return not isEarlier and id
 end
 
@@ -61,6 +56,10 @@ function Reopen.reopen(ctx, r)
 		redis.call('HDEL', queueKeys.results, r.id)
 	end
 	if r.reference ~= '' then
+		local holderId = redis.call('HGET', queueKeys.references, r.reference)
+		if holderId and holderId ~= r.id then
+			Reuse.share(ctx, holderId, r)
+		end
 		redis.call('HSET', queueKeys.references, r.reference, r.id)
 	end
 	r.status, r.attempt, extra.reason, extra.handOffs, extra.blocked = 'new', '1', nil, nil, extra.group and true

@@ -30,29 +30,17 @@ function Reuse.choose(holder, rare, isChild)
 	return cameTogether and 'added' or nil
 end
 
-local function join(r)
-	r.extra.shares, r.extra.awaits = r.extra.shares or true, Record.isOpen(r) or nil
-end
-
--- Makes the new `r` one of those that share the holder's reference. The commit settles the rest.
-function Reuse.share(ctx, holder, r)
-	Records.edit(ctx, holder)
-	holder.extra.shares = holder.extra.shares or true
-	join(r)
-end
-
-function Reuse.shareWithArchived(ctx, holderId, r)
-	Writes.buffer(ctx.additions, 'ZADD', r.queue.keys.shared, '0', Record.sharedMember(r.reference, holderId))
-	join(r)
-end
-
--- For a new `r` whose reference only failed ones have. If they are put back with it, it must follow them, not be refused.
-function Reuse.shareWithFailed(ctx, r)
-	local member = redis.call('ZRANGEBYLEX', r.queue.keys.byReference, '[' .. r.reference .. '\0', '(' .. r.reference .. '\1', 'LIMIT', 0, 1)[1]
-	local failed = member and Records.load(r.queue, string.sub(member, #r.reference + 2))
-	if failed then
-		Reuse.share(ctx, failed, r)
+-- Makes `r` one of those that share the holder's reference. The commit settles the rest.
+function Reuse.share(ctx, holderId, r)
+	local holder = Records.load(r.queue, holderId)
+	if holder then
+		Records.edit(ctx, holder)
+		holder.extra.shares = holder.extra.shares or true
+	else
+		-- It is in the archive.
+		Writes.buffer(ctx.additions, 'ZADD', r.queue.keys.shared, '0', Record.sharedMember(r.reference, holderId))
 	end
+	r.extra.shares, r.extra.awaits = r.extra.shares or true, Record.isOpen(r) or nil
 end
 
 -- It keeps its ID and its place in the order of arrival, and starts afresh in all else.

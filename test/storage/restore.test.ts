@@ -1,0 +1,168 @@
+import { join } from 'node:path';
+import {
+	backUpNamespace,
+	checkHealth,
+	reconcileNamespace,
+	restoreNamespace,
+} from '../../lib/client/maintenance';
+import { refused, WORK } from '../lib/setup';
+import { finishAll, NO_ARCHIVE, problemsOfArchive, untilArchived, useArchive } from './setup';
+
+const { given, archive } = useArchive();
+const backup = () => join(given.server.dir, `${given.namespace}.gz`);
+const add = async (value: string) => (await given.add({ value, reference: value })).id;
+const statuses = async (queue = given.queue) =>
+	(await queue.peek({ includeFinished: true })).resources.map(
+		({ value, status }) => `${value} ${status}`,
+	);
+const blocks = async (reference: string) =>
+	!(await given.queue.create([{ value: 'again', reference }]))[0].created;
+
+/** `save` is called when the namespace has one of each kind, all of which change afterwards. */
+async function liveOn(save: () => Promise<unknown>) {
+	const [putBack, deleted] = [await add('putBack'), await add('deleted')];
+	await finishAll(given.client, (value) => value === 'putBack');
+	await untilArchived(given.queue, 2);
+	await given.queue.update({ archiveAfterMs: 1e9 });
+	await add('finished');
+	await finishAll(given.client);
+	await add('open');
+	await save();
+
+	await add('later');
+	await given.queue.update({ archiveAfterMs: 0 });
+	await finishAll(given.client);
+	await untilArchived(given.queue, 5);
+	await given.queue.retry(putBack);
+	await given.queue.delete(deleted);
+}
+
+async function expectEachOnce() {
+	expect(await statuses()).toEqual([
+		'putBack failed',
+		'finished completed',
+		'open completed',
+		'later completed',
+	]);
+	expect(await given.queue.counts()).toMatchObject({ total: 4, completed: 3, failed: 1 });
+	expect(await problemsOfArchive(given.client)).toEqual([]);
+	expect([await blocks('open'), await blocks('later'), await blocks('deleted')]).toEqual([
+		true,
+		true,
+		false,
+	]);
+	expect((await statuses()).at(-1)).toBe('again new');
+}
+
+test('a restore neither doubles nor hides what has been archived since the backup', async () => {
+	await liveOn(async () =>
+		expect(await backUpNamespace(given.client, backup())).toMatchObject({
+			resources: 2,
+			archived: 2,
+		}),
+	);
+	const later = await given.makeQueue('Made Later', { archiveAfterMs: 0 });
+	await later.create([{ value: 'there' }]);
+	await finishAll(given.client, undefined, 'Made Later');
+	await untilArchived(later, 1);
+
+	await restoreNamespace(given.client, backup(), { replace: true });
+	await expectEachOnce();
+	expect(await statuses(later)).toEqual(['there completed']);
+});
+
+test('a Redis that has gone back in time by other means is made to agree at the next move', async () => {
+	let saved: Array<[string, Buffer]> = [];
+	await liveOn(async () => {
+		const keys = (await given.keys()).filter((key) => !/:(bull|receipt):/.test(key));
+		saved = await Promise.all(keys.map(async (key) => [key, (await given.redis.dumpBuffer(key))!]));
+	});
+	await given.client.close();
+	await given.redis.flushall();
+	for (const [key, content] of saved) await given.redis.restore(key, 0, content);
+
+	given.client = await given.connect('Looks', {}, false);
+	given.queue = given.client.queue(WORK);
+	expect(await problemsOfArchive(given.client)).toEqual([
+		expect.stringContaining('is older in Redis'),
+	]);
+	await (await given.connect()).queue(WORK).update({ archiveAfterMs: 0 });
+	await untilArchived(given.queue, 4);
+	await expectEachOnce();
+});
+
+test('a backup from before there was an archive finds it again on an empty Redis', async () => {
+	const address = { namespace: `${given.namespace} before` };
+	const plain = await given.connect('Plain', { ...address, ...NO_ARCHIVE });
+	await plain.createQueue(WORK, { archiveAfterMs: 0 });
+	await plain.queue(WORK).create([{ value: 'first' }]);
+	await backUpNamespace(plain, backup());
+	const host = await given.connect('Host', address);
+	await plain.queue(WORK).create([{ value: 'second' }]);
+	await finishAll(plain);
+	await untilArchived(host.queue(WORK), 2);
+	await Promise.all([host.close(), plain.close()]);
+	await given.redis.del(await given.redis.keys('*before*'));
+
+	const restorer = await given.connect('Restore', address, false);
+	expect(await restoreNamespace(restorer, backup(), {})).toMatchObject({
+		resources: 0,
+		archived: 2,
+	});
+	expect(await statuses(restorer.queue(WORK))).toEqual(['first completed', 'second completed']);
+});
+
+test('a restore that could not reach the archived resources is refused before it changes anything', async () => {
+	await liveOn(() => backUpNamespace(given.client, backup()));
+	const before = await statuses();
+	const restoreWith = async (settings: object) =>
+		restoreNamespace(await given.connect('Restore', settings, false), backup(), { replace: true });
+	await expect(restoreWith(NO_ARCHIVE)).rejects.toEqual(
+		refused('archiveNotSet', 'RESOURCE_QUEUE_ARCHIVE_URL'),
+	);
+	await expect(restoreWith({ namespace: 'other' })).rejects.toEqual(
+		refused('invalidInput', 'under that name'),
+	);
+	await expect(restoreWith({ archive: { url: await archive.newDatabase() } })).rejects.toEqual(
+		refused('archiveError'),
+	);
+	expect(await statuses()).toEqual(before);
+});
+
+test('check says what it has covered, and finds rows that are gone; reconcile mends that', async () => {
+	const [id] = [await add('a'), await add('b')];
+	await finishAll(given.client);
+	await untilArchived(given.queue, 2);
+	const findings = async (client = given.client) => {
+		const lines = [];
+		for await (const finding of checkHealth(client)) lines.push(finding.join(' '));
+		return lines.join('\n');
+	};
+	expect(await findings()).toMatch(/ok Archive: 2 resources at .*, and Redis agrees/);
+	expect(await findings(await given.connect('Plain', NO_ARCHIVE))).toMatch(
+		/Not checked: the archive/,
+	);
+
+	await archive.sql('DELETE FROM resource_queue.resources WHERE id = $1', [id]);
+	expect(await findings()).toMatch(
+		/PROBLEM Q1 counts 2 completed.*has 1 and 0[^]*blocks 1 references/,
+	);
+	expect(await reconcileNamespace(given.client, {})).toMatchObject({ archived: 1 });
+	expect([await blocks('a'), await blocks('b')]).toEqual([false, true]);
+});
+
+test('an archive that is lost for good can be replaced', async () => {
+	await add('lost');
+	await finishAll(given.client);
+	await untilArchived(given.queue, 1);
+	await given.client.close();
+	given.client = await given.connect('New', { archive: { url: await archive.newDatabase() } });
+	given.queue = given.client.queue(WORK);
+	await expect(reconcileNamespace(given.client, {})).rejects.toEqual(
+		refused('archiveError', '--replace'),
+	);
+	await reconcileNamespace(given.client, { replace: true });
+	expect(await blocks('lost')).toBe(false);
+	await finishAll(given.client);
+	await untilArchived(given.queue, 1);
+});
