@@ -1,42 +1,14 @@
 import { Queue as BullQueue, Worker as BullWorker, type JobsOptions } from 'bullmq';
 import { Redis } from 'ioredis';
-import type { Client, NewResource } from '../lib';
+import type { NewResource } from '../lib';
 import { startRedis } from '../test/support/redis';
-import { alternate, perSecond, repeat } from './measure';
+import { alternate, repeat } from './measure';
 import { connect } from './product';
 import { ratioRow, table, type Target } from './report';
+import { bulk, NAME, oneByOne, ours, work, type Contender, type Trial } from './trials';
 import { resources, type Shape } from './workloads';
 
-const NAME = 'Bench';
 const COLUMNS = ['Work', 'Ours', 'BullMQ', 'Ratio', 'Target'];
-
-/** The same four abilities, from us and from BullMQ. */
-interface Contender {
-	reset(): Promise<void>;
-	createAll(items: NewResource[]): Promise<unknown>;
-	createOne(item: NewResource): Promise<unknown>;
-	/** Resolves when `count` have been handled and recorded. */
-	drain(count: number, concurrency: number): Promise<void>;
-}
-
-function ours(client: Client, redis: Redis): Contender {
-	const queue = client.queue(NAME);
-	return {
-		async reset() {
-			await redis.flushall();
-			await client.createQueue(NAME);
-		},
-		createAll: (items) => queue.create(items),
-		createOne: (item) => queue.create([item]),
-		async drain(count, concurrency) {
-			const { promise, resolve } = Promise.withResolvers<void>();
-			let left = count;
-			const worker = queue.work(async () => void (--left === 0 && resolve()), { concurrency });
-			await promise;
-			await worker.close();
-		},
-	};
-}
 
 /** BullMQ at its quickest: bulk adds of 1,000, and finished jobs dropped, where we keep ours. */
 function bullmq(queue: BullQueue, redis: Redis): Contender {
@@ -69,18 +41,6 @@ function bullmq(queue: BullQueue, redis: Redis): Contender {
 		},
 	};
 }
-
-type Trial = (contender: Contender, items: NewResource[]) => Promise<number>;
-
-const bulk: Trial = (contender, items) => perSecond(items.length, () => contender.createAll(items));
-const oneByOne: Trial = (contender, items) =>
-	perSecond(items.length, () => repeat(items.length, (index) => contender.createOne(items[index])));
-const work =
-	(concurrency: number): Trial =>
-	async (contender, items) => {
-		await contender.createAll(items);
-		return perSecond(items.length, () => contender.drain(items.length, concurrency));
-	};
 
 export async function benchLibrary(): Promise<void> {
 	const server = await startRedis();

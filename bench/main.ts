@@ -1,4 +1,6 @@
 import { cpus, totalmem } from 'node:os';
+import { benchArchive } from './archive';
+import { benchEncryption } from './encryption';
 import { benchGroups } from './groups';
 import { benchLargest } from './largest';
 import { benchLibrary } from './library';
@@ -18,6 +20,8 @@ const PARTS: Record<string, () => Promise<void>> = {
 	scale: benchScale,
 	groups: benchGroups,
 	processes: benchProcesses,
+	archive: benchArchive,
+	encryption: benchEncryption,
 	largest: benchLargest,
 	action: () => withRig(benchAction),
 	trigger: () => withRig(benchTrigger),

@@ -8,6 +8,8 @@ export interface Shape {
 	bare?: boolean;
 }
 
+export const ENCRYPTED = { namespace: 'encrypted', encryptionKey: 'the key of the benchmark' };
+
 /** An invoice whose JSON is about `bytes` long. */
 export function invoice(index: number, bytes: number): Record<string, unknown> {
 	const head = { number: 500_000 + index, customer: `C${index % 977}`, total: (index % 9973) / 4 };

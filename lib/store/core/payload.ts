@@ -63,7 +63,7 @@ export class Codec {
 	encrypt<Content extends string | Buffer>(plain: Content): Content {
 		if (!this.current) return plain;
 		const message = this.current.encrypt(plain);
-		return (typeof plain === 'string' ? MARK + message.toString('base64url') : message) as Content;
+		return (typeof plain === 'string' ? MARK + message.toString('base64') : message) as Content;
 	}
 
 	decrypt(stored: string): string | undefined {
@@ -120,7 +120,7 @@ export class Codec {
 	}
 
 	private decryptEncoded(message: string): string | undefined {
-		return this.decryptMessage(Buffer.from(message, 'base64url'))?.toString();
+		return this.decryptMessage(Buffer.from(message, 'base64'))?.toString();
 	}
 
 	private decryptMessage(message: Buffer): Buffer | undefined {
