@@ -9,7 +9,7 @@ import { finishAll, NO_ARCHIVE, untilArchived, useArchive } from './setup';
 const { given, archive } = useArchive();
 const file = { fileName: 'scan.pdf', data: Buffer.from([0, 255, 1, 2]) };
 const failsAll = () => true;
-const where = (...conditions: any[]): WhereInput => ({ conditions });
+const where = (...conditions: object[]): WhereInput => ({ conditions });
 const FAILED = where({ field: 'status', value: 'failed' });
 
 async function archived(resource = {}, fails = false) {
