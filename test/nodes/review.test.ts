@@ -59,6 +59,19 @@ it('each node needs its own approval, which outlasts a new name', async () => {
 	]);
 });
 
+it('asks about the work in hand, and not what was looked up on the way', async () => {
+	const [invoices, suppliers] = [await queueWith([{}]), await queueWith([{}])];
+	const lookUp = (name: string) => ({ ...suppliers.byId('getById'), name });
+	const nodes = [invoices.getNext(), lookUp('before'), review(), lookUp('after')];
+	expect((await engine.run(nodes)).json('review', 1)).toMatchObject([{ id: invoices.ids[0] }]);
+	await decide(invoices.name, invoices.ids[0]);
+	await engine.run([...nodes, queueAction('complete')]);
+	expect([await invoices.stored(), await suppliers.stored()]).toMatchObject([
+		[{ status: 'completed' }],
+		[{ status: 'inProgress' }],
+	]);
+});
+
 it('nodes with one step name share an approval', async () => {
 	const { getNext, name, ids } = await queueWith([{}]);
 	const options = { stepName: 'Manager' };

@@ -85,6 +85,37 @@ describe('with an invoice and a borrowed login', () => {
 		]);
 	});
 
+	test('Split splits the invoice, and Get Children lists its children', async () => {
+		const { invoices, logins, getBoth } = await both();
+		const childQueue = queueByName((await engine.newQueue()).name);
+		const borrowAgain = logins.getNext({}, { name: 'again' });
+		await logins.queue.create([{ value: 'second' }]);
+		const { json } = await engine.run([
+			...getBoth,
+			queueAction('split', { childQueue }),
+			borrowAgain,
+			queueAction('getChildren'),
+		]);
+		expect(json('getChildren')).toMatchObject([{ parentId: invoices.ids[0] }]);
+	});
+
+	test('Request Review sets the invoice aside', async () => {
+		const { invoices, getBoth } = await both();
+		await engine.run([...getBoth, queueAction('requestReview')]);
+		expect(await invoices.stored()).toMatchObject([{ review: { decision: null } }]);
+	});
+
+	test.each([
+		['in hand', []],
+		['given back', [queueAction('unlock')]],
+	])('with only the login, %s, Split makes the parent', async (_, between) => {
+		const [{ getBoth }, files] = [await both(), await engine.newQueue()];
+		const childQueue = queueByName((await engine.newQueue()).name);
+		const split = queueAction('split', { queue: files.name, childQueue });
+		const { json } = await engine.run([getBoth[1], ...between, split]);
+		expect(json('split')).toMatchObject([{ queue: files.name, created: true }]);
+	});
+
 	test.each([
 		['unlock', {}],
 		['modify', { changes: { addTags: 'used' } }],

@@ -13,7 +13,7 @@ import {
 import { chosenQueue } from '../../../shared/queue-locator';
 import type { Step } from '../../step';
 
-const CLOSING = ['complete', 'fail', 'postpone', 'split'];
+const CLOSING = ['complete', 'fail', 'postpone', 'split', 'requestReview'];
 /** These mean the work, and never what was borrowed for it. */
 const ABOUT_WORK = [
 	'complete',

@@ -3,7 +3,7 @@ import type { INodeProperties } from 'n8n-workflow';
 import type { SplitInput } from '../../../../lib';
 import { invalidInput } from '../../../../lib/model/errors';
 import { callersOf } from '../../../shared/n8n/calls';
-import { memoryOf } from '../../../shared/n8n/memory';
+import { memoryOf, workOf } from '../../../shared/n8n/memory';
 import { chosenQueue } from '../../../shared/queue-locator';
 import { isBlank } from '../../inputs';
 import type { Step } from '../../step';
@@ -55,17 +55,18 @@ export const newParentOptions: INodeProperties[] = [
 
 export const isFromList = (step: Step): boolean => step.parameter('childrenFrom', 0) === 'list';
 
-/** Where any resource is about, an item that has none may merely have lost it. */
+/** Where any work is about, an item that has none may merely have lost it. What is borrowed is no work. */
 export async function makesParent(step: Step): Promise<boolean> {
 	const select = step.parameter('select', 0);
 	if (select !== 'current' || step.isTool) return select === 'new';
 	const callers = await callersOf(step.context);
 	const runs = [...memoryOf(step.context).runs, ...callers.map(({ run }) => run)];
 	return (
-		runs.every(({ held }) => !held) &&
+		runs.every((run) => workOf(run).length === 0) &&
 		step.items.every((_, index) => {
 			const { layers, blankFrom, failure } = step.origin(index);
-			return layers.length === 0 && !blankFrom && !failure;
+			const isOfWork = layers.some(({ resources }) => resources.some(({ reusable }) => !reusable));
+			return !isOfWork && !blankFrom && !failure;
 		})
 	);
 }
