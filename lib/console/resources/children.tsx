@@ -16,7 +16,11 @@ import { Outcome, StatusCell } from './columns';
 const PAGE_SIZE = 25;
 
 export function ResourceLink({ id, queue }: ResourceRef): VNode {
-	return <a href={linkTo('queue', { name: queue, resource: id })}>{id}</a>;
+	return (
+		<a class="underlined" href={linkTo('queue', { name: queue, resource: id })}>
+			{id}
+		</a>
+	);
 }
 
 /** Such as "3 completed, 1 failed, 2 open". */

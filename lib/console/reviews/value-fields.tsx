@@ -22,6 +22,8 @@ interface Props<Part = Draft> {
 	/** Its path in the value. */
 	at: string;
 	fault?: FieldProblem;
+	/** In a list of records: the letters to allow for each field, so that the rows line up. */
+	widths?: Map<string, number>;
 	onChange: (draft: Draft) => void;
 }
 
@@ -29,7 +31,7 @@ export function ValueFields({ draft, ...props }: Props): VNode {
 	return isBranch(draft) ? <Group draft={draft} {...props} /> : <Entry draft={draft} {...props} />;
 }
 
-function Entry({ label, draft, at, fault, onChange }: Props<Leaf>): VNode {
+function Entry({ label, draft, at, fault, widths, onChange }: Props<Leaf>): VNode {
 	const { kind, was, typed } = draft;
 	const own = fault?.at === at ? fault : undefined;
 	const element = useRef<HTMLDivElement>(null);
@@ -48,7 +50,7 @@ function Entry({ label, draft, at, fault, onChange }: Props<Leaf>): VNode {
 		<div
 			ref={element}
 			class={`value-entry ${isLong ? 'whole' : ''}`}
-			style={{ '--letters': Math.max(String(was).length, label.length) }}
+			style={{ '--letters': Math.max(widths?.get(label) ?? String(was).length, label.length) }}
 		>
 			{kind === 'switch' ? (
 				<Check label={label} value={(typed ?? was) === true} onChange={type} />
@@ -79,7 +81,16 @@ function Entry({ label, draft, at, fault, onChange }: Props<Leaf>): VNode {
 	);
 }
 
-function Group({ label, draft, at, fault, onChange }: Props<Branch>): VNode {
+function widthsOf(rows: Branch['parts']): Map<string, number> {
+	const widths = new Map<string, number>();
+	for (const [name, part] of rows.flatMap(([, row]) => (isBranch(row) ? row.parts : []))) {
+		const letters = isBranch(part) ? 0 : Math.min(String(part.was).length, LONG_TEXT);
+		widths.set(name, Math.max(widths.get(name) ?? 0, letters));
+	}
+	return widths;
+}
+
+function Group({ label, draft, at, fault, widths, onChange }: Props<Branch>): VNode {
 	const { parts } = draft;
 	const isList = draft.kind === 'list';
 	const [shown, setShown] = useState(PARTS_AT_ONCE);
@@ -96,6 +107,7 @@ function Group({ label, draft, at, fault, onChange }: Props<Branch>): VNode {
 		setShown(shown + 1);
 	};
 
+	const partWidths = isList ? widthsOf(parts.slice(0, shown)) : widths;
 	const rows = parts.slice(0, shown).map(([name, part], position) => {
 		const title = isList ? `${label} ${position + 1}` : name || '(no name)';
 		const fields = (
@@ -105,6 +117,7 @@ function Group({ label, draft, at, fault, onChange }: Props<Branch>): VNode {
 				draft={part}
 				at={pathOf(at, draft, name, position)}
 				fault={fault}
+				widths={partWidths}
 				onChange={(changed) => set(parts.with(position, [name, changed]))}
 			/>
 		);
