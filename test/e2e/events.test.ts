@@ -32,7 +32,9 @@ const handled = (count: number) =>
 test('the example alerts on final failures and overdue work, with a link while there is a console', async () => {
 	const { n8n, client, credential } = site;
 	const invoices = await newQueue('Invoices');
-	expect(JSON.stringify(example('alerts'))).not.toMatch(/"=|\.code"/);
+	const nodes = example('alerts').nodes.filter(({ type }) => !type.endsWith('stickyNote'));
+	expect(nodes).toHaveLength(2);
+	expect(JSON.stringify(nodes)).not.toMatch(/"=|\.code"/);
 	const id = await n8n.publish(example('alerts'), [credential]);
 	const password = await n8n.createCredential('resourceQueueConsoleApi', {
 		password: 'a long one',
@@ -83,7 +85,7 @@ test('success completes an event whatever follows, Complete closes nothing, and 
 			{ error: expect.stringContaining('tells of an event') },
 		]);
 	}
-	expect(await queue.peekById(late.id)).toMatchObject({ status: 'new', version: 1 });
+	expect(await queue.history(late.id)).toMatchObject([{ event: 'created' }]);
 	expect(await queue.peekById(failedId)).toMatchObject({ status: 'new', attemptsLeft: 2 });
 	await n8n.deactivate(id);
 });

@@ -8,7 +8,7 @@ import { connect as connectQueues, type Client, type Queue } from '../../lib';
 import { packageName } from '../../scripts/lib/paths';
 import { consoleCredentialType } from '../../scripts/lib/workflow';
 import { closed, field, PASSWORD, press, signIn } from '../browser/world';
-import { launchBrowser, newPage } from '../support/browser';
+import { launchBrowser, newPage, screenshot } from '../support/browser';
 import { outputOf, startN8n, type Credential, type TestN8n } from '../support/n8n';
 import { freePort, startRedis, type TestRedis } from '../support/redis';
 import { waitFor } from '../support/wait';
@@ -129,8 +129,7 @@ describe('the invoice example', () => {
 			.first()
 			.fill(String(+firstLine.Quantity - 2));
 		totals.set(corrected, totals.get(corrected)! - 2 * +firstLine.UnitPrice);
-		await page.emulateMedia({ colorScheme: 'dark' });
-		await page.screenshot({ path: '/tmp/rvw-s/inv.png' }); //TMP
+		if (process.env.SCREENSHOTS) await screenshot(page, 'invoice-review');
 		await press(page, 'Approve');
 		await press(page, `Review ${rejected}`);
 		await field(page, 'Comment').fill('Not ours');
@@ -149,7 +148,7 @@ describe('the invoice example', () => {
 		for (const [number, total] of posted) expect(+total).toBeCloseTo(totals.get(number)!, 2);
 		const retried = resources.find(({ reference }) => reference === corrected)!;
 		const events = (await invoices().history(retried.id)).map(({ event }) => event);
-		expect(events.filter((event) => event !== 'taken').join(' ')).toBe(
+		expect(events.filter((event) => !['taken', 'started'].includes(event)).join(' ')).toBe(
 			'created reviewRequested approved attemptFailed completed',
 		);
 
@@ -181,23 +180,6 @@ describe('the invoice example', () => {
 		await n8n.deactivate(report);
 	}, 400_000);
 
-	it('pictures', async () => {
-		const { openEditor } = await import('../support/browser');
-		for (const n of ['invoice-loader', 'approval', 'invoice-worker']) {
-			const id = await n8n.createWorkflow(example(n), [credential]);
-			const p = await openEditor(browser, n8n, '/workflow/' + id);
-			p.setDefaultTimeout(90000);
-			await p.locator('[data-test-id=canvas-node]').first().waitFor();
-			await p.waitForTimeout(2500);
-			await p.screenshot({ path: `/tmp/rvw-s/${n}.png` });
-			if (n === 'invoice-worker') {
-				await p.locator('[data-test-id=canvas-node][data-node-name="Request Review"]').dblclick();
-				await p.waitForTimeout(4000);
-				await p.screenshot({ path: '/tmp/rvw-s/ndv.png' });
-			}
-			await p.close();
-		}
-	}, 300000); //TMP
 	const head = 'InvoiceNo,Quantity,UnitPrice,CustomerID';
 	it('groups rows that are apart, in a file as Excel saves it', async () => {
 		await client.createQueue('Invoices');

@@ -6,10 +6,10 @@ import { engine, queueWith, where } from './setup';
 async function workedQueue() {
 	const made = await queueWith(
 		[
-			{ dueBy: '2040-01-02T00:00Z' },
-			{ group: 'b', dueBy: '2040-01-03T00:00Z' },
+			{ dueBy: '2040-01-02T00:00:00Z' },
+			{ group: 'b', dueBy: '2040-01-03T00:00:00Z' },
 			{},
-			{ dueBy: '2040-01-01T00:00Z' },
+			{ dueBy: '2040-01-01T00:00:00Z' },
 		],
 		{ maxAttempts: 1 },
 	);

@@ -40,6 +40,9 @@ async function afterAnOutage(name: string) {
 }
 
 export function eventsSuite() {
+	let trigger: Awaited<ReturnType<typeof activate>> | undefined;
+	afterAll(() => trigger?.unpublish());
+
 	test('the list sorts and filters by times and kinds, and the details show them', async () => {
 		await afterAnOutage('Month end');
 		const page = await open(queueView('Month end'));
@@ -88,7 +91,7 @@ export function eventsSuite() {
 
 	test("a trigger's events are on its card and apart from the queues, and their links open the resource", async () => {
 		await world.client.createQueue('Watched', { retryDelayMs: 0 });
-		const trigger = await activate(world.client, {
+		trigger = await activate(world.client, {
 			workflow: { type: 'workflow', name: 'Tell finance' },
 			label: 'Trigger',
 			site: 'test',
@@ -132,8 +135,7 @@ export function eventsSuite() {
 		const [{ id }] = (await events.peek()).resources;
 		const { link } = await events.event(id);
 		await page.goto(world.url + new URL(link!).hash);
-		await sees(dialog(page), 'Timed out');
+		expect(await field(dialog(page), 'Reason').inputValue()).toBe('Timed out');
 		expect(new URL(link!).pathname).toBe(new URL(world.url).pathname);
-		await trigger.unpublish();
 	});
 }
