@@ -114,7 +114,7 @@ test('a worker is built by clicking, and the console shows its resource Complete
 	await editor.page.goto(`${n8n.url}/workflow/new`);
 	await editor.choose('queue', 'Resource Queue');
 	await editor.entry('On each resource').waitFor();
-	await picture('triggers', editor.part('node-creator'), 560);
+	await picture('triggers', editor.part('node-creator'), 572);
 	await editor.entry('On each resource').click();
 	await editor.part('rlc-input').click();
 	await editor.part('rlc-item').getByText('Parcels').click();
