@@ -141,6 +141,13 @@ describe('with no current resource, Split', () => {
 		expect(await all(lines)).toMatchObject([{ files: [] }]);
 	});
 
+	it('makes one that outlasts an editor test', async () => {
+		const files = await engine.newQueue();
+		await engine.run([split({ queue: files.name })], { input: [{ n: 1 }], mode: 'manual' });
+		await engine.run([queueAction('getNext', { queue: lines.name }), queueAction('complete')]);
+		expect([await all(files), await values(done)]).toMatchObject([[{ status: 'completed' }], [{}]]);
+	});
+
 	it('asks for the queue of the parent', async () => {
 		expect((await engine.run([split()])).error?.description).toContain("Parent's Queue");
 	});
