@@ -32,8 +32,9 @@ describe('events, times and kinds of failure', eventsSuite);
 describe('hostile text', hostileTextSuite);
 describe('accessibility', looksSuite);
 describe('forms', formsSuite);
-describe('access', accessSuite);
 describe('reviews', reviewsSuite);
+// Last, because it leaves this address waiting after wrong passwords.
+describe('access', accessSuite);
 
 test("requests that the page dropped have left nothing in n8n's log", () => {
 	expect(world.n8n.logs()).not.toContain('Resource Queue Console:');
