@@ -161,7 +161,7 @@ describe('with an invoice and a borrowed login', () => {
 		const { invoices, logins } = await both();
 		const split = queueAction('split', { childQueue: queueByName(invoices.name) });
 		const { error } = await engine.run([logins.getNext(), split]);
-		expect(error?.description).toContain('A New Parent');
+		expect(error?.description).toContain("Pick the Parent's Queue");
 	});
 
 	test('Complete with only the login says how to give it back', async () => {
