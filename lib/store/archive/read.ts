@@ -15,7 +15,7 @@ import { RANKS_PER_PRIORITY } from '../core/layout';
 import { decodeIncluded, type Stored } from '../core/records';
 import { IDEMPOTENT, Script } from '../redis/scripts';
 import { listOf } from '../redis/transport';
-import type { Page, Search } from '../search/scan';
+import type { Page, Search } from '../search/pages';
 import type { Store } from '../store';
 import { decodeRows } from './rows';
 

@@ -8,7 +8,8 @@ import { SORT_KEYS, type SortField, type SortKey } from '../../model/sorting';
 import { revealToPeek, type Caller } from '../core/caller';
 import { readResources } from '../resources/read';
 import type { Store } from '../store';
-import { countUnjudged, scan, type Search } from './scan';
+import type { Search } from './pages';
+import { countUnjudged, scan } from './scan';
 
 /** Sorting and cutting the kept places is put off until there are at least this many too many. */
 const SLACK = 1000;
