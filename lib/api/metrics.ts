@@ -1,6 +1,7 @@
 import { Gauge, Registry } from 'prom-client';
 import type { QueueInfo } from '../model/queue';
 import { STATUSES } from '../model/resource';
+import type { Storage } from '../model/storage';
 
 const GAUGES: Array<[name: string, help: string, read: (queue: QueueInfo) => number]> = [
 	['ready', 'Resources that could be taken now.', ({ counts }) => counts.ready],
@@ -8,6 +9,7 @@ const GAUGES: Array<[name: string, help: string, read: (queue: QueueInfo) => num
 	['delayed', 'Resources that wait for a time.', ({ counts }) => counts.delayed],
 	['retrying', 'Resources that wait for a retry.', ({ counts }) => counts.retrying],
 	['overdue', 'Open resources past their due date.', ({ counts }) => counts.overdue],
+	['archived', 'Finished resources that are in the archive.', ({ counts }) => counts.archived],
 	['paused', '1 while the queue is paused.', ({ paused }) => Number(paused)],
 	[
 		'held_back',
@@ -30,6 +32,7 @@ const GAUGES: Array<[name: string, help: string, read: (queue: QueueInfo) => num
 export async function renderMetrics(
 	queues: QueueInfo[],
 	eventQueues: QueueInfo[],
+	{ archive, encryption }: Storage,
 ): Promise<Response> {
 	// A registry for each answer: keys see different queues, and n8n owns the global one.
 	const registry = new Registry();
@@ -50,6 +53,20 @@ export async function renderMetrics(
 		waiting.set({ queue: name }, counts.new + counts.inProgress);
 		dropped.set({ queue: name }, droppedEvents ?? 0);
 	}
+	const flags: Array<[name: string, help: string, isOn: unknown]> = [
+		['archive_problem', '1 while the archive cannot be used, or moving fails.', archive.problem],
+		[
+			'encryption_problem',
+			'1 while the key is missing or wrong, or rewriting fails.',
+			encryption.problem,
+		],
+		[
+			'encryption_rewriting',
+			'1 while resources are being put under a new key.',
+			encryption.rewriting,
+		],
+	];
+	for (const [name, help, isOn] of flags) gauge(name, help, []).set(isOn ? 1 : 0);
 	return new Response(await registry.metrics(), {
 		headers: { 'Content-Type': registry.contentType },
 	});

@@ -69,6 +69,7 @@ export const POST_ROUTES = [
 	'keys/create',
 	'keys/revoke',
 	'audit/list',
+	'storage/get',
 ] as const;
 
 export type RouteName = (typeof GET_ROUTES)[number] | (typeof POST_ROUTES)[number];

@@ -2,7 +2,7 @@ import type { Pool } from 'pg';
 import type { ArchiveOptions } from '../model/connection';
 import { invalidInput, QueueError } from '../model/errors';
 import { explainPostgresError } from './errors';
-import { migrate, readId } from './schema';
+import { assertCanMigrate, migrate, readAbout, readId } from './schema';
 
 export type Sql = <Row = object>(text: string, values?: unknown[]) => Promise<Row[]>;
 
@@ -45,6 +45,15 @@ export class Database {
 				this.identity = undefined;
 				throw error;
 			}));
+	}
+
+	/** Like `id`, but makes no tables. Undefined if there are none yet, and this user could make them. */
+	look(): Promise<string | undefined> {
+		return this.using(async (sql) => {
+			const about = await readAbout(sql);
+			if (!about) await assertCanMigrate(sql);
+			return about?.id;
+		});
 	}
 
 	readonly query: Sql = async (text, values) => {

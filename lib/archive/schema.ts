@@ -77,7 +77,7 @@ export async function readId(sql: Sql): Promise<string | undefined> {
 	return about?.version === STEPS.length ? about.id : undefined;
 }
 
-async function readAbout(sql: Sql): Promise<About | undefined> {
+export async function readAbout(sql: Sql): Promise<About | undefined> {
 	const [exists] = await sql(
 		`SELECT FROM pg_tables WHERE schemaname = 'resource_queue' AND tablename = 'about'`,
 	);
@@ -105,6 +105,21 @@ async function assertUsable(sql: Sql): Promise<void> {
 		'archiveError',
 		`The archive's database has the encoding ${encoding}, which cannot hold every text`,
 		'Use a database with the encoding UTF8.',
+	);
+}
+
+export async function assertCanMigrate(sql: Sql): Promise<void> {
+	await assertUsable(sql);
+	const [{ mayCreate }] = await sql<{ mayCreate: boolean }>(
+		`SELECT NOT pg_is_in_recovery() AND coalesce(
+			(SELECT has_schema_privilege(oid, 'CREATE') FROM pg_namespace WHERE nspname = 'resource_queue'),
+			has_database_privilege(current_database(), 'CREATE')) AS "mayCreate"`,
+	);
+	if (mayCreate) return;
+	throw new QueueError(
+		'archiveError',
+		"This PostgreSQL user cannot create the archive's tables",
+		'Let this user create a schema in the database, or make it the owner of the schema resource_queue. A read-only replica will not do.',
 	);
 }
 

@@ -1,6 +1,6 @@
 import { Background } from '../jobs/background';
 import type { Actor } from '../model/actor';
-import { connectionSchema, type ConnectOptions } from '../model/connection';
+import { connectionSchema, type ConnectOptions, type EncryptionKeys } from '../model/connection';
 import { digest } from '../model/digest';
 import { invalidInput } from '../model/errors';
 import { isEventQueue } from '../model/events';
@@ -20,6 +20,7 @@ import { readAudit, recordAudit } from '../store/access/audit';
 import { Consoles } from '../store/access/consoles';
 import { findDue } from '../store/archive/move';
 import { callerOf, type Caller } from '../store/core/caller';
+import type { KeySource } from '../store/encryption/key-finder';
 import { keepHouse } from '../store/maintenance/process-due';
 import { checkArchive, checkKey, readStorage } from '../store/maintenance/storage';
 import { createQueue, listQueues } from '../store/queues/queues';
@@ -77,6 +78,25 @@ export class SharedConnection {
 	/** While Redis is away, this includes runs whose outcome is still to be delivered. */
 	get hasLiveRuns(): boolean {
 		return this.store.leases.size > 0;
+	}
+
+	/** Whether the latest reply said that the namespace has a key that this client lacks. */
+	get lacksKey(): boolean {
+		return this.store.transport.lacksKey !== undefined;
+	}
+
+	/** When the namespace's key changes, the client asks `source`, and goes on with the keys that fit. */
+	takeKeysFrom(source: KeySource): void {
+		this.store.keyFinder.source = source;
+	}
+
+	/** The keys that it has got in that way. */
+	get takenKeys(): EncryptionKeys | undefined {
+		return this.store.keyFinder.found;
+	}
+
+	checkKey(): Promise<void> {
+		return checkKey(this.store);
 	}
 
 	/** Throws if Create would be refused, for Redis's set-up or the key, or if the archive is of no use. */

@@ -65,7 +65,13 @@ import { readStatistics } from '../store/queues/statistics';
 import { applyToMatches, deleteResource, type BulkAction } from '../store/resources/bulk';
 import { changeResource, editResource, RETRY, type Edit } from '../store/resources/change';
 import { checkResources, createResources, type Repeatable } from '../store/resources/create';
-import { readFiles, readHistory, readResources, waitForResult } from '../store/resources/read';
+import {
+	readFiles,
+	readFromRedis,
+	readHistory,
+	readResources,
+	waitForResult,
+} from '../store/resources/read';
 import { decideReview } from '../store/review/review';
 import { peek } from '../store/search/find';
 import { countMatches } from '../store/search/scan';
@@ -211,6 +217,13 @@ export class Queue {
 		if (!stored) return null;
 		// A person must see a damaged one, to repair or delete it.
 		return this.caller.person ? stored.resource : assertWhole(revealToPeek(this.caller, stored));
+	}
+
+	/** Who has a resource or its locks. It needs neither the archive nor a readable value. */
+	async holdersOf(id: string): Promise<Pick<Resource, 'takenBy' | 'locks'>> {
+		const { found } = await readFromRedis(this.store, this.name, [this.ref(id).id], false);
+		const { takenBy = null, locks = { read: null, write: null } } = found[0]?.resource ?? {};
+		return { takenBy, locks };
 	}
 
 	/** The children of a resource that was split, or of a follow-up's parent, in whichever queues. */

@@ -46,7 +46,7 @@ import { decodeActor } from '../store/core/records';
 import { splitResource } from '../store/family/split';
 import { changeResource, modifyResource, REPORT_PROGRESS, UNLOCK } from '../store/resources/change';
 import { type CloseRequest, closeResource } from '../store/resources/close';
-import { getById, readFiles, readResources } from '../store/resources/read';
+import { getById, readFiles, readFromRedis } from '../store/resources/read';
 import { takeResources } from '../store/resources/take';
 import { requestReview } from '../store/review/review';
 import {
@@ -242,8 +242,8 @@ export class RunBase {
 		if (taken.every(({ id, version }) => versions[id] === version))
 			return { info, resources: taken };
 		const ids = taken.map(({ id }) => id);
-		const stored = await readResources(this.store, taken[0].queue, ids, true);
-		const resources = stored.map(({ resource }) => resource);
+		const { found } = await readFromRedis(this.store, taken[0].queue, ids, true);
+		const resources = found.map(({ resource }) => resource);
 		return { info, resources: resources.filter(({ takenBy }) => takenBy === this.id) };
 	}
 

@@ -16,6 +16,7 @@ import { QueuesPage } from './queues/queues-page';
 import { ReviewsPage, useWaitingReviews } from './reviews/reviews-page';
 import { linkTo, setParams, useRoute, type Params, type Route } from './route';
 import { currentToken, forgetSession, IdentityContext, partInAddress } from './session';
+import { StorageNotices, WithStorage } from './storage';
 import { Button } from './ui/button';
 import { SelectField } from './ui/fields';
 import { Icon, type IconName } from './ui/icon';
@@ -77,7 +78,9 @@ function SignedIn({ route: asked }: { route: Route }): VNode {
 	return (
 		<IdentityContext.Provider value={identity}>
 			<TopBar identity={identity} pages={pages} route={route} />
-			<Content key={`${route.page} ${route.params.name}`} pages={pages} route={route} />
+			<WithStorage>
+				<Content key={`${route.page} ${route.params.name}`} pages={pages} route={route} />
+			</WithStorage>
 			<Toasts />
 		</IdentityContext.Provider>
 	);
@@ -92,6 +95,7 @@ function Content({ pages, route }: { pages: Page[]; route: Route }): VNode {
 	const View = pages.length === 0 ? AddOnlyPage : pages.find(({ id }) => id === route.page)?.View;
 	return (
 		<main ref={main} class="stack" tabIndex={-1}>
+			<StorageNotices />
 			{error ? (
 				<ProblemNote problem={asProblem(error)}>
 					<Button onClick={() => location.reload()}>Reload the page</Button>

@@ -1,16 +1,16 @@
 import { z } from 'zod';
 import { boundedText, wholeNumber } from './fields';
+import { LIMITS } from './limits';
 
 const port = wholeNumber(1, 65_535);
 const addresses = z
 	.array(z.strictObject({ host: z.string(), port }))
 	.min(1, 'must list at least one host');
 
-const MIN_KEY_LENGTH = 16;
 const key = z
 	.string('must be text')
 	.trim()
-	.min(MIN_KEY_LENGTH, `must have at least ${MIN_KEY_LENGTH} characters`)
+	.min(LIMITS.shortestKey, `must have at least ${LIMITS.shortestKey} characters`)
 	.max(1024, 'must have at most 1,024 characters');
 
 const archiveSchema = z.strictObject(
@@ -64,3 +64,4 @@ export const connectionSchema = fields.refine(
 	{ path: ['encryptionKey'], error: 'must be given with a previous key' },
 );
 export type ConnectOptions = z.input<typeof connectionSchema>;
+export type EncryptionKeys = Pick<ConnectOptions, 'encryptionKey' | 'previousEncryptionKey'>;

@@ -68,6 +68,9 @@ export function hasCode(error: unknown, code: ErrorCode): boolean {
 	return error instanceof QueueError && error.code === code;
 }
 
+export const isOfArchive = (error: unknown): boolean =>
+	error instanceof QueueError && error.code.startsWith('archive');
+
 /** Anything can be thrown, and not everything can be turned into text by `String`. */
 export function messageOf(error: unknown): string {
 	const message = (error as { message?: unknown } | null | undefined)?.message ?? error;

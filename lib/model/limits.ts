@@ -1,6 +1,7 @@
 const MIB = 1024 * 1024;
 
 export const LIMITS = {
+	shortestKey: 16,
 	valueBytes: MIB,
 	valueDepth: 64,
 	fileBytes: 16 * MIB,
@@ -64,3 +65,6 @@ export const FAILURES_FOR_OUTAGE = 5;
 
 export const counted = (count: number, noun: string): string =>
 	`${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
+
+export const percentDone = ({ done, total }: { done: number; total: number }): number =>
+	Math.floor((100 * done) / Math.max(total, 1));

@@ -7,6 +7,7 @@ export const storageSchema = z
 		archive: z.object({
 			inUse: z.boolean().describe('Finished resources of the namespace move to an archive.'),
 			isSet: z.boolean().describe('This host has the settings of one.'),
+			isReadable: z.boolean().describe('This host can read it now.'),
 			problem: problem.describe('Why this host cannot use it, or why moving has last failed.'),
 		}),
 		encryption: z.object({

@@ -8,6 +8,7 @@ import { FORMAT } from './core/layout';
 import { migrate } from './core/migrate';
 import { Codec } from './core/payload';
 import { explainRefusal } from './core/refusals';
+import { KeyFinder } from './encryption/key-finder';
 import { FailedCopies } from './maintenance/copy-failed';
 import { processDue } from './maintenance/process-due';
 import { Catalog, type QueueDefinition } from './queues/catalog';
@@ -48,14 +49,11 @@ export class Store {
 	readonly leases: Leases;
 	readonly deliveries: Deliveries;
 	readonly archive: Archive;
+	readonly keyFinder = new KeyFinder(this);
 	/** Set by each reply that says that a change of key is under way. */
 	isRewriteDue = false;
 
-	private constructor(
-		options: ConnectOptions,
-		namespace: string,
-		readonly codec: Codec,
-	) {
+	private constructor(options: ConnectOptions, namespace: string, codec: Codec) {
 		this.keys = new Keys(namespace);
 		this.archive = new Archive(options.archive, namespace);
 		this.connection = new Connection(options);
@@ -65,6 +63,7 @@ export class Store {
 			processDue: (queueIds, patient) => processDue(this.transport, queueIds, { patient }),
 			copyFailed: (areNew) => copies.make(areNew),
 			rewrite: () => void (this.isRewriteDue = true),
+			findKeys: () => this.keyFinder.find(),
 		});
 		const copies = new FailedCopies(this.transport);
 		this.signals = new Signals(this.connection, this.keys.signals);
@@ -86,6 +85,10 @@ export class Store {
 			await store.close();
 			throw error;
 		}
+	}
+
+	get codec(): Codec {
+		return this.transport.codec;
 	}
 
 	ping(onlyLooks = true): Promise<Reply<unknown>> {

@@ -1,7 +1,7 @@
 import type { ICredentialDataDecryptedObject, ITriggerFunctions } from 'n8n-workflow';
 import type { Client } from '../../lib';
 import type { ActiveTrigger, Trigger } from '../../lib/launch/trigger';
-import { acquireClient, connectionKeyOf, homeOf, type Home } from '../shared/clients';
+import { acquireClient, homeOf, isClientOf, type Home } from '../shared/clients';
 import { isPublished } from '../shared/n8n/database';
 import { watchWhileAnyIsParked } from '../shared/n8n/parking';
 import type { Surroundings } from '../shared/n8n/surroundings';
@@ -12,7 +12,6 @@ export type DescribeTrigger = (now: Surroundings, home: Home) => Trigger;
 interface Opened {
 	client: Client;
 	active: ActiveTrigger;
-	connectionKey: string;
 	applied: Surroundings;
 }
 
@@ -35,8 +34,9 @@ export class PublishedTrigger {
 		try {
 			if ('error' in now.credential) throw now.credential.error;
 			const { contents } = now.credential;
-			if (this.opened?.connectionKey === connectionKeyOf(contents))
-				return await this.update(this.opened, now);
+			const { opened } = this;
+			if (opened && isClientOf(contents, opened.client) && !opened.client.connection.lacksKey)
+				return await this.update(opened, now);
 			await this.leave();
 			await this.open(contents, now, justPublished);
 		} catch (error) {
@@ -71,14 +71,14 @@ export class PublishedTrigger {
 		justPublished: boolean,
 	): Promise<void> {
 		const { activate } = await import('../../lib/launch/activate');
-		const { client, release } = await acquireClient(credential);
+		const { client, release } = await acquireClient(credential, this.context);
 		if (this.closed) return release();
 		const start = async (): Promise<void> => {
+			await client.connection.checkKey();
 			const trigger = { ...this.triggerFor(client, now), strict: justPublished, justPublished };
 			const active = await activate(client, trigger);
 			void active.finished.then(offerClient(trigger.site, client)).then(release);
-			const connectionKey = connectionKeyOf(credential);
-			this.opened = { client, active, connectionKey, applied: now };
+			this.opened = { client, active, applied: now };
 		};
 		await (this.activating = start()).catch((error: unknown) => {
 			release();

@@ -1,6 +1,7 @@
 // What an editor test of On Event gives. It only reads, and leaves the real events to the published workflow.
 import type { IExecuteFunctions } from 'n8n-workflow';
-import type { Client, ConditionInput, EventType, Resource } from '../../lib';
+import type { Client, ConditionInput, EventType, Queue, Resource } from '../../lib';
+import { isOfArchive } from '../../lib/model/errors';
 import { linkTo } from '../../lib/model/events';
 import type { LaunchSettings } from '../../lib/model/launch';
 import type { ShownEvent } from './event-item';
@@ -46,7 +47,13 @@ async function findLatest(client: Client, settings: LaunchSettings): Promise<Tol
 		const { conditions, sortBy } = search;
 		const where = { conditions: [...conditions, ...tagConditions(settings)] };
 		for (const name of settings.queues) {
-			const page = await client.queue(name).peek({ where, sortBy, reverse: true, limit: 1 });
+			const read = (withoutArchive: boolean): ReturnType<Queue['peek']> =>
+				client
+					.queue(name)
+					.peek({ where: { ...where, withoutArchive }, sortBy, reverse: true, limit: 1 });
+			const page = await read(false).catch((error: Error) =>
+				isOfArchive(error) ? read(true) : Promise.reject(error),
+			);
 			const [resource] = page.resources;
 			if (!resource || (latest && latest.at >= resource[sortBy]!)) continue;
 			const { id: resourceId, queue, [sortBy]: at } = resource;

@@ -1,6 +1,8 @@
 import type { ICredentialDataDecryptedObject, INode } from 'n8n-workflow';
+import { isDeepStrictEqual } from 'node:util';
 import type { Client, ConnectOptions } from '../../lib';
-import { connectOptionsOf, REDIS_CREDENTIAL } from './connection';
+import type { EncryptionKeys } from '../../lib/model/connection';
+import { connectOptionsOf, keysOf, REDIS_CREDENTIAL } from './connection';
 import { library } from './library';
 import { credentialIdOf, runBegunWith } from './n8n/begun-run';
 import { assertRecentN8n } from './n8n/version';
@@ -25,55 +27,91 @@ interface BegunRun {
 	home?: Home;
 }
 
+interface CredentialUser {
+	getNode(): INode;
+	getCredentials(type: string): Promise<ICredentialDataDecryptedObject>;
+}
+
 interface Shared {
-	key: string;
 	options: ConnectOptions;
 	/** The credentials that have led here, each with the place. */
 	routes: Set<string>;
+	/** For each of those credentials, a way to read it again. */
+	readers: Map<string, CredentialUser>;
 	connecting: Promise<Client>;
+	client?: Client;
 	users: number;
 	idleTimer?: NodeJS.Timeout;
 }
 
-const byConnection = new Map<string, Shared>();
+const all = new Set<Shared>();
 const byClient = new WeakMap<Client['connection'], Shared>();
 const byRun = new WeakMap<BegunRun, Client>();
 
-async function connectTo(options: ConnectOptions): Promise<Client> {
+async function connectTo(options: ConnectOptions, takesPart = true): Promise<Client> {
 	assertRecentN8n();
 	const { connect } = await library();
-	return connect({ ...options, name: 'n8n' });
+	return connect({ ...options, name: 'n8n' }, takesPart);
 }
 
-/** Connects on its own, outside the shared connections. */
-export async function connectWith(credential: ICredentialDataDecryptedObject): Promise<Client> {
-	return connectTo(connectOptionsOf(credential));
+/** Connects on its own, outside the shared connections, and changes nothing. */
+export async function connectToLook(credential: ICredentialDataDecryptedObject): Promise<Client> {
+	return connectTo(connectOptionsOf(credential), false);
 }
 
-/** The same for credentials that share a connection. It holds their secrets. */
-export const connectionKeyOf = (credential: ICredentialDataDecryptedObject): string =>
-	JSON.stringify(connectOptionsOf(credential));
+const optionsOf = ({ options, client }: Shared): ConnectOptions => ({
+	...options,
+	...client?.connection.takenKeys,
+});
 
-async function acquire(options: ConnectOptions, credentialId?: string): Promise<ClientLease> {
-	const key = JSON.stringify(options);
-	let shared = byConnection.get(key);
-	if (!shared) {
-		shared = { key, options, routes: new Set(), connecting: connectTo(options), users: 0 };
-		byConnection.set(key, shared);
-		shared.connecting.catch(() => byConnection.delete(key));
-	}
+const hasOptions = (shared: Shared, options: ConnectOptions): boolean =>
+	isDeepStrictEqual(optionsOf(shared), options);
+
+/** Whether the client has just the settings and keys that the credential has now. */
+export const isClientOf = (credential: ICredentialDataDecryptedObject, client: Client): boolean =>
+	hasOptions(byClient.get(client.connection)!, connectOptionsOf(credential));
+
+/** A run stays with its client, so the client must get a key that is put in the credential meanwhile. */
+async function newKeysFor(shared: Shared): Promise<EncryptionKeys[]> {
+	const readings = await Promise.allSettled(
+		[...shared.readers.values()].map(async (user) =>
+			keysOf(await user.getCredentials(REDIS_CREDENTIAL)),
+		),
+	);
+	const own = optionsOf(shared);
+	return readings
+		.flatMap((reading) => (reading.status === 'fulfilled' ? reading.value : []))
+		.filter((keys) => !hasOptions(shared, { ...own, ...keys }));
+}
+
+function open(options: ConnectOptions): Shared {
+	const connecting = connectTo(options).then((client) => {
+		shared.client = client;
+		byClient.set(client.connection, shared);
+		client.connection.takeKeysFrom(() => newKeysFor(shared));
+		return client;
+	});
+	const shared: Shared = { options, routes: new Set(), readers: new Map(), connecting, users: 0 };
+	connecting.catch(() => all.delete(shared));
+	all.add(shared);
+	return shared;
+}
+
+async function acquire(options: ConnectOptions, user: CredentialUser): Promise<ClientLease> {
+	const shared = [...all].findLast((each) => hasOptions(each, options)) ?? open(options);
 	const release = use(shared);
 	const client = await shared.connecting;
-	byClient.set(client.connection, shared);
-	if (credentialId) shared.routes.add(`${credentialId} ${client.connection.place}`);
+	shared.routes.add(`${credentialIdOf(user)} ${client.connection.place}`);
+	shared.readers.set(credentialIdOf(user), user);
 	return { client, release };
 }
 
 /** The connection that this process shares among all users of the same settings. */
 export async function acquireClient(
 	credential: ICredentialDataDecryptedObject,
+	user: CredentialUser,
 ): Promise<ClientLease> {
-	return acquire(connectOptionsOf(credential));
+	return acquire(connectOptionsOf(credential), user);
 }
 
 /**
@@ -81,10 +119,7 @@ export async function acquireClient(
  * that began, also if the credential has been changed since.
  */
 export async function acquireClientFor(
-	context: {
-		getNode(): INode;
-		getCredentials(type: string): Promise<ICredentialDataDecryptedObject>;
-	},
+	context: CredentialUser,
 	launched?: BegunRun,
 ): Promise<ClientLease> {
 	const credentialId = credentialIdOf(context);
@@ -93,12 +128,12 @@ export async function acquireClientFor(
 	if (bound && !bound.connection.closed) return { client: bound, release: retainClient(bound) };
 
 	const options = connectOptionsOf(await context.getCredentials(REDIS_CREDENTIAL));
-	const current = acquire(options, credentialId);
+	const current = acquire(options, context);
 	if (!run?.home) return current;
 	const lease = await current.catch(() => undefined);
 	if (lease && (await hasRun(lease.client, run))) return lease;
 
-	const former = await acquireFormer(run.home, options, credentialId);
+	const former = await acquireFormer(run.home, options, context);
 	if (former) lease?.release();
 	return former ?? current;
 }
@@ -107,13 +142,11 @@ export async function acquireClientFor(
 async function acquireFormer(
 	{ place, namespace, database }: Home,
 	current: ConnectOptions,
-	credentialId: string,
+	user: CredentialUser,
 ): Promise<ClientLease | undefined> {
-	const open = [...byConnection.values()].findLast(({ routes }) =>
-		routes.has(`${credentialId} ${place}`),
-	);
-	const options = open?.options ?? { ...current, namespace, database };
-	const lease = await acquire(options, credentialId).catch(() => undefined);
+	const former = [...all].findLast(({ routes }) => routes.has(`${credentialIdOf(user)} ${place}`));
+	const options = former ? optionsOf(former) : { ...current, namespace, database };
+	const lease = await acquire(options, user).catch(() => undefined);
 	if (lease?.client.connection.place === place) return lease;
 	lease?.release();
 	return undefined;
@@ -152,7 +185,7 @@ export function retainClient(client: Client): () => void {
 
 /** Closes every shared connection, in use or not. */
 export async function closeClients(): Promise<void> {
-	await Promise.all([...byConnection.values()].map(close));
+	await Promise.all([...all].map(close));
 }
 
 function use(shared: Shared): () => void {
@@ -177,6 +210,6 @@ function closeWhenIdle(shared: Shared): void {
 
 async function close(shared: Shared): Promise<void> {
 	clearTimeout(shared.idleTimer);
-	if (byConnection.get(shared.key) === shared) byConnection.delete(shared.key);
+	all.delete(shared);
 	await shared.connecting.then((client) => client.close()).catch(() => undefined);
 }

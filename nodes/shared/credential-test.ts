@@ -4,7 +4,7 @@ import type {
 	INodeCredentialTestResult,
 } from 'n8n-workflow';
 import { messageOf } from '../../lib/model/errors';
-import { connectWith } from './clients';
+import { connectToLook } from './clients';
 
 /** A node names it as `testedBy`, and has it in `methods.credentialTest`. */
 export async function testRedis(
@@ -12,7 +12,7 @@ export async function testRedis(
 	credential: ICredentialsDecrypted,
 ): Promise<INodeCredentialTestResult> {
 	try {
-		const client = await connectWith(credential.data ?? {});
+		const client = await connectToLook(credential.data ?? {});
 		await client.connection.check().finally(() => client.close());
 		return { status: 'OK', message: 'Connected to Redis' };
 	} catch (error) {

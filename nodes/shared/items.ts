@@ -28,6 +28,8 @@ const SIMPLE_FIELDS = [
 	'result',
 	'reusable',
 	'valueHidden',
+	'damaged',
+	'archived',
 	'children',
 	'review',
 ] as const;
@@ -69,7 +71,7 @@ export async function toItems(
 			json: resourceJson(resource, simplify),
 			pairedItem: { item: itemIndex },
 		};
-		if (files && resource.files.length > 0) {
+		if (files && resource.files.length > 0 && !resource.damaged) {
 			item.binary = await loadFiles(context, reader.queue(resource.queue), resource.id);
 		}
 		items.push(item);

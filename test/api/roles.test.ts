@@ -56,6 +56,7 @@ const ROUTES: Record<RouteName, [Who[], (scene: Scene) => object | Promise<objec
 	'openapi.json': [EVERYONE, none],
 	counts: [READERS, none],
 	metrics: [READERS, none],
+	'storage/get': [READERS, none],
 	'queues/list': [READERS, none],
 	'queues/get': [READERS, inQueue],
 	'queues/statistics': [READERS, inQueue],

@@ -1,9 +1,13 @@
+import type { ICredentialDataDecryptedObject, INode } from 'n8n-workflow';
 import type { IRunExecutionData } from 'n8n-workflow';
-import { acquireClient, closeClients } from '../../nodes/shared/clients';
+import { acquireClientFor, closeClients } from '../../nodes/shared/clients';
 import { connectOptionsOf } from '../../nodes/shared/connection';
 import { outcomeOfRecord } from '../../nodes/shared/n8n/outcome';
 import { freePort, startRedis } from '../support/redis';
 import { waitFor } from '../support/wait';
+
+const acquireClient = (settings: ICredentialDataDecryptedObject) =>
+	acquireClientFor({ getNode: () => ({}) as INode, getCredentials: async () => settings });
 
 describe('the Redis credential', () => {
 	it('lists the hosts of a cluster or of Sentinels, with the usual ports', () => {

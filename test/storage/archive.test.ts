@@ -101,6 +101,7 @@ describe('moving', () => {
 		expect((await given.client.storage()).archive).toEqual({
 			inUse: true,
 			isSet: true,
+			isReadable: true,
 			problem: null,
 		});
 	});

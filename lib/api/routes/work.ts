@@ -180,7 +180,7 @@ export const workRoutes = {
 		output: ['application/octet-stream'],
 		async handle({ runId, queue: name, id, index }, call) {
 			const queue = (await renewOwn(runId, call)).run.queue(name);
-			if ((await queue.peekById(id))?.takenBy === runId) return downloadFile(queue, id, index);
+			if ((await queue.holdersOf(id)).takenBy === runId) return downloadFile(queue, id, index);
 			throw notHeld();
 		},
 	}),

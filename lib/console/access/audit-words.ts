@@ -41,6 +41,11 @@ const ACTIONS: Record<string, string> = {
 	'blackout.set': 'Saved a blackout',
 	'blackout.delete': 'Deleted a blackout',
 	restore: 'Restored a backup',
+	reconcile: 'Matched Redis with the archive',
+	'archive.attach': 'Began to use an archive',
+	'encryption.begin': 'Began to encrypt',
+	'encryption.change': 'Began to change the encryption key',
+	'encryption.done': 'Finished encrypting with the new key',
 };
 
 const LABELS: Record<string, string> = {
@@ -53,6 +58,7 @@ const LABELS: Record<string, string> = {
 	maxAttempts: 'Attempts',
 	retryDelayMs: 'Retry delay',
 	retentionMs: 'Keep finished for',
+	archiveAfterMs: 'Archive after',
 	failedQueue: 'Copy failed to',
 };
 const LEADING = ['ids', 'name', 'workflow'];

@@ -4,6 +4,7 @@ import type { QueueInfo, QueueSettingsInput } from '../../model/queue';
 import { call } from '../api';
 import { prettyJson } from '../format';
 import { parseTypedJson } from '../problem';
+import { useStorage } from '../storage';
 import { FormDialog } from '../ui/dialog';
 import { Check, CodeField, SelectField, TextField, useForm } from '../ui/fields';
 import { Note } from '../ui/states';
@@ -11,7 +12,8 @@ import { reportDone } from '../ui/toast';
 import { notLive, useLoad } from '../use-load';
 import { groupChangesOf, groupDraftOf, GroupFields } from './group-settings';
 
-const DAY_MS = 86_400_000;
+const HOUR_MS = 3_600_000;
+const DAY_MS = 24 * HOUR_MS;
 
 /** With no `queue`, it creates one. */
 export function QueueSettings({
@@ -22,6 +24,7 @@ export function QueueSettings({
 	onClose: () => void;
 }): VNode {
 	const all = useLoad((signal) => call('queues/list', {}, signal), [], notLive);
+	const archive = useStorage()?.archive;
 	const form = useForm({
 		name: queue?.name ?? '',
 		description: queue?.description ?? '',
@@ -31,6 +34,7 @@ export function QueueSettings({
 		delay: String((queue?.retryDelayMs ?? DEFAULTS.retryDelayMs) / 1000),
 		tidies: !!queue?.retentionMs,
 		days: String((queue?.retentionMs ?? 30 * DAY_MS) / DAY_MS),
+		hoursInRedis: String((queue?.archiveAfterMs ?? DEFAULTS.archiveAfterMs) / HOUR_MS),
 		failedQueue: queue?.failedQueue ?? '',
 		schema: queue?.schema ? prettyJson(queue.schema) : '',
 	});
@@ -53,6 +57,8 @@ export function QueueSettings({
 		if (changed('delay')) settings.retryDelayMs = Math.round(Number(values.delay) * 1000);
 		if (changed('tidies', 'days'))
 			settings.retentionMs = values.tidies ? Math.round(Number(values.days) * DAY_MS) : null;
+		if (changed('hoursInRedis'))
+			settings.archiveAfterMs = Math.round(Number(values.hoursInRedis) * HOUR_MS);
 		if (changed('failedQueue')) settings.failedQueue = values.failedQueue || null;
 		if (changed('schema')) {
 			const schema = parseTypedJson(values.schema.trim() || 'null', 'The schema');
@@ -129,6 +135,19 @@ export function QueueSettings({
 					Saving resets the attempts of every New and In progress resource to the full new number.
 					Completed and Failed resources are not touched.
 				</Note>
+			)}
+			{(archive?.inUse || archive?.isSet) && !values.reusable && (
+				<TextField
+					required
+					type="number"
+					label="Hours before archiving"
+					min={0}
+					step="any"
+					hint="Then finished resources move from Redis to the archive. 0 moves them at once."
+					{...bind('hoursInRedis')}
+					name="archiveAfterMs"
+					unit={HOUR_MS}
+				/>
 			)}
 			<Check asSwitch label="Delete finished resources after a time" {...bind('tidies')} />
 			{values.tidies && (

@@ -87,6 +87,8 @@ export function resourceColumns(queue: QueueInfo): Array<Column<Resource>> {
 			cell: (resource) =>
 				resource.valueHidden ? (
 					<span class="none">Hidden by a read lock</span>
+				) : resource.damaged && resource.value === null ? (
+					<span class="none">Cannot be read</span>
 				) : (
 					<Preview value={resource.value} />
 				),
@@ -128,6 +130,8 @@ export function StatusCell({ resource }: { resource: Resource }): VNode {
 			<Badge tone={STATUS_TONES[status]}>{STATUS_LABELS[status]}</Badge>
 			{waits && <Icon name="clock" label={`Waits until ${formatMoment(notBefore)}`} />}
 			{review && <ReviewBadge review={review} />}
+			{resource.archived && <Badge tone="neutral">Archived</Badge>}
+			{resource.damaged && <Badge tone="bad">Damaged</Badge>}
 			{deadline === 'overdue' && <Badge tone="bad">Overdue</Badge>}
 			{deadline === 'atRisk' && <Badge tone="warning">At risk</Badge>}
 		</span>

@@ -37,7 +37,7 @@ export interface Filter {
 	paths: Partial<Record<keyof Search, string>>;
 }
 
-export function filterOf(params: Params): Filter {
+export function filterOf(params: Params, withoutArchive = false): Filter {
 	const status = STATUS_ORDER.find((each) => each === params.status);
 	const [reference, tag, field, text] = ['reference', 'tag', 'field', 'text'].map(
 		(name) => params[name]?.trim() ?? '',
@@ -74,8 +74,12 @@ export function filterOf(params: Params): Filter {
 		status,
 		search: { reference, tag, field, operator, text },
 		searching: parts.length > (status ? 1 : 0),
-		where: { conditions: parts.map(([condition]) => condition), timeZone: viewerZone },
-		words: parts.map(([, words]) => words),
+		where: {
+			conditions: parts.map(([condition]) => condition),
+			timeZone: viewerZone,
+			withoutArchive,
+		},
+		words: [...parts.map(([, words]) => words), ...(withoutArchive ? ['it is not archived'] : [])],
 		moreWords: more.map(([, words]) => words),
 		paths: {
 			reference: `${pathOf('reference')}.value`,

@@ -53,6 +53,7 @@ export function ResourceFacts({
 				['Created', time(resource.createdAt)],
 				['Started', time(resource.startedAt)],
 				['Finished', time(resource.finishedAt)],
+				['Kept in', resource.archived && 'The archive'],
 				['Handling time', handlingMs !== null && formatDuration(handlingMs)],
 				['Editor', <Who actor={resource.editor} />],
 				['Last change', time(resource.updatedAt)],

@@ -39,7 +39,8 @@ export interface Draft {
 	writeUntil: string;
 }
 
-export function draftOf({ status, reason, priority, tags, value, locks }: Resource): Draft {
+export function draftOf(resource: Resource): Draft {
+	const { status, reason, priority, tags, value, locks, damaged } = resource;
 	const until = (lock: Lock | null): string => (lock?.releaseAt ? toDateField(lock.releaseAt) : '');
 	return {
 		status,
@@ -47,7 +48,7 @@ export function draftOf({ status, reason, priority, tags, value, locks }: Resour
 		priority: String(priority),
 		tags,
 		newTag: '',
-		value: prettyJson(value),
+		value: damaged && value === null ? '' : prettyJson(value),
 		read: locks.read !== null,
 		readUntil: until(locks.read),
 		write: locks.write !== null,
@@ -99,6 +100,15 @@ export function ResourceForm(props: {
 
 	return (
 		<div class="stack">
+			{resource.damaged && (
+				<Note tone="warning">
+					<strong>This resource is damaged.</strong> What is stored of it has been altered, and
+					cannot be read.{' '}
+					{resource.value === null
+						? 'Enter its value again and save, or delete it.'
+						: 'Its value is whole, but its result or its files are lost. Delete it and add it again.'}
+				</Note>
+			)}
 			<fieldset class="fields" disabled={readOnly}>
 				<SelectField
 					label="Status"

@@ -2,12 +2,13 @@ import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { QueueInfo } from '../../model/queue';
 import type { Resource } from '../../model/resource';
-import { download } from '../api';
+import { call, download } from '../api';
 import { formatNumber, plural, STATUS_LABELS, STATUS_ORDER } from '../format';
 import type { Problem } from '../problem';
 import { asEventColumns, holdsEvents } from '../queues/event-queues';
 import { setParams, type Params } from '../route';
 import { useMay } from '../session';
+import { useStorage } from '../storage';
 import { Button, RefreshButton } from '../ui/button';
 import { Check } from '../ui/fields';
 import { Icon } from '../ui/icon';
@@ -22,7 +23,7 @@ import {
 	type Column,
 } from '../ui/table';
 import { Tabs } from '../ui/tabs';
-import { refreshAll, useAction } from '../use-load';
+import { refreshAll, useAction, useLoad } from '../use-load';
 import { BulkDialog } from './bulk-dialog';
 import { openResource, resourceColumns } from './columns';
 import {
@@ -45,12 +46,38 @@ interface Props {
 	onAdd?: () => void;
 }
 
+/** A queue's counts do not say how many of the archived have failed. */
+function useListedCounts(
+	{ name, counts }: QueueInfo,
+	withoutArchive: boolean,
+): QueueInfo['counts'] {
+	const { where } = filterOf({ status: 'failed' }, true);
+	const { data } = useLoad(
+		async (signal) => withoutArchive && call('resources/count', { queue: name, where }, signal),
+		[name, withoutArchive],
+		() => withoutArchive,
+	);
+	if (!withoutArchive) return counts;
+	const finished = counts.completed + counts.failed - counts.archived;
+	const failed = Math.min(data ? data.count : counts.failed, finished);
+	return { ...counts, total: counts.total - counts.archived, completed: finished - failed, failed };
+}
+
 export function ResourceList({ queue, params, queueProblem, onAdd }: Props): VNode {
-	const filter = filterOf(params);
-	const inTab = queue.counts[filter.status ?? 'total'];
+	const { archived } = queue.counts;
+	const withoutArchive = useStorage()?.archive.isReadable === false && archived > 0;
+	const filter = filterOf(params, withoutArchive);
+	const counts = useListedCounts(queue, withoutArchive);
+	const inTab = counts[filter.status ?? 'total'];
 	const paging = currentPaging(filter.searching ? undefined : inTab);
 	const order = orderOf(params);
-	const { data, problem, running, stop } = useResources(queue.name, filter, paging, order);
+	const { data, problem, running, stop } = useResources(
+		queue.name,
+		filter,
+		paging,
+		order,
+		archived > 0 && !filter.searching ? inTab : undefined,
+	);
 	const mayManage = useMay('manage');
 	const exporting = useAction();
 	// Each as it was when it was ticked.
@@ -137,8 +164,8 @@ export function ResourceList({ queue, params, queueProblem, onAdd }: Props): VNo
 				setParams({ status: status === 'all' ? undefined : status, page: undefined })
 			}
 			tabs={[
-				{ id: 'all', label: 'All', count: queue.counts.total },
-				...STATUS_ORDER.map((id) => ({ id, label: STATUS_LABELS[id], count: queue.counts[id] })),
+				{ id: 'all', label: 'All', count: counts.total },
+				...STATUS_ORDER.map((id) => ({ id, label: STATUS_LABELS[id], count: counts[id] })),
 			]}
 		>
 			<div class="toolbar">
@@ -155,7 +182,9 @@ export function ResourceList({ queue, params, queueProblem, onAdd }: Props): VNo
 							<>{exporting.busy ? <span class="spinner" /> : <Icon name="download" />}Export</>
 						}
 					>
-						<p class="hint">All that match, on every page</p>
+						<p class="hint">
+							All that match, on every page{withoutArchive && ', but none from the archive'}
+						</p>
 						<Button onClick={exportAs('csv', ',')}>CSV with commas (1.5)</Button>
 						<Button onClick={exportAs('csv', ';')}>CSV with semicolons (1,5)</Button>
 						<Button onClick={exportAs('json')}>JSON</Button>
@@ -179,11 +208,20 @@ export function ResourceList({ queue, params, queueProblem, onAdd }: Props): VNo
 			{filter.moreWords.length > 0 && (
 				<p class="muted">Only where {filter.moreWords.join(', and ')}.</p>
 			)}
+			{withoutArchive && (
+				<Note>
+					This list, its counts and its exports leave out {plural(archived, 'archived resource')}.
+				</Note>
+			)}
 			<ProblemNote problem={exporting.problem} />
 			<SearchState running={running} found={data} inTab={inTab} onStop={stop} />
-			<WhenLoaded loaded={{ data: data ?? running, problem: queueProblem ? undefined : problem }}>
-				{table}
-			</WhenLoaded>
+			{problem?.code === 'encryptionKey' ? (
+				<Empty icon="key" title="The resources cannot be read without the right key" />
+			) : (
+				<WhenLoaded loaded={{ data: data ?? running, problem: queueProblem ? undefined : problem }}>
+					{table}
+				</WhenLoaded>
+			)}
 			{selected.length > 0 && (
 				<div class="toolbar selection" role="group" aria-label="Selection">
 					<strong>{formatNumber(selected.length)} selected</strong>
@@ -280,6 +318,8 @@ function Nothing(props: {
 			</Empty>
 		);
 	}
+	if (filter.where.withoutArchive)
+		return <Empty icon="queue" title="Nothing outside the archive" />;
 	if (filter.status) return <Empty icon="queue" title={NOTHING_WITH_STATUS[filter.status]} />;
 	if (ofEvents) return <Empty icon="bolt" title="No event is waiting" />;
 	return (

@@ -40,6 +40,8 @@ export function useResources(
 	filter: Filter,
 	{ page, size }: Paging,
 	order: Order,
+	/** Given for a list that is read up to its offset, as one with archived resources is. */
+	total?: number,
 ): Resources {
 	const request = { queue, where: filter.where, ...order };
 	const searchId = JSON.stringify([request, size]);
@@ -48,11 +50,23 @@ export function useResources(
 	const stopper = useRef(new AbortController());
 
 	async function jump(signal: AbortSignal): Promise<Found> {
-		const reply = await call(
-			'resources/list',
-			{ ...request, limit: size, offset: page * size },
-			signal,
-		);
+		const offset = page * size;
+		if (total !== undefined && !order.sortBy && offset > total / 2) {
+			const limit = Math.min(size, total - offset);
+			const fromEnd = { reverse: !order.reverse, limit, offset: total - offset - limit };
+			const { resources, scanned } = await call(
+				'resources/list',
+				{ ...request, ...fromEnd },
+				signal,
+			);
+			return {
+				rows: resources.toReversed(),
+				scanned,
+				more: fromEnd.offset > 0,
+				long: scanned > SCAN_STEP,
+			};
+		}
+		const reply = await call('resources/list', { ...request, limit: size, offset }, signal);
 		const { resources: rows, scanned, notCompared, cursor } = reply;
 		return { rows, scanned, notCompared, more: cursor !== null, long: scanned > SCAN_STEP };
 	}

@@ -76,10 +76,11 @@ export async function takeTurn(
 	{ moves, reconciles, restores }: TurnOptions = {},
 ): Promise<boolean> {
 	const { database, namespace } = store.archive;
+	const { codec } = store;
 	const archive = await database.id();
 	const own = { queue: queue.id, turn: randomBytes(6).toString('base64url'), restores };
 	const call: Turn['call'] = async (script, request, options = { alone: true }) => {
-		const reply = await store.transport.call(script, { ...request, ...own }, options);
+		const reply = await store.transport.call(script, { ...request, ...own }, { ...options, codec });
 		if (reply.refusal?.code === 'turnOver') throw new TurnOver();
 		if (reply.refusal?.code === 'otherArchive') throw otherArchive(database.where);
 		if (reply.refusal) throw explainRefusal(reply.refusal, queue.name);

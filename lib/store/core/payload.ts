@@ -1,6 +1,6 @@
 // Every value, result, file and free text goes into and out of Redis through here. Scripts never look inside.
 
-import type { ConnectOptions } from '../../model/connection';
+import type { EncryptionKeys } from '../../model/connection';
 import { encodeJson } from '../../model/json';
 import type { FileInfo, ResourceFile } from '../../model/resource';
 import { Cipher } from './cipher';
@@ -48,7 +48,7 @@ export class Codec {
 		this.keyIds = current ? `${current.id} ${previous?.id ?? NO_KEY}` : '';
 	}
 
-	static async of(options: ConnectOptions, namespace: string): Promise<Codec> {
+	static async of(options: EncryptionKeys, namespace: string): Promise<Codec> {
 		const { encryptionKey, previousEncryptionKey } = options;
 		const secrets = new Set([encryptionKey, previousEncryptionKey]);
 		const ciphers = [...secrets].flatMap((each) => (each ? Cipher.derive(each, namespace) : []));
@@ -57,6 +57,12 @@ export class Codec {
 
 	get keyId(): string | undefined {
 		return this.current?.id;
+	}
+
+	/** Whether it has all that the catalog's `key` names. */
+	fits(stored: string): boolean {
+		const [id, previous = NO_KEY] = stored.split(' ');
+		return id === this.keyId && (previous === NO_KEY || previous === this.previous?.id);
 	}
 
 	/** Text is a value or a result, and bytes are files. */

@@ -1,4 +1,4 @@
-import { hasCode, invalidInput } from '../../model/errors';
+import { hasCode, invalidInput, isOfArchive } from '../../model/errors';
 import { eventQueueOf, linkTo, type QueueEvent } from '../../model/events';
 import type { TagFilter } from '../../model/filter';
 import type { LaunchCondition } from '../../model/launch-status';
@@ -79,7 +79,8 @@ async function findSubject(store: Store, { resource, event }: Stored): Promise<S
 		return then;
 	}
 	const now = await readResources(store, queue, [id], true).catch((error: unknown) => {
-		if (!hasCode(error, 'queueNotFound')) throw error;
+		// An event is told even if its resource is out of reach by now.
+		if (!hasCode(error, 'queueNotFound') && !isOfArchive(error)) throw error;
 	});
 	return now?.[0];
 }

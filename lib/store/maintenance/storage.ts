@@ -1,4 +1,5 @@
 // How the archive and the encryption stand.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { archiveNotSet, otherArchive } from '../../archive/errors';
 import { messageOf } from '../../model/errors';
 import type { Storage } from '../../model/storage';
@@ -7,6 +8,9 @@ import { keyError } from '../core/key-errors';
 import { listQueues } from '../queues/queues';
 import type { Store } from '../store';
 import { inspect } from './inspector';
+
+/** Under the ten seconds that Prometheus waits. */
+const ANSWER_MS = 8000;
 
 export type JobName = 'archive' | 'rewrite';
 
@@ -28,22 +32,31 @@ export async function checkKey(store: Store): Promise<void> {
 /** Throws unless this host's archive answers, and is the namespace's if that has one. */
 export async function checkArchive(store: Store, archiveId: string | undefined): Promise<void> {
 	const { database } = store.archive;
-	await database.query('SELECT 1');
-	if (archiveId && archiveId !== (await database.id())) throw otherArchive(database.where);
+	const id = await database.look();
+	if (archiveId && archiveId !== id) throw otherArchive(database.where);
 }
 
 const problemOf = (checking: Promise<void>): Promise<string | null> =>
 	checking.then(() => null, messageOf);
 
+function ownProblem(store: Store, archiveId: string | undefined): Promise<string | null> {
+	const silence = `The archive at ${store.archive.database.where} does not answer. Check that PostgreSQL runs there.`;
+	return Promise.race([
+		problemOf(checkArchive(store, archiveId)),
+		sleep(ANSWER_MS, silence, { ref: false }),
+	]);
+}
+
 async function archiveState(store: Store, fault: string | null): Promise<Storage['archive']> {
 	const { archiveId, queues } = await findDue(store, { onlyLooks: true });
 	const [inUse, { isSet }] = [archiveId !== undefined, store.archive];
-	const own = isSet
-		? await problemOf(checkArchive(store, archiveId))
-		: inUse
-			? archiveNotSet().message
-			: null;
-	return { inUse, isSet, problem: own ?? (queues.length > 0 ? fault : null) };
+	const own = isSet ? await ownProblem(store, archiveId) : inUse ? archiveNotSet().message : null;
+	return {
+		inUse,
+		isSet,
+		isReadable: isSet && own === null,
+		problem: own ?? (queues.length > 0 ? fault : null),
+	};
 }
 
 export async function readStorage(store: Store): Promise<Storage> {

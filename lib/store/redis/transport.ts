@@ -18,6 +18,8 @@ export interface CallOptions {
 	blobs?: Blob[];
 	/** The blobs come from storage, and are not to be encrypted again. */
 	asStored?: boolean;
+	/** For steps that must all be under the same keys, though this host may get new ones meanwhile. */
+	codec?: Codec;
 	/** About how many resources it touches. Bounds what is merged into one script run. */
 	weight?: number;
 	/** Wait for as long as Redis is away. */
@@ -61,10 +63,14 @@ interface Call {
 	weight: number;
 	resolve: (reply: Reply<never>) => void;
 	reject: (error: unknown) => void;
+	/** Encrypts and sends it anew. Not for what was prepared under the earlier key. */
+	again?: () => Promise<Reply<never>>;
 }
 
 interface Batch {
 	script: Script;
+	/** What its calls were encrypted with. */
+	codec: Codec;
 	patient: boolean;
 	adds: Addition | undefined;
 	calls: Call[];
@@ -94,6 +100,8 @@ export interface Chores {
 	copyFailed(areNew: boolean): Promise<void> | undefined;
 	/** What is stored has yet to be rewritten under this host's key. */
 	rewrite(): void;
+	/** This host's keys are not the namespace's. Gives the right ones, if it can get them. */
+	findKeys(): Promise<Codec | undefined>;
 }
 
 const EXPIRE = new Script<{ names: string[]; inMs: number }>('redis/expire', IDEMPOTENT);
@@ -111,12 +119,14 @@ export class Transport {
 	private readonly runner = new ScriptRunner();
 	private slotCount = 0;
 	private sequence = 0;
+	/** As of the latest reply. */
+	lacksKey: KeyLack | undefined;
 
 	constructor(
 		private readonly connection: Connection,
 		private readonly keys: Keys,
 		private readonly admission: Admission,
-		private readonly codec: Codec,
+		public codec: Codec,
 		private readonly chores: Chores,
 	) {}
 
@@ -126,7 +136,7 @@ export class Transport {
 		request: NoInfer<Request>,
 		options: CallOptions = {},
 	): Promise<Reply<Result>> {
-		const { codec } = this;
+		const { codec = this.codec } = options;
 		const { blobs: plain = [], asStored, patient = false, alone = false, adds } = options;
 		const blobs = asStored || !codec.keyId ? plain : plain.map((blob) => codec.encrypt(blob));
 		const script = adds ? given.refusedWhenFull : given;
@@ -140,12 +150,16 @@ export class Transport {
 				weight,
 				resolve,
 				reject,
+				again: asStored || options.codec
+					? undefined
+					: () => this.call(given, request, options) as Promise<Reply<never>>,
 			};
-			if (alone) return void this.dispatch({ script, patient, adds, calls: [call] });
+			if (alone) return void this.dispatch({ script, codec, patient, adds, calls: [call] });
 
 			const open = this.gathering.get(script);
-			if (open?.patient === patient && open.adds === adds) return void open.calls.push(call);
-			const batch = { script, patient, adds, calls: [call] };
+			if (open?.patient === patient && open.adds === adds && open.codec === codec)
+				return void open.calls.push(call);
+			const batch = { script, codec, patient, adds, calls: [call] };
 			this.gathering.set(script, batch);
 			process.nextTick(() => {
 				if (this.gathering.get(script) === batch) this.gathering.delete(script);
@@ -182,7 +196,7 @@ export class Transport {
 
 	/** Returns how many of the calls were answered. A script stops when it has run for long. */
 	private async send(batch: Batch, receipt: string): Promise<number> {
-		const { script, calls, patient } = batch;
+		const { script, codec, calls, patient } = batch;
 		// Each request goes with the number of its blobs.
 		const requests = `[${calls.map((call) => `${call.request},${call.blobs.length}`).join()}]`;
 		const args: Blob[] = [
@@ -191,7 +205,7 @@ export class Transport {
 			String(++this.sequence),
 			'',
 			requests,
-			this.codec.keyIds,
+			codec.keyIds,
 		];
 		for (const call of calls) for (const blob of call.blobs) args.push(blob);
 
@@ -216,13 +230,20 @@ export class Transport {
 		const [, now, copies, key, ...answers] = envelope as Extract<Envelope, { 0: 'ok' }>;
 		if (copies) await this.chores.copyFailed(copies === 'new');
 		if (key === 'rewriting') this.chores.rewrite();
-		const lacksKey = key === '' || key === 'rewriting' ? undefined : key;
+		const lacked = key === '' || key === 'rewriting' ? undefined : key;
+		if (lacked && codec === this.codec && !script.options.urgent)
+			this.codec = (await this.chores.findKeys()) ?? this.codec;
+		const hasNewKeys = codec !== this.codec;
+		const lacksKey = (this.lacksKey = hasNewKeys ? undefined : lacked);
 		answers.forEach(([body, records = [], values = [], results = []], index) => {
 			const { result, refusal, ids, reusable, error } = JSON.parse(body) as Reply<never> & {
 				error?: string;
 			};
+			const { again, resolve, reject } = calls[index];
+			if (hasNewKeys && again && refusal?.code === 'lacksKey')
+				return void again().then(resolve, reject);
 			if (error === undefined)
-				return calls[index].resolve({
+				return resolve({
 					result,
 					refusal,
 					ids,
@@ -236,7 +257,7 @@ export class Transport {
 					graceMs,
 				});
 			const failure = { name: 'ReplyError', message: script.code.locate(error) };
-			calls[index].reject(explainRedisError(failure, this.connection.where));
+			reject(explainRedisError(failure, this.connection.where));
 		});
 		return answers.length;
 	}

@@ -90,7 +90,7 @@ export const isGuarded = ({ slots = {}, held = {} }: RememberedRun): boolean =>
 /** The one of these runs that has taken or locked the resource. */
 export function holderAmong(
 	runs: RememberedRun[],
-	{ takenBy, locks }: Resource,
+	{ takenBy, locks }: Pick<Resource, 'takenBy' | 'locks'>,
 ): string | undefined {
 	const holders = [takenBy, locks.write?.runId, locks.read?.runId];
 	return runs.find(({ runId }) => holders.includes(runId))?.runId;

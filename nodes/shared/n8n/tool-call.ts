@@ -83,8 +83,8 @@ export class ToolCall {
 		{ queue, id }: ResourceRef,
 		{ named, change }: { named?: string; change: boolean },
 	): Promise<Run | undefined> {
-		const { takenBy, locks } = (await this.client.queue(queue).peekById(id)) ?? {};
-		for (const runId of new Set([takenBy, locks?.write?.runId, locks?.read?.runId])) {
+		const { takenBy, locks } = await this.client.queue(queue).holdersOf(id);
+		for (const runId of new Set([takenBy, locks.write?.runId, locks.read?.runId])) {
 			const run = runId ? this.client.joinRun(runId) : undefined;
 			const alias = (await run?.info())?.alias;
 			if (!run || !alias?.startsWith(ALIAS_PREFIX)) continue;

@@ -52,6 +52,9 @@ function Runs.calling(ctx, request)
 	local run = request.run and (Runs.live(ctx, request.run) or Context.refuse('runEnded'))
 	if ctx.lacksKey and not (run and Key.letsFinish(ctx, run)) then
 		Runs.requireKey(ctx, run)
+	elseif run and run.lackedKey and not ctx.lacksKey then
+		run.lackedKey = nil
+		Runs.save(ctx, run)
 	end
 	if run and not run.untracked then
 		run.activeAt = ctx.now

@@ -5,6 +5,7 @@ import { jsonOf, millisecondsOf, numberOf, SECONDS_PER_DAY } from '../../inputs'
 import { groupOptions, groupSettingsOf, type GroupOptions } from './group-fields';
 
 export interface Settings extends GroupOptions {
+	archiveAfterHours: number;
 	description: string;
 	failedQueue: unknown;
 	maxAttempts: number;
@@ -21,6 +22,15 @@ export const settingsField = (overrides: Partial<INodeProperties> = {}): INodePr
 	placeholder: 'Add option',
 	default: {},
 	options: [
+		{
+			displayName: 'Archive After (Hours)',
+			name: 'archiveAfterHours',
+			type: 'number',
+			typeOptions: { minValue: 0 },
+			default: 24,
+			description:
+				'How long finished resources stay in Redis, if the credential has an archive. 0 moves them at once.',
+		},
 		{ displayName: 'Description', name: 'description', type: 'string', default: '' },
 		...groupOptions,
 		{
@@ -86,6 +96,8 @@ export function settingsOf(given: Partial<Settings>): QueueSettingsInput {
 	if (delayMs !== undefined) settings.retryDelayMs = delayMs;
 	const keptMs = millisecondsOf(given.retentionDays, 'Keep Finished Resources', SECONDS_PER_DAY);
 	if (keptMs !== undefined) settings.retentionMs = keptMs || null;
+	const archiveAfterMs = millisecondsOf(given.archiveAfterHours, 'Archive After', 3600);
+	if (archiveAfterMs !== undefined) settings.archiveAfterMs = archiveAfterMs;
 	if (given.reusable !== undefined) settings.reusable = given.reusable;
 	if (given.schema !== undefined) {
 		settings.schema = (jsonOf(given.schema, 'Value Schema') ?? null) as Record<string, unknown>;

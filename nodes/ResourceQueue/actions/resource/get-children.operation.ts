@@ -30,13 +30,15 @@ const OUTCOME_FIELDS = [
 
 function outcomeOf(child: Resource): IDataObject {
 	const outcome = Object.fromEntries(OUTCOME_FIELDS.map((name) => [name, child[name] ?? null]));
-	const { review, children, supersededBy, valueHidden } = child;
+	const { review, children, supersededBy, valueHidden, damaged, archived } = child;
 	return {
 		...outcome,
 		...(review && { review }),
 		...(children && { children }),
 		...(supersededBy && { supersededBy }),
 		...(valueHidden && { valueHidden }),
+		...(damaged && { damaged }),
+		...(archived && { archived }),
 	};
 }
 

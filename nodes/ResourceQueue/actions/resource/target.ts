@@ -133,19 +133,17 @@ export async function callersRunFor(
 	const callers = await callersFor(step);
 	if (callers.length === 0 || rememberedRunOf(step.context, step.client)?.held?.[ref.id])
 		return undefined;
-	const resource = await step.client.queue(ref.queue).peekById(ref.id);
+	const holders = await step.client.queue(ref.queue).holdersOf(ref.id);
 	const wasClosed = step.once('closed', () => closedByCaller(step)).has(ref.id);
 	const former = callers.find(
 		({ run, tied }) =>
 			tied && run.place === step.client.connection.place && (wasClosed || run.held?.[ref.id]),
 	);
 	const runId =
-		(resource &&
-			holderAmong(
-				callers.map(({ run }) => run),
-				resource,
-			)) ??
-		former?.run.runId;
+		holderAmong(
+			callers.map(({ run }) => run),
+			holders,
+		) ?? former?.run.runId;
 	return runId ? step.client.joinRun(runId) : undefined;
 }
 
