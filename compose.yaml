@@ -1,4 +1,5 @@
-# n8n with a Redis that is set up to keep a queue. docs/install.md has the steps.
+# n8n with a Redis that is set up to keep a queue, and a PostgreSQL for the archive.
+# docs/install.md has the steps.
 services:
   n8n:
     image: n8nio/n8n:2.41.1
@@ -39,6 +40,16 @@ services:
       interval: 5s
       retries: 60
 
+  # Queue work goes on without it, so n8n does not wait for it.
+  archive:
+    image: postgres:17
+    restart: unless-stopped
+    environment:
+      POSTGRES_PASSWORD: ${ARCHIVE_PASSWORD:-${REDIS_PASSWORD}}
+    volumes:
+      - archive:/var/lib/postgresql/data
+
 volumes:
   n8n:
   redis:
+  archive:

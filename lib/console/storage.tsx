@@ -41,12 +41,9 @@ export function StorageNotices(): VNode | null {
 			{encryption.problem && <Note tone="warning">{encryption.problem}</Note>}
 			{encryption.rewriting && (
 				<Note>
-					<span class="inline">
-						<progress aria-label="Encrypting" max={100} value={percentDone(encryption.rewriting)} />
-						About {percentDone(encryption.rewriting)}%
-					</span>{' '}
-					of what is stored is under the new encryption key. Keep any previous key until this notice
-					is gone.
+					About {percentDone(encryption.rewriting)}% of what is stored is under the new encryption
+					key. Keep any previous key until this notice is gone.
+					<progress aria-label="Encrypting" max={100} value={percentDone(encryption.rewriting)} />
 				</Note>
 			)}
 		</>

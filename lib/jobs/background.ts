@@ -47,7 +47,8 @@ export class Background {
 
 	start(): void {
 		if (this.store.archive.isSet) void this.watch(ARCHIVE);
-		if (this.store.codec.keyId) void this.watch(REWRITE);
+		// A client with no key may yet get one.
+		void this.watch(REWRITE);
 	}
 
 	/** A page that is under way gets a moment to end. */

@@ -1,5 +1,8 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { Queue as BullQueue } from 'bullmq';
 import type { Client } from '../../lib';
+import { projectRoot } from '../../scripts/lib/paths';
 import { WORK } from '../lib/setup';
 import { finishAll, KEY, NO_ARCHIVE, NO_KEY, untilArchived, useArchive } from '../storage/setup';
 import { waitFor } from '../support/wait';
@@ -33,7 +36,9 @@ test('exports and metrics include the archive', async () => {
 	expect(await textOf(api, 'resources/export', { queue, format: 'csv' })).toContain('"DE01"');
 	const json = await textOf(api, 'resources/export', { queue, format: 'json' });
 	const copy = await api.newQueue();
-	expect(await accepted(api.upload('import/add', { queue: copy }, json))).toMatchObject({ added: 1 });
+	expect(
+		await accepted(api.upload('import/add', { queue: copy, format: 'json' }, json)),
+	).toMatchObject({ added: 1 });
 	const metrics = await textOf(api, 'metrics');
 	expect(metrics).toContain('resource_queue_archived{queue="Work"} 1');
 	expect(metrics).toContain('resource_queue_archive_problem 0');
@@ -76,14 +81,25 @@ test('a console without the key says so', async () => {
 test('nothing that people, imports and intake jobs say of a resource is stored in plain', async () => {
 	await given.queue.update({ archiveAfterMs: 3_600_000 });
 	const api = await signIn(given.client);
-	await accepted(api.upload('import/add', { queue }, 'name,iban\nAda,PLANTED\n'));
+	await accepted(api.upload('import/add', { queue, format: 'csv' }, 'name,iban\nAda,PLANTED\n'));
 	const { runId, resources } = await api.call('work/take', { queue });
 	const one = { queue, id: resources[0].id };
 	await api.call('work/progress', { ...one, runId: runId!, text: 'PLANTED' });
 	await api.call('work/request-review', { ...one, runId: runId!, note: 'PLANTED' });
 	const { version: expectedVersion } = await given.look(one);
-	await api.call('reviews/decide', { ...one, expectedVersion, decision: 'approved', comment: 'PLANTED', value: 'PLANTED' });
-	await api.call('resources/edit', { ...one, status: 'failed', reason: 'PLANTED', value: 'PLANTED 2' });
+	await api.call('reviews/decide', {
+		...one,
+		expectedVersion,
+		decision: 'approved',
+		comment: 'PLANTED',
+		value: 'PLANTED',
+	});
+	await api.call('resources/edit', {
+		...one,
+		status: 'failed',
+		reason: 'PLANTED',
+		value: 'PLANTED 2',
+	});
 	const conditions = [{ field: 'value' as const, operator: 'contains' as const, value: 'PLANTED' }];
 	await api.call('resources/bulk', { queue, action: 'requeue', where: { conditions } });
 
@@ -91,13 +107,28 @@ test('nothing that people, imports and intake jobs say of a resource is stored i
 	const prefix = `${given.client.store.keys.prefix}bull`;
 	const intake = new BullQueue('intake', { connection: given.redis, prefix });
 	const { id: jobId } = await intake.add(queue, { value: 'PLANTED' });
-	await waitFor(async () => !('value' in (await intake.getJob(jobId!))!.data)).finally(trigger.close);
+	await waitFor(async () => !('value' in (await intake.getJob(jobId!))!.data)).finally(
+		trigger.close,
+	);
 
 	await given.redis.config('SET', 'rdbcompression', 'no');
 	const stored = await Promise.all(
 		(await given.keys()).map(async (key) => [key, String(await given.redis.dumpBuffer(key))]),
 	);
-	const keysWith = (text: string) => stored.flatMap(([key, dump]) => (dump.includes(text) ? key : []));
+	const keysWith = (text: string) =>
+		stored.flatMap(([key, dump]) => (dump.includes(text) ? key : []));
 	expect(keysWith('resources.edit')).toHaveLength(1);
 	expect(keysWith('PLANTED')).toEqual([]);
+});
+
+test("the manual's query works for the manual's reporting user", async () => {
+	await given.queue.create([{ value: 1 }, { value: 2 }, { value: 3 }]);
+	await finishAll(given.client, (value) => value === 1);
+	await untilArchived(given.queue, 3);
+	const manual = readFileSync(join(projectRoot, 'docs/archive.md'), 'utf8');
+	const [query, grants] = [...manual.matchAll(/```sql(.*?)```/gs)].map(([, sql]) => sql);
+	await archive.sql(grants);
+	const own = query.replace('default', given.namespace).replace('Invoices', WORK);
+	const url = archive.postgres.url.replace('postgres@', 'finance@');
+	expect(await archive.sql(own, [], url)).toMatchObject([{ completed: '2', failed: '1' }]);
 });

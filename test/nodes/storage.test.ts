@@ -133,7 +133,9 @@ test('the reading and repairing operations reach archived resources', async () =
 	expect(await output(byId('retry', bad))).toMatchObject([{ status: 'new' }]);
 	expect(await output(byId('delete', done))).toMatchObject([{ deleted: true }]);
 	const update = { resource: 'queue', queue, options: { archiveAfterHours: 2 } };
-	expect(await output(queueAction('update', update))).toMatchObject([{ archiveAfterMs: 7_200_000 }]);
+	expect(await output(queueAction('update', update))).toMatchObject([
+		{ archiveAfterMs: 7_200_000 },
+	]);
 });
 
 test('Get Children and Get Many say which are archived or damaged', async () => {
@@ -157,7 +159,9 @@ test('Get Children and Get Many say which are archived or damaged', async () => 
 		{ value: 1, archived: true },
 		damaged,
 	]);
-	const listed = await run(queueAction('getMany', { queue, options: { simplify: true, files: true } }));
+	const listed = await run(
+		queueAction('getMany', { queue, options: { simplify: true, files: true } }),
+	);
 	expect(listed.json()).toContainEqual(expect.objectContaining(damaged));
 });
 
@@ -171,7 +175,7 @@ test.each(['PostgreSQL is away', 'the credential has no archive'])(
 		if (isAway) await postgres.kill();
 		try {
 			const create = (reference: string) =>
-				queueAction('create', { queue, reference }, { name: reference });
+				queueAction('create', { queue, options: { reference } }, { name: reference });
 			const { error, json } = await run(
 				create('done'),
 				create('bad'),
