@@ -10,6 +10,7 @@ export interface Row {
 	rank: number;
 	finishedMs: number;
 	returned: boolean;
+	keyId: string | null;
 	record: string;
 	value: string | null;
 	result: string | null;
@@ -44,7 +45,7 @@ async function select(
 	values: unknown[],
 	withValues = false,
 ): Promise<Row[]> {
-	const columns = `r.id, r.rank, r.finished_ms AS "finishedMs", r.returned, r.record, r.files IS NOT NULL AS "hasFiles"`;
+	const columns = `r.id, r.rank, r.finished_ms AS "finishedMs", r.returned, r.key_id AS "keyId", r.record, r.files IS NOT NULL AS "hasFiles"`;
 	const bytes = 'coalesce(octet_length(value), 0) + coalesce(octet_length(result), 0)';
 	const text = withValues
 		? `SELECT * FROM (SELECT *, sum(${bytes}) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS before

@@ -1,10 +1,20 @@
 import { Redis } from 'ioredis';
 import { connect, type WhereInput } from '../../lib';
 import { moveDue } from '../../lib/store/archive/move';
+import { rewriteArchive } from '../../lib/store/archive/rewrite';
+import { rewriteStored } from '../../lib/store/encryption/rewrite';
 import { grouped, refused, values, WORK } from '../lib/setup';
 import { startRedis } from '../support/redis';
 import { waitFor } from '../support/wait';
-import { finishAll, NO_ARCHIVE, untilArchived, useArchive } from './setup';
+import {
+	finishAll,
+	KEY,
+	NEW_KEY,
+	NO_ARCHIVE,
+	untilArchived,
+	untilRewritten,
+	useArchive,
+} from './setup';
 
 const { given, archive } = useArchive();
 const file = { fileName: 'scan.pdf', data: Buffer.from([0, 255, 1, 2]) };
@@ -444,6 +454,46 @@ describe('searching', () => {
 		expect((await plain.peek()).resources).toEqual([]);
 		expect((await plain.peek({ where: FAILED })).resources).toEqual([]);
 	});
+});
+
+test('large hand-offs and what comes back under the new key give a change of key no more to do', async () => {
+	const [old, next] = [await archived({}, true), await given.makeQueue('Next')];
+	await given.queue.create([{ value: 'holds the change up' }, { value: 1 }, { value: 2 }]);
+	await (await given.longRun()).getNext(WORK);
+	const host = await given.connect('New', { encryptionKey: KEY }, false);
+	const { store } = host;
+	const left = () => given.redis.zcard(`${store.keys.prefix}unrewritten`);
+	await store.ping(false);
+	await rewriteStored(store, () => true);
+	expect(await left()).toBe(1);
+
+	const run = await host.startRun();
+	const [failed, handing] = await run.getNext(WORK, { count: 2 });
+	const resources = Array.from({ length: 1000 }, (_, value) => ({ value }));
+	await run.complete(handing, { handOff: [{ queue: next.name, resources }] });
+	await run.fail(failed, { reason: 'No' });
+	await moveDue(store, () => true);
+	await host.queue(WORK).retry(failed.id);
+	expect([(await next.counts()).new, await left()]).toEqual([1000, 1]);
+	await host.queue(WORK).retry(old.id);
+	expect(await left()).toBe(2);
+});
+
+test('a host that wakes up in a change of key that is long over rewrites no row', async () => {
+	const { id } = await archived();
+	const change = async (encryptionKey: string, previousEncryptionKey?: string) => {
+		const host = await given.connect('Host', { encryptionKey, previousEncryptionKey });
+		await untilRewritten(host);
+		return host;
+	};
+	await change(KEY);
+	const late = await change(NEW_KEY, KEY);
+	await late.connection.background.close();
+	await change(`${KEY} 3`, NEW_KEY);
+	await expect(rewriteArchive(late.store, () => true)).rejects.toEqual(refused('encryptionKey'));
+	await change(NEW_KEY, `${KEY} 3`);
+	const host = await given.connect('Later', { encryptionKey: NEW_KEY });
+	expect(await host.queue(WORK).peekById(id)).toMatchObject({ value: 'v' });
 });
 
 describe('the settings', () => {

@@ -5,6 +5,7 @@ import {
 	reconcileNamespace,
 	restoreNamespace,
 } from '../../lib/client/maintenance';
+import { moveDue } from '../../lib/store/archive/move';
 import { refused, WORK } from '../lib/setup';
 import { finishAll, NO_ARCHIVE, problemsOfArchive, untilArchived, useArchive } from './setup';
 
@@ -71,24 +72,64 @@ test('a restore neither doubles nor hides what has been archived since the backu
 	expect(await statuses(later)).toEqual(['there completed']);
 });
 
-test('a Redis that has gone back in time by other means is made to agree at the next move', async () => {
-	let saved: Array<[string, Buffer]> = [];
-	await liveOn(async () => {
-		const keys = (await given.keys()).filter((key) => !/:(bull|receipt):/.test(key));
-		saved = await Promise.all(keys.map(async (key) => [key, (await given.redis.dumpBuffer(key))!]));
-	});
-	await given.client.close();
-	await given.redis.flushall();
-	for (const [key, content] of saved) await given.redis.restore(key, 0, content);
+/** Returns a function that takes Redis back to now, and leaves a client that moves nothing. */
+async function rememberRedis() {
+	const keys = (await given.keys()).filter((key) => !/:(bull|receipt):/.test(key));
+	const saved = await Promise.all(keys.map((key) => given.redis.dumpBuffer(key)));
+	return async () => {
+		await given.client.close();
+		await given.redis.flushall();
+		for (const [at, key] of keys.entries()) await given.redis.restore(key, 0, saved[at]!);
+		given.client = await given.connect('Looks', {}, false);
+		given.queue = given.client.queue(WORK);
+	};
+}
 
-	given.client = await given.connect('Looks', {}, false);
-	given.queue = given.client.queue(WORK);
+test('a Redis that has gone back in time by other means is made to agree at the next move', async () => {
+	let goBack!: () => Promise<void>;
+	await liveOn(async () => (goBack = await rememberRedis()));
+	await goBack();
 	expect(await problemsOfArchive(given.client)).toEqual([
 		expect.stringContaining('is older in Redis'),
 	]);
 	await (await given.connect()).queue(WORK).update({ archiveAfterMs: 0 });
 	await untilArchived(given.queue, 4);
 	await expectEachOnce();
+});
+
+describe('after Redis has lost writes, and before the next move', () => {
+	beforeEach(async () => {
+		await add('first');
+		await finishAll(given.client);
+		await untilArchived(given.queue, 1);
+	});
+
+	test('what is deleted does not come again from the archive', async () => {
+		const id = await add('deleted');
+		const goBack = await rememberRedis();
+		await finishAll(given.client);
+		await untilArchived(given.queue, 2);
+		await goBack();
+		expect(await given.queue.delete(id)).toBe(true);
+		await moveDue(given.client.store, () => true);
+		expect(await statuses()).toEqual(['first completed']);
+		expect([(await archive.outcomes()).length, await blocks('deleted')]).toEqual([1, false]);
+	});
+
+	test('what is added hides none of the archived ones whose places it takes', async () => {
+		const addMany = async () => {
+			await given.queue.create(Array.from({ length: 600 }, (_, value) => ({ value })));
+			await finishAll(given.client);
+		};
+		const goBack = await rememberRedis();
+		await addMany();
+		await untilArchived(given.queue, 601);
+		await goBack();
+		await addMany();
+		await moveDue(given.client.store, () => true);
+		const { resources } = await given.queue.peek({ includeFinished: true });
+		expect([resources.length, new Set(resources.map(({ id }) => id)).size]).toEqual([1201, 1201]);
+	});
 });
 
 test('a backup from before there was an archive finds it again on an empty Redis', async () => {

@@ -1,5 +1,6 @@
 -- Begins a turn; see modules/turn.lua. With `moves`, it also replies with a page of what is due to move.
--- In: queue, createdAt, archive (its ID), turn, step (PostgreSQL's), moves. Refuses: turnOver, otherArchive, lacksKey.
+-- In: queue, createdAt, archive (its ID), turn, step (PostgreSQL's), moves, rewrites.
+-- Refuses: turnOver, otherArchive, lacksKey.
 -- Out: { isBehind } or { step, source, retentionMs, rewrites, digests, more, returned, deleted }.
 local Context = require('core/modules/context')
 local Family = require('family/modules/family')
@@ -63,7 +64,7 @@ return { findDue = Queues.findDue, handle = function(ctx, request)
 		Context.refuse('turnOver')
 	elseif archiveId ~= request.archive then
 		Context.refuse('otherArchive')
-	elseif request.moves then
+	elseif request.moves or request.rewrites then
 		Key.require(ctx)
 	end
 	if not queue.state.archive then

@@ -10,7 +10,7 @@ import { takeTurn, type Turn } from './turn';
 
 type Deletion = 'delete' | 'clear';
 
-const BRING_BACK = new Script<{ id: string }, boolean>('archive/bring-back');
+const BRING_BACK = new Script<{ id: string; keyId?: string }, boolean>('archive/bring-back');
 const DROP = new Script<
 	Caller & { ids: string[]; action: Deletion },
 	{ read: number; dropped: string[] }
@@ -32,7 +32,8 @@ export async function bringBack(store: Store, queueName: string, ids: string[]):
 	let isAnyBack = false;
 	const bring = async ({ call }: Turn, row: Row, files: Buffer | null): Promise<void> => {
 		const options = { blobs: blobsOf({ ...row, files }), asStored: true, adds: 'data' } as const;
-		if ((await call(BRING_BACK, { id: row.id }, options)).result) isAnyBack = true;
+		const request = { id: row.id, keyId: row.keyId ?? undefined };
+		if ((await call(BRING_BACK, request, options)).result) isAnyBack = true;
 	};
 	for (let start = 0; start < ids.length; start += BROUGHT_AT_ONCE) {
 		await inTurn(store, queueName, async (turn) => {

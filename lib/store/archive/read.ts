@@ -114,7 +114,9 @@ export async function* mergeByRank(
 			const rowSearch = { queue: key, where, statuses, childOf, reverse, withValues, limit };
 			const rows = await rowsByRank(store.archive.database.query, rowSearch, min, max);
 			isLast = !mayHaveMore(rows, limit);
-			const reached = isLast ? last : rows.at(-1)!.rank;
+			// After Redis has lost writes two rows can have one rank, so the last is left to the next page.
+			const edge = isLast ? undefined : rows.at(-1)!.rank;
+			const reached = edge === undefined ? last : edge === rows[0].rank ? edge : edge - direction;
 			const unseen = rows.filter(({ id }) => !seen.has(id));
 			const found = [...page.found, ...(await confirm(store, queue, unseen, withValues))]
 				.filter(({ rank }) => (rank - after) * direction > 0 && (reached - rank) * direction >= 0)

@@ -33,11 +33,12 @@ export async function rewriteArchive(store: Store, goesOn: () => boolean): Promi
 		let rows: Row[] = [];
 		do {
 			const after = rows.at(-1)?.id ?? '';
-			const isWritten = await takeTurn(store, { ...queue, name: name! }, async (turn) => {
+			const rewritePage = async (turn: Turn): Promise<void> => {
 				rows = await rowsAfterId(turn.sql, turn.key, after, PAGE_SIZE, codec.keyId);
 				await rewriteRows(store, turn, rows);
-			});
-			if (!isWritten) return false;
+			};
+			if (!(await takeTurn(store, { ...queue, name: name! }, rewritePage, { rewrites: true })))
+				return false;
 			await connection.send((redis) => redis.hincrby(`${keys.prefix}rewrite`, 'done', rows.length));
 			if (rows.length > 0 && !goesOn()) return false;
 		} while (rows.length > 0);

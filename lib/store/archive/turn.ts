@@ -26,7 +26,7 @@ interface Begun {
 	more?: boolean;
 }
 const BEGIN_TURN = new Script<
-	{ createdAt: number; archive: string; step: number; moves?: boolean },
+	{ createdAt: number; archive: string; step: number; moves?: boolean; rewrites?: boolean },
 	Begun
 >('archive/begin-turn', { idempotent: true });
 
@@ -56,6 +56,8 @@ export interface Turn {
 interface TurnOptions {
 	/** Has the first reply bring a page of what is due to move. */
 	moves?: boolean;
+	/** It puts rows under this host's key, which must still be the namespace's. */
+	rewrites?: boolean;
 	/** Makes Redis agree with the archive, even if it does not seem to be behind. */
 	reconciles?: boolean;
 	/** It is part of a restore, for which all else waits. */
@@ -73,7 +75,7 @@ export async function takeTurn(
 	store: Store,
 	queue: NamedQueue,
 	work: (turn: Turn, begun: Reply<Begun>) => Promise<Moved | void>,
-	{ moves, reconciles, restores }: TurnOptions = {},
+	{ moves, rewrites, reconciles, restores }: TurnOptions = {},
 ): Promise<boolean> {
 	const { database, namespace } = store.archive;
 	const { codec } = store;
@@ -90,11 +92,11 @@ export async function takeTurn(
 		const ending = await database.transaction(async (sql) => {
 			const locked = await lockQueue(sql, namespace, queue);
 			const turn = { sql, key: locked.key, queue, call };
-			const request = { createdAt: queue.createdAt, archive, step: locked.step };
-			let begun = await call(BEGIN_TURN, { ...request, moves });
+			const request = { createdAt: queue.createdAt, archive, step: locked.step, moves, rewrites };
+			let begun = await call(BEGIN_TURN, request);
 			if (begun.result.isBehind || reconciles) {
 				await reconcileQueue(store, turn, locked.step);
-				begun = await call(BEGIN_TURN, { ...request, moves });
+				begun = await call(BEGIN_TURN, request);
 			}
 			const { step, source } = begun.result;
 			const moving = new Set(begun.ids);

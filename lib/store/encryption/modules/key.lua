@@ -2,7 +2,7 @@
 -- stored is being rewritten, it goes on: ` <previous ID or -> <since> <listing or listed>`. The records that
 -- may still have something under the previous key are then in `unrewritten`; see ../rewrite.ts.
 --
--- Sets on ctx: keyChange { id, previous, since, isListing }, lacksKey (why), hasPreviousKey.
+-- Sets on ctx: ownKeyId, keyChange { id, previous, since, isListing }, lacksKey (why), hasPreviousKey.
 local Audit = require('access/modules/audit')
 local Context = require('core/modules/context')
 local Layout = require('core/modules/layout')
@@ -32,6 +32,7 @@ end
 -- `own` is the caller's key and its previous one. A caller that only looks starts no change.
 function Key.compare(ctx, stored, own, onlyLooks)
 	local ownId, ownPrevious = string.match(own, '(%S+) (%S+)')
+	ctx.ownKeyId = ownId
 	if ownId and (not stored or stored == ownPrevious) then
 		if onlyLooks then
 			return
@@ -61,9 +62,15 @@ function Key.letsFinish(ctx, run)
 	return ctx.hasPreviousKey and run.startedAt <= ctx.keyChange.since and redis.call('EXISTS', ctx:heldKey(run.id)) == 1
 end
 
+-- For what was stored earlier under `keyId`, and now becomes records. If that under the new key were rewritten
+-- too, steady work would keep the change from ever ending.
+function Key.noteBrought(ctx, keyId)
+	ctx.bringsOlder = ctx.bringsOlder or ctx.keyChange and keyId ~= ctx.keyChange.id
+end
+
 -- For a record that is being written during a change. It may have moved behind the listing, or be a copy.
 function Key.noteWritten(ctx, r)
-	if ctx.keyChange.isListing or ctx.lacksKey or ctx.bringsStored
+	if ctx.keyChange.isListing or ctx.lacksKey or ctx.bringsOlder
 		or (r.raw == '' and r.extra.parent and redis.call('ZSCORE', ctx.keys.unrewritten, r.extra.parent))
 	then
 		Writes.buffer(ctx.additions, 'ZADD', ctx.keys.unrewritten, '0', r.id)

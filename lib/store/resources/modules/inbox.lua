@@ -6,6 +6,7 @@ local Context = require('core/modules/context')
 local Expiry = require('core/modules/expiry')
 local Finish = require('core/modules/finish')
 local Items = require('resources/modules/items')
+local Key = require('encryption/modules/key')
 local Keys = require('core/modules/keys')
 local Layout = require('core/modules/layout')
 local Queues = require('queues/modules/queues')
@@ -51,6 +52,7 @@ local function commit(ctx, handOff, request, parent)
 	for _, target in ipairs(handOff.targets) do
 		Queues.addToInbox(ctx, Queues.open(ctx, target.queue), {
 			id = handOff.staged, page = target.page, parent = parent.id, token = parent.token, actor = request.actor, run = request.run, owner = request.owner,
+			keyId = ctx.ownKeyId,
 		})
 	end
 	redis.call('HSET', keyOf(ctx, handOff.staged), 'left', handOff.pages)
@@ -76,7 +78,7 @@ local function unpackPage(ctx, queue, entry)
 	if not Runs.live(ctx, entry.run) then
 		dropRunLocks(items)
 	end
-	ctx.bringsStored = true
+	Key.noteBrought(ctx, entry.keyId)
 	local added = Items.add(ctx, queue, items, entry, { id = entry.parent, token = entry.token }, #fields > 1 and redis.call('HMGET', key, unpack(fields, 2)))
 	ctx:commit()
 

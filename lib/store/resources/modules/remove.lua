@@ -32,7 +32,8 @@ function Remove.remove(ctx, r, outcome)
 	if r.reference ~= '' and r.status ~= 'failed' and not r.extra.shares then
 		Writes.buffer(ctx.removals, 'HDEL', queue.keys.references, r.reference)
 	end
-	if queue.state.archive and redis.call('ZSCORE', queue.keys.shadowed, r.id) then
+	-- A Redis that has lost writes does not know of every row.
+	if queue.state.archive then
 		Schedule.shadow(ctx, queue, r.id)
 	end
 	if r.extra.member and Record.isOpen(r) then
