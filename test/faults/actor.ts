@@ -4,6 +4,7 @@ import { connect, FinalFailure } from '../../lib';
 import type { Client, NewResource, Resource, Run } from '../../lib';
 import { activate } from '../../lib/launch/activate';
 import { machineTime, STAGES, TRIGGERED, WORKED, type Value } from './journal';
+import { feedCases, showBackgroundWork, workBesideJobs, workOnCases } from './keeper';
 import {
 	checkpoint,
 	forever,
@@ -30,6 +31,7 @@ async function produce(client: Client) {
 	let count = 0;
 	if (part.roles.includes('sharer')) void feed(client);
 	if (part.roles.includes('splitter')) void feedProcesses(client);
+	if (part.connection.archive) void feedCases(client);
 	await forever(async () => {
 		const share = random();
 		const queue = share < 0.68 ? WORKED : share < 0.92 ? TRIGGERED : STAGES[0];
@@ -70,6 +72,8 @@ function work(client: Client) {
 		}
 	};
 	client.queue(WORKED).work(handle, { concurrency: 60, leaseMs, onError: noteError });
+	if (part.connection.archive) workOnCases(client);
+	if (part.besideJobs) workBesideJobs(client);
 }
 
 /** Runs that take, change and close step by step, as a workflow does. */
@@ -142,7 +146,9 @@ async function main() {
 	}[part.role];
 	for (;;) {
 		try {
-			return await play(await connect({ ...part.connection, name: part.name }));
+			const client = await connect({ ...part.connection, name: part.name });
+			showBackgroundWork(client);
+			return await play(client);
 		} catch (error) {
 			noteError(error);
 			await sleep(200);

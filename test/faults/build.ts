@@ -14,6 +14,16 @@ const PROCESSES = {
 	roles: ['producer', 'splitter'],
 } as const;
 
+const STORAGE = {
+	faults: {},
+	timing: {
+		perSecond: 100,
+		resources: 500,
+		storage: { archiveAfterMs: 500, duringChange: [], besideJobs: true },
+	},
+	roles: ['producer', 'worker'],
+} as const;
+
 /** Bugs put in on purpose, each with the violation that the checker must then report. */
 export const BREAKAGES = {
 	'a repeated call is run again': {
@@ -178,6 +188,41 @@ export const BREAKAGES = {
 		from: /left and left <= 1 and not excused/,
 		to: 'r.extra.event',
 		reported: /was never heard/,
+	},
+	'the row of a deleted resource still counts': {
+		...STORAGE,
+		file: 'archive/begin-turn.lua',
+		from: /result\.returned or result\.deleted, id\)/,
+		to: "result.returned or redis.call('ZREM', queue.keys.shadowed, id) and {}, id)",
+		reported: /was deleted, and is back/,
+	},
+	'a resource comes back from the archive without its files': {
+		...STORAGE,
+		file: 'archive/bring-back.lua',
+		from: /, 'files' }/,
+		to: ' }',
+		reported: /has not its files/,
+	},
+	'moving frees a reference': {
+		...STORAGE,
+		file: 'archive/end-turn.lua',
+		from: /Remove\.unlink/,
+		to: 'Remove.remove',
+		reported: /no longer blocks/,
+	},
+	'a change of key passes over values': {
+		...STORAGE,
+		file: 'encryption/rewrite.lua',
+		from: /content ~= ''/,
+		to: "content ~= '' and name ~= 'values'",
+		reported: /cannot be read with the last key/,
+	},
+	'a run that is refused for its key is to blame': {
+		...STORAGE,
+		file: 'runs/modules/runs.lua',
+		from: /run\.lackedKey = true/,
+		to: '',
+		reported: /spent an attempt for a key/,
 	},
 } as const;
 export type Breakage = keyof typeof BREAKAGES;

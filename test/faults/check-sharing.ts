@@ -121,7 +121,7 @@ export function checkSharing(resources: Stored[], evidence: Evidence, report: Re
 	const rows = linesOf(resources, ROWS);
 	for (const line of rows.values()) checkRow(line, evidence, report);
 	for (const { key, revision } of evidence.all('revised').flatMap((entry) => entry.rows))
-		if (!(rows.get(key)?.at(-1)?.value.revision! >= revision!))
+		if ((rows.get(key)?.at(-1)?.value.revision ?? 0) < revision!)
 			report(`Revision ${revision} of ${key} is lost`);
 	const most = mostAtOnce(evidence.all('slot'));
 	if (most > SLOTS) report(`${most} runs held a slot at once`);

@@ -2,9 +2,10 @@ import type { Client, Resource } from '../../lib';
 import { verifyNamespace } from '../../lib/store/maintenance/verify';
 import { checkProcesses } from './check-processes';
 import { checkLeftovers, checkSharing, checkSuperseded } from './check-sharing';
+import { checkStorage } from './check-storage';
 import { arrivalOf, groupBy, nameOf, readAll, readEvidence } from './evidence';
 import type { Evidence, Report, Took } from './evidence';
-import { CALLS, QUEUES, REJECTED, ROWS, SHARED_QUEUES, STAGES, WORKED } from './journal';
+import { CALLS, CASES, QUEUES, REJECTED, ROWS, SHARED_QUEUES, STAGES, WORKED } from './journal';
 import type { Span, Take, Value } from './journal';
 
 /** What the faults may cause. Anything else, such as `locked`, means that a resource was shared. */
@@ -18,6 +19,8 @@ const AFTER_LOSS = [
 	'revoked',
 	'setAside',
 ];
+/** With an archive and keys. */
+const WITH_STORAGE = ['archiveUnreachable', 'encryptionKey'];
 
 /** What Redis was made to lose: takes and closes at any time, and creations in these spans. */
 export type Losses = Span[] | undefined;
@@ -28,17 +31,22 @@ export async function check(client: Client, folder: string, eventQueue: string, 
 	const { all, takes } = evidence;
 	const resources = await readAll(client, QUEUES);
 	const shared = await readAll(client, Object.keys(SHARED_QUEUES));
+	const hasStorage = client.store.archive.isSet;
+	const cases = await readAll(client, hasStorage ? [CASES] : []);
+	const mayBeDeleted = new Set(
+		all('tidying').flatMap(({ action, id }) => (action === 'delete' ? id : [])),
+	);
 	const acknowledged = all('created').flatMap(({ items }) => items);
 
 	const violations = [...(await verifyNamespace(client.store)).problems];
 	const report: Report = (violation) => void violations.push(violation);
 	const processes = await checkProcesses(client, eventQueue, evidence, Boolean(losses), report);
-	const everything = [...resources, ...shared, ...processes.resources];
+	const everything = [...resources, ...shared, ...cases, ...processes.resources];
 	const isKept = ({ from, to }: Span) => !losses?.some((loss) => from < loss.to && to > loss.from);
 	const kept = all('created').flatMap((entry) => (isKept(entry) ? entry.items : []));
 	checkExistence(
 		everything.filter(({ queue }) => queue !== ROWS),
-		kept,
+		kept.filter(([, id]) => !mayBeDeleted.has(id)),
 		report,
 	);
 	checkIds(everything, acknowledged, all('took'), report);
@@ -57,7 +65,14 @@ export async function check(client: Client, folder: string, eventQueue: string, 
 		checkGroups(resources, takes, report);
 		checkCheckpoints(resources, takes, report);
 	}
-	const expected = [...EXPECTED_ERRORS, ...(losses ? AFTER_LOSS : [])];
+	const storage = hasStorage
+		? await checkStorage(client, cases, evidence, losses && isKept, report)
+		: undefined;
+	const expected = [
+		...EXPECTED_ERRORS,
+		...(hasStorage ? WITH_STORAGE : []),
+		...(losses ? AFTER_LOSS : []),
+	];
 	const existing = new Set(everything.map(({ id }) => id));
 	const errors = groupBy(all('error'), ({ code }) => code);
 	for (const [code, [{ message }]] of errors)
@@ -67,7 +82,7 @@ export async function check(client: Client, folder: string, eventQueue: string, 
 		violations,
 		resources: everything.length,
 		acknowledged: acknowledged.length,
-		lost: acknowledged.filter(([, id]) => !existing.has(id)).length,
+		lost: acknowledged.filter(([, id]) => !existing.has(id) && !mayBeDeleted.has(id)).length,
 		children: resources.filter(({ parentId }) => parentId).length,
 		takes: all('took').length,
 		sharing: {
@@ -80,6 +95,7 @@ export async function check(client: Client, folder: string, eventQueue: string, 
 			loans: all('took').filter(({ key }) => key.startsWith('login')).length,
 		},
 		processes: processes.figures,
+		storage,
 		errors: Object.fromEntries([...errors].map(([code, list]) => [code, list.length])),
 	};
 }

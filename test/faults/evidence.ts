@@ -11,11 +11,15 @@ export const arrivalOf = ({ id }: { id: string }) => Number(id.split('-')[1]);
 export const finishedAt = ({ status, updatedAt }: Resource) =>
 	status === 'completed' || status === 'failed' ? Date.parse(updatedAt) : Infinity;
 
+export async function readQueue(client: Client, name: string) {
+	const page = await client.asPerson('Checker').queue(name).peek({ includeFinished: true });
+	return page.resources as Array<Resource<Value>>;
+}
+
+/** Without the damaged, which have no value to go by. */
 export async function readAll(client: Client, queues: string[]) {
-	const pages = queues.map((name) =>
-		client.asPerson('Checker').queue(name).peek({ includeFinished: true }),
-	);
-	return (await Promise.all(pages)).flatMap((page) => page.resources as Array<Resource<Value>>);
+	const lists = await Promise.all(queues.map((name) => readQueue(client, name)));
+	return lists.flat().filter(({ damaged }) => !damaged);
 }
 
 export function groupBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => string) {

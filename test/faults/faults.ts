@@ -1,7 +1,7 @@
-import { readdir, stat, truncate } from 'node:fs/promises';
+import { readdir, readFile, rm, stat, truncate } from 'node:fs/promises';
 import { join } from 'node:path';
-import { sleep } from '../support/wait';
-import { machineTime, PARTS, REPORTS } from './journal';
+import { sleep, waitFor } from '../support/wait';
+import { machineTime, PARTS, REPORTS, signOf, type Job } from './journal';
 import type { Random } from './random';
 import { LEASE_MS, type Player, type Servers } from './stage';
 
@@ -16,21 +16,26 @@ const WRITES = {
 	splitter: /"handOff"|"closes"|"step"|"decision"/,
 };
 
+async function killProcess(player: Player) {
+	await player.kill();
+	player.start();
+}
+
+async function freezeFor(ms: number, { process }: Player) {
+	process.signal('SIGSTOP');
+	await sleep(ms);
+	process.signal('SIGCONT');
+}
+const freeze = (player: Player) => freezeFor(LEASE_MS * 2, player);
+
 /** Done to one process. Several can be under way, each to another. */
 export const PROCESS_FAULTS = {
-	async killProcess(player: Player) {
-		await player.kill();
-		player.start();
-	},
+	killProcess,
 	async wrongClock(player: Player, random: Random) {
 		await player.kill();
 		player.start(random.pick([HOUR_MS, -HOUR_MS]));
 	},
-	async freeze(player: Player) {
-		player.process.signal('SIGSTOP');
-		await sleep(LEASE_MS * 2);
-		player.process.signal('SIGCONT');
-	},
+	freeze,
 	async lostReply(player: Player) {
 		await Promise.all([1, 2, 3].map(() => player.proxy!.cutBeforeReply(WRITES[player.role])));
 		// Otherwise the next such fault would only hit the same call again.
@@ -52,6 +57,30 @@ export const PROCESS_FAULTS = {
 		await sleep(5500);
 	},
 };
+
+/** Done to the process that is at a job, in the middle of it. */
+export const JOB_FAULTS = {
+	killMover: ['mover', killProcess],
+	freezeMover: ['mover', freeze],
+	/** Longer than PostgreSQL and BullMQ let it keep their locks. */
+	longFreezeMover: ['mover', (player) => freezeFor(22_000, player)],
+	killRewriter: ['rewriter', killProcess],
+	freezeRewriter: ['rewriter', freeze],
+} satisfies Record<string, [Job, (player: Player) => Promise<void>]>;
+
+/** The next process to be at the job. Undefined if none is for a long time. */
+export async function findAtJob(job: Job, folder: string, players: Player[]) {
+	const sign = signOf(folder, job);
+	await rm(sign, { force: true });
+	const find = async () => {
+		const [name] = (await readFile(sign, 'utf8')).split('.');
+		await rm(sign);
+		return players.find((player) => player.name === name && !player.busy);
+	};
+	return waitFor(find, { timeoutMs: job === 'mover' ? 30_000 : 5000, intervalMs: 2 }).catch(
+		() => undefined,
+	);
+}
 
 async function killRedis({ single }: Servers, awayMs: number) {
 	await single!.kill();
@@ -80,7 +109,7 @@ async function fill(servers: Servers, fullMs: number) {
 	await servers.ask('CONFIG', 'SET', 'maxmemory', 0);
 }
 
-/** Done to Redis, one at a time. */
+/** Done to Redis or PostgreSQL, one at a time. */
 export const SERVER_FAULTS = {
 	killRedis: (servers: Servers) => killRedis(servers, 0),
 	/** Longer than a lease, and than any call waits. */
@@ -114,10 +143,17 @@ export const SERVER_FAULTS = {
 		servers.losses ??= [];
 		await servers.failOver!();
 	},
+	async killPostgres({ postgres }: Servers) {
+		await postgres!.kill();
+		await postgres!.restart();
+	},
+	freezePostgres: ({ postgres }: Servers) => postgres!.freeze(LEASE_MS * 2),
 	failover: (servers: Servers) => servers.failOver!(),
 };
 
-export type Fault = keyof typeof PROCESS_FAULTS | keyof typeof SERVER_FAULTS;
+export type Fault = keyof (typeof PROCESS_FAULTS & typeof JOB_FAULTS & typeof SERVER_FAULTS);
+
+export const isJobFault = (fault: Fault): fault is keyof typeof JOB_FAULTS => fault in JOB_FAULTS;
 
 export const isServerFault = (fault: Fault): fault is keyof typeof SERVER_FAULTS =>
 	fault in SERVER_FAULTS;

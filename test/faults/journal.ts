@@ -42,6 +42,12 @@ export const LISTENER = {
 	},
 } satisfies Partial<Trigger>;
 
+/** With an archive: it has files, results and reasons, and people put them back and delete them. */
+export const CASES = 'Cases';
+export type Job = 'mover' | 'rewriter';
+/** The file with the name of the process that was last at a job. */
+export const signOf = (folder: string, job: Job) => join(folder, job);
+
 export interface Value {
 	/** Unique in its queue. A child has its parent's. */
 	key: string;
@@ -53,7 +59,7 @@ export interface Value {
 	revision?: number;
 	/** Whoever works on it splits it; see families.ts. */
 	shape?: string;
-	/** Whoever works on it deletes it. */
+	/** Whoever works on it deletes it or, if it is a case, a person who finds it finished. */
 	doomed?: boolean;
 	/** The person who decided its review. */
 	correctedBy?: string;
@@ -96,6 +102,11 @@ export type Entry =
 	| { type: 'tooLate'; id: string }
 	/** A run has read an event, whose resource had this status. */
 	| { type: 'heard'; id: string; event: string; resourceId: string | null; status?: string }
+	/** A person is about to put a case back or delete it, and Redis has confirmed that. */
+	| { type: 'tidying'; action: 'putBack' | 'delete'; id: string }
+	| ({ type: 'tidied'; action: 'putBack' | 'delete'; id: string; archived?: boolean } & Span)
+	/** A run that had a case in hand was refused for its key. */
+	| { type: 'refused'; run: string }
 	| { type: 'error'; code: string; message: string };
 
 /** A stretch of `machineTime`. */

@@ -35,6 +35,17 @@ it.each([
 	expect(figures.lost > 0).toBe(servers === 'single');
 });
 
+it('finds each resource once when Redis loses writes beside an archive, also during a change of key', async () => {
+	const faults = times({ lostWrites: 4, killProcess: 4, killMover: 2, killPostgres: 1 });
+	const duringChange = ['freezeRewriter', 'lostWrites'] as const;
+	const storage = { archiveAfterMs: 5000, duringChange, besideJobs: true };
+	const plan = { seed, faults, storage, gapMs: 500, resources: 3000, perSecond: 400 };
+	const { violations, ...figures } = await runHarness({ ...plan, servers: 'single' });
+	process.stdout.write(`Lost writes and an archive, seed "${seed}": ${JSON.stringify(figures)}\n`);
+	expect(violations.slice(0, 50)).toEqual([]);
+	expect(figures.lost).toBeGreaterThan(0);
+});
+
 it.each(Object.keys(BREAKAGES) as Breakage[])('catches a build in which %s', (breakage) =>
 	expectCaught(breakage, seed),
 );

@@ -25,6 +25,8 @@ export interface Part {
 	clockOffMs: number;
 	/** Producers feed the queues of the sharers and of the splitters only if there are any. */
 	roles: Role[];
+	/** Workers move and rewrite too, without waiting for the job. */
+	besideJobs?: boolean;
 }
 
 export const part = JSON.parse(process.argv[2]) as Part;

@@ -38,5 +38,26 @@ it('gives no ID twice, and loses nothing else, when Redis loses its last second'
 	expect(result.lost).toBeGreaterThan(0);
 }, 300_000);
 
+it('finds each resource once and whole while PostgreSQL, Redis and the mover fail and the key changes', async () => {
+	const faults = { killMover: 2, freezeMover: 1, killRedis: 1 };
+	const duringChange = ['killRewriter', 'killPostgres'] as const;
+	const result = await runHarness({
+		seed,
+		servers: 'single',
+		roles: ['producer', 'worker', 'stepper', 'launcher'],
+		faults: times(faults),
+		storage: { archiveAfterMs: 500, duringChange, besideJobs: true },
+		gapMs: 200,
+		resources: 500,
+		perSecond: 60,
+	});
+	process.stdout.write(JSON.stringify({ ...result, violations: result.violations.length }) + '\n'); // DEBUG
+	expect(result.violations.slice(0, 20)).toEqual([]);
+	for (const count of Object.values(result.storage!)) expect(count).toBeGreaterThan(0);
+	expect(Object.keys(result.faults).sort()).toEqual(
+		[...Object.keys(faults), ...duringChange].sort(),
+	);
+}, 300_000);
+
 it('catches a build in which a repeated call is run again', () =>
 	expectCaught('a repeated call is run again', seed));

@@ -1,9 +1,11 @@
 import type { ConnectOptions } from '../../lib';
 import { Child } from '../../scripts/lib/child';
 import { ask, DURABLE, PASSWORD, startSentinel, stopAll } from '../reliability/servers';
+import type { TestPostgres } from '../support/postgres';
 import { startProxy, type FaultProxy } from '../support/proxy';
 import { startRedis, type TestRedis } from '../support/redis';
 import { sleep, waitFor } from '../support/wait';
+import type { Keys } from './keys';
 import type { Part, Role } from './part';
 import type { Losses } from './checker';
 
@@ -12,12 +14,13 @@ export const LEASE_MS = 1500;
 /** One durable server, or a master and its replica: under Sentinel, or behind one address. */
 export type ServerKind = 'single' | 'sentinel' | 'oneAddress';
 
-/** The Redis under test. */
+/** The Redis under test, and the archive if there is one. */
 export interface Servers {
 	options: ConnectOptions;
 	/** Where a process's proxy leads, if it can have one. */
 	address?: TestRedis | FaultProxy;
 	single?: TestRedis;
+	postgres?: TestPostgres;
 	failOver?: () => Promise<void>;
 	losses?: Losses;
 	complaints: string[];
@@ -78,7 +81,7 @@ async function startBehindOneAddress(): Promise<Servers> {
 	};
 }
 
-export type Script = Pick<Part, 'seed' | 'folder' | 'perSecond' | 'roles'> & {
+export type Script = Pick<Part, 'seed' | 'folder' | 'perSecond' | 'roles' | 'besideJobs'> & {
 	bundle: string;
 };
 
@@ -87,6 +90,8 @@ export class Player {
 	/** A fault is being done to it. */
 	busy = false;
 	process!: Child;
+	/** What it is next started with. */
+	keys?: Keys;
 	/** What its processes printed or died of. They should print nothing. */
 	readonly complaints: string[] = [];
 	private lives = 0;
@@ -94,7 +99,7 @@ export class Player {
 
 	private constructor(
 		readonly role: Role,
-		private readonly name: string,
+		readonly name: string,
 		private readonly script: Script,
 		private readonly connection: ConnectOptions,
 		readonly proxy: FaultProxy | undefined,
@@ -102,19 +107,15 @@ export class Player {
 
 	static async enter(role: Role, name: string, script: Script, servers: Servers) {
 		const proxy = servers.address && (await startProxy(servers.address));
-		const player = new Player(
-			role,
-			name,
-			script,
-			proxy ? { url: proxy.url } : servers.options,
-			proxy,
-		);
+		const archive = servers.postgres && { url: servers.postgres.url };
+		const connection = { ...(proxy ? { url: proxy.url } : servers.options), archive };
+		const player = new Player(role, name, script, connection, proxy);
 		player.start();
 		return player;
 	}
 
 	start(clockOffMs = 0) {
-		const { role, connection } = this;
+		const [{ role }, connection] = [this, { ...this.connection, ...this.keys }];
 		const { bundle, ...script } = this.script;
 		const name = `${this.name}.${++this.lives}`;
 		const part: Part = { ...script, role, name, connection, leaseMs: LEASE_MS, clockOffMs };

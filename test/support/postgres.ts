@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process';
 import { realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { Child, run } from '../../scripts/lib/child';
 import { freePort, loopback } from '../../scripts/lib/ports';
@@ -12,6 +13,8 @@ export interface TestPostgres {
 	url: string;
 	/** Ends it at once, as a crash would. */
 	kill(): Promise<void>;
+	/** Stops all its processes for a while, with their connections open. */
+	freeze(ms: number): Promise<void>;
 	/** Starts it again on the same port and data. */
 	restart(): Promise<void>;
 	/** All that it has, as SQL. */
@@ -61,6 +64,17 @@ export async function startPostgres(savedData?: string): Promise<TestPostgres> {
 		port,
 		url,
 		kill: () => server.stop('SIGQUIT'),
+		async freeze(ms) {
+			server.signal('SIGSTOP');
+			// Each of its children has a process group of its own.
+			const signalChildren = (signal: string) => run('pkill', [signal, '-P', String(server.pid)]);
+			try {
+				await signalChildren('-STOP');
+				await sleep(ms);
+			} finally {
+				await signalChildren('-CONT').finally(() => server.signal('SIGCONT'));
+			}
+		},
 		async restart() {
 			server = launch();
 			await server.printed(/ready to accept connections/);
