@@ -237,6 +237,7 @@ export class ResourceQueueRedisApi implements ICredentialType {
 			description:
 				'Whether to encrypt values, results, files and reasons. Once the credential has been used with a key, this cannot be undone.',
 		},
+		// eslint-disable-next-line @n8n/community-nodes/credential-unnecessary-password -- it is a secret
 		{
 			displayName: 'Encryption Key',
 			name: 'encryptionKey',
@@ -246,6 +247,7 @@ export class ResourceQueueRedisApi implements ICredentialType {
 			hint: 'At least 16 characters. Keep a copy elsewhere: if it is lost, so is the data.',
 			displayOptions: { show: { encrypts: [true] } },
 		},
+		// eslint-disable-next-line @n8n/community-nodes/credential-unnecessary-password -- it is a secret
 		{
 			displayName: 'Previous Encryption Key',
 			name: 'previousEncryptionKey',

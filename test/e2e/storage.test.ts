@@ -83,9 +83,14 @@ test('executions and a published trigger go on as the credential gets an archive
 	await postgres.kill();
 	const [{ id }] = await other.queue(office.name).create([{ value: { name: 'd' } }]);
 	const complaints = () => n8n.logs().match(/Trigger of the workflow.*another key/g) ?? [];
-	await waitFor(async () => (await new Launches(other).listConditions()).every(({ hosts }) => !hosts), soon);
+	await waitFor(
+		async () => (await new Launches(other).listConditions()).every(({ hosts }) => !hosts),
+		soon,
+	);
 	await waitFor(() => complaints().length > 0, soon);
-	await expect(office.publish([office.trigger(), office.book.post()])).rejects.toThrow('another key');
+	await expect(office.publish([office.trigger(), office.book.post()])).rejects.toThrow(
+		'another key',
+	);
 
 	office.book.accepts = () => true;
 	await n8n.updateCredential(credential, fieldsWith(THIRD_KEY));

@@ -13,7 +13,7 @@ import { engine, where } from './setup';
 const queue = 'Work';
 let postgres: TestPostgres;
 let redis: Redis;
-let credential: Record<string, any>;
+let credential: Record<string, string | number | boolean>;
 let clients: Client[] = [];
 
 beforeAll(async () => {

@@ -18,7 +18,11 @@ export const untilRewritten = (client: Client) =>
 	waitFor(async () => (await client.storage()).encryption.rewriting === null);
 
 /** Takes all that is ready. Those whose value `fails` picks fail, and the rest get a result. */
-export async function finishAll(client: Client, fails = (_: number | string) => false, queue = WORK) {
+export async function finishAll(
+	client: Client,
+	fails = (_: number | string) => false,
+	queue = WORK,
+) {
 	const run = await client.startRun();
 	for (let taken; (taken = await run.getNext(queue, { count: 500 })).length > 0;) {
 		await Promise.all(

@@ -150,9 +150,10 @@ export class Transport {
 				weight,
 				resolve,
 				reject,
-				again: asStored || options.codec
-					? undefined
-					: () => this.call(given, request, options) as Promise<Reply<never>>,
+				again:
+					asStored || options.codec
+						? undefined
+						: () => this.call(given, request, options) as Promise<Reply<never>>,
 			};
 			if (alone) return void this.dispatch({ script, codec, patient, adds, calls: [call] });
 
