@@ -6,6 +6,7 @@ import { benchLargest } from './largest';
 import { benchLibrary } from './library';
 import { benchHttp } from './http';
 import { benchAction } from './n8n/action';
+import { benchEncryptionInN8n } from './n8n/encryption';
 import { withRig } from './n8n/rig';
 import { benchSoak, benchTrigger } from './n8n/trigger';
 import { benchOperations } from './operations';
@@ -25,6 +26,7 @@ const PARTS: Record<string, () => Promise<void>> = {
 	largest: benchLargest,
 	action: () => withRig(benchAction),
 	trigger: () => withRig(benchTrigger),
+	'n8n-encryption': () => withRig(benchEncryptionInN8n),
 	soak: benchSoak,
 };
 

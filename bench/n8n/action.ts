@@ -9,7 +9,7 @@ import type { Rig } from './rig';
 const QUEUE = 'Nodes';
 
 /** Publishes webhook, Split Out and the nodes. Calling the result times one request. */
-async function timedWebhook(
+export async function timedWebhook(
 	rig: Rig,
 	nodes: WorkflowNode[],
 ): Promise<{ id: string; call(body: string): Promise<number> }> {
@@ -28,7 +28,7 @@ async function timedWebhook(
 	return { id, call };
 }
 
-const itemsBody = (count: number, bytes: number): string =>
+export const itemsBody = (count: number, bytes: number): string =>
 	JSON.stringify({ items: Array.from({ length: count }, (_, index) => invoice(index, bytes)) });
 
 async function compareCreate(rig: Rig): Promise<void> {

@@ -6,6 +6,7 @@ import { build } from 'esbuild';
 import { Redis } from 'ioredis';
 import type { Client } from '../../lib';
 import { tempFolder } from '../../scripts/lib/temp';
+import type { Credential } from '../../scripts/lib/workflow';
 import { startN8n, type TestN8n } from '../../test/support/n8n';
 import { startRedis, type TestRedis } from '../../test/support/redis';
 import { chain, node, type WorkflowNode } from '../../test/support/workflow';
@@ -18,7 +19,7 @@ export interface Rig {
 	server: TestRedis;
 	redis: Redis;
 	client: Client;
-	publish(nodes: WorkflowNode[]): Promise<string>;
+	publish(nodes: WorkflowNode[], credential?: Credential): Promise<string>;
 	command(command: Command): void;
 	/** Resolves when that many more items have reached a Probe. */
 	items(count: number): Promise<void>;
@@ -44,7 +45,7 @@ export async function withRig(use: (rig: Rig) => Promise<void>): Promise<void> {
 	const [server, n8n] = await Promise.all([startRedis(), startN8n({ env })]);
 	const [redis, client] = [new Redis(server.url), await connect({ url: server.url })];
 	try {
-		const credentials = [await n8n.createRedisCredential(server)];
+		const plain = await n8n.createRedisCredential(server);
 		await n8n.publish(chain([node('CUSTOM.ceiling', 1), probe()]));
 		const [socket] = await connected;
 		const reports = new EventEmitter();
@@ -59,7 +60,7 @@ export async function withRig(use: (rig: Rig) => Promise<void>): Promise<void> {
 			redis,
 			client,
 			command,
-			publish: (nodes) => n8n.publish(chain(nodes), credentials),
+			publish: (nodes, credential = plain) => n8n.publish(chain(nodes), [credential]),
 			items: (count) =>
 				new Promise((resolve) => {
 					reports.on('items', function tally(arrived: number) {

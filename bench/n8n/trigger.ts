@@ -9,7 +9,7 @@ import { probe, withRig, type Rig } from './rig';
 const PARALLEL = 10;
 const json = invoice(0, 200) as IDataObject;
 
-async function watched(rig: Rig, name: string, settings: object): Promise<string> {
+export async function watched(rig: Rig, name: string, settings: object): Promise<string> {
 	await rig.client.createQueue(name);
 	return rig.publish([queueTrigger(name, { maxParallel: PARALLEL, ...settings }), probe()]);
 }
@@ -20,7 +20,7 @@ async function settle(rig: Rig): Promise<void> {
 	await sleep(500);
 }
 
-async function drain(rig: Rig, name: string, count: number): Promise<number> {
+export async function drain(rig: Rig, name: string, count: number): Promise<number> {
 	const queue = rig.client.queue(name);
 	await queue.pause();
 	await queue.create(resources(count, { bytes: 200, bare: true }));
