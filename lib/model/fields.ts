@@ -78,10 +78,12 @@ export const tagsSchema = z.preprocess(
 
 const MOMENT_RULE = 'must be a date with a time zone, such as 2030-01-31T17:00:00Z';
 const LAST_MOMENT = Date.UTC(10_000, 0, 2);
+const isoMoment = (precision?: number): z.ZodISODateTime =>
+	z.iso.datetime({ offset: true, precision, error: MOMENT_RULE });
 
 /** A point in time, as milliseconds. Text with no zone goes through `readDate` first. */
 export const momentSchema = z
-	.union([z.iso.datetime({ offset: true, error: MOMENT_RULE }), z.number(), z.date()], MOMENT_RULE)
+	.union([isoMoment(), isoMoment(z.TimePrecision.Minute), z.number(), z.date()], MOMENT_RULE)
 	.transform((moment) => new Date(moment).getTime())
 	// Lua keeps 14 digits, and would round the last moment of 9999 into the next year.
 	.transform((time) => (time < 1e14 ? time : time - (time % 10)))

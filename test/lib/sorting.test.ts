@@ -123,3 +123,17 @@ test('a cursor of another order, and too long a jump, are refused', async () => 
 		refused('limitExceeded', '100,000'),
 	);
 });
+
+test.each(['2040-01-02T00:00Z', '2040-01-02T02:00+02:00'])(
+	'a date needs no seconds: %s',
+	async (date) => {
+		await given.queue.create([
+			{ value: 'earlier', dueBy: '2040-01-01T23:59:59Z' },
+			{ value: 'then', dueBy: date },
+			{ value: 'later', dueBy: '2040-01-02T00:00:01Z' },
+		]);
+		const due = (operator: string) =>
+			found({ where: { conditions: [{ field: 'dueBy', operator, value: date }] } });
+		expect([await due('before'), await due('after')]).toEqual(['earlier', 'later']);
+	},
+);
