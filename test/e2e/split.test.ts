@@ -61,7 +61,7 @@ describe('the example of an order that fans out', () => {
 		await publish(chain([line.nodes[0], work]));
 		await send(order('A-3', 'tea', 'gone'));
 		expect(await confirmations(3)).toMatchObject({
-			'A-3': { reason: '1 of its 2 children failed', children: { completed: 1, failed: 1 } },
+			'A-3': { children: { completed: 1, failed: 1 } },
 		});
 	});
 

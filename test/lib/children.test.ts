@@ -62,7 +62,12 @@ test('it fails if a child has failed for good, but only once all are finished', 
 		reason,
 		failureKind: 'business',
 	});
-	expect(await followUps()).toMatchObject([{ reason, children: { completed: 1, failed: 1 } }]);
+	// Its reason is that of its own last attempt, so only the counts can say how the children ended.
+	const followUp = { reason: null, children: { completed: 1, failed: 1 } };
+	expect(await followUps()).toMatchObject([followUp]);
+	const [taken] = await run.getNext('Done');
+	await run.fail(taken, { reason: 'The mail server is down' });
+	expect(await done.retry(taken.id)).toMatchObject(followUp);
 });
 
 test.each([[[]], [[{ queue: 'Lines', resources: [] }]]])(

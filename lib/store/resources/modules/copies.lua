@@ -25,12 +25,13 @@ local function copy(ctx, r, queueId, actor, joined)
 	end
 	-- A copy must never be dropped as a duplicate, so it gives up a reference that is in use.
 	local free = r.reference ~= '' and redis.call('HEXISTS', target.keys.references, r.reference) == 0
+	-- A follow-up's retry would overwrite its parent's reason, so it has only the counts.
 	local made = Add.record(ctx,
 		target,
 		Add.originOf(ctx, actor),
 		Record.priorityOf(r),
 		free and r.reference or nil,
-		{ tags = extra.tags, group = extra.group, files = extra.files, parent = r.id, reason = extra.reason, joined = joined },
+		{ tags = extra.tags, group = extra.group, files = extra.files, parent = r.id, reason = not joined and extra.reason or nil, joined = joined },
 		redis.call('HGET', from.values, r.id),
 		extra.files and redis.call('HGET', from.files, r.id)
 	)
