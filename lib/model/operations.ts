@@ -92,7 +92,7 @@ export const modifySchema = z.strictObject({
 	addTags: tagsSchema.optional(),
 	removeTags: tagsSchema.optional(),
 	/** The review steps that come later in the work. A value that was approved at one of them is kept. */
-	reviewsAhead: z.array(z.string()).max(1000).optional(),
+	reviewsAhead: z.union([z.array(z.string()).max(1000), z.literal('any')]).optional(),
 	...lockWait,
 });
 

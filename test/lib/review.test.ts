@@ -1,4 +1,4 @@
-import { refused, useQueues, values, WORK } from './setup';
+import { refused, timeAt, useQueues, values, WORK } from './setup';
 
 const given = useQueues();
 const pending = (...more) => ({ conditions: [{ field: 'review', value: 'pending' }, ...more] });
@@ -163,4 +163,52 @@ test('those that wait are found, also by assignee, until a person ends the wait 
 	await given.person().edit(added[1].id, { status: 'failed' });
 	expect([await found(pending()), await given.queue.count(pending())]).toEqual([['c'], 1]);
 	expect((await given.look(added[1])).review).toBeUndefined();
+});
+
+test('one that expires no longer waits for a review', async () => {
+	await given.at(0);
+	const { id } = await given.add({ expiresAt: timeAt(10) });
+	await ask();
+	await given.at(11);
+	const expired = await given.look({ id });
+	expect([expired.failureKind, expired.review]).toEqual(['expired', undefined]);
+});
+
+test('each step is passed with its own decision, also after a later one was rejected', async () => {
+	const { id } = await given.add();
+	const askBoth = async () => {
+		const { run, resource, approved } = await ask({ step: 'clerk' });
+		const second = approved && (await run.requestReview(resource, { step: 'boss' }));
+		await run.end({ outcome: 'abandoned' });
+		return [resource.review, second && second.resource.review];
+	};
+	const clerk = { decision: 'approved', by: 'Ann', comment: 'Adds up' };
+	await askBoth();
+	await given.person('Ann').review(id, { decision: 'approved', comment: 'Adds up' });
+	await askBoth();
+	await given.person('Bob').review(id, { decision: 'rejected' });
+	await given.queue.retry(id);
+	expect(await askBoth()).toMatchObject([clerk, { decision: null }]);
+	await given.person('Bob').review(id, { decision: 'approved' });
+	expect(await askBoth()).toMatchObject([clerk, { by: 'Bob', comment: null }]);
+});
+
+test('a failed one that is put back with a new value is not shown as approved', async () => {
+	const { id } = await given.add();
+	await ask();
+	await given.person().review(id, { decision: 'approved' });
+	const { run, resource } = await ask();
+	await run.fail(resource, { reason: 'No such account' });
+	await given.person().edit(id, { value: 'edited' });
+	await given.queue.retry(id);
+	expect((await given.look({ id })).review).toBeUndefined();
+});
+
+test('the run that asked passes once it has got the approved resource again by ID', async () => {
+	const ref = await given.add();
+	const { run } = await ask();
+	await given.person().review(ref.id, { decision: 'approved' });
+	expect(await run.requestReview(ref)).toMatchObject({ approved: false, repeated: true });
+	await run.getById(WORK, ref.id);
+	expect(await run.requestReview(ref)).toMatchObject({ approved: true, repeated: false });
 });

@@ -1,4 +1,4 @@
-import { node, queueAction } from '../support/workflow';
+import { chain, connect, node, noOp, queueAction } from '../support/workflow';
 import { engine, queueWith, replaceWith } from './setup';
 
 const review = (parameters = {}, settings = {}) =>
@@ -45,6 +45,37 @@ it('a Modify before it does not undo the correction', async () => {
 	await engine.run(nodes);
 	await decide(name, ids[0], { value: { amount: 25_000 } });
 	expect((await engine.run(nodes)).json('review')).toMatchObject([{ value: { amount: 25_000 } }]);
+});
+
+it('nor where an expression gives the step name', async () => {
+	const { getNext, name, ids } = await queueWith([{}]);
+	const save = queueAction('modify', { valueFrom: 'item' });
+	const ask = review({ options: { stepName: "={{ 'Man' + 'ager' }}" } });
+	const nodes = [getNext(), replaceWith('{ amount: 30000 }'), save, ask];
+	await engine.run(nodes);
+	await decide(name, ids[0], { value: { amount: 25_000 } });
+	expect((await engine.run(nodes)).json('review')).toMatchObject([{ value: { amount: 25_000 } }]);
+});
+
+it('in a loop, a Modify behind it stores its value though the correction went around it', async () => {
+	const { getNext, name, ids, stored } = await queueWith([{ value: { amount: 30_000 } }]);
+	const route = {
+		mode: 'expression',
+		numberOutputs: 2,
+		output: '={{ +($json.value.amount > 99) }}',
+	};
+	const [next, isLarge, ask] = [getNext(), node('switch', 3.2, route), review()];
+	const [post, done] = [replaceWith('{ posted: true }'), queueAction('complete')];
+	const save = queueAction('modify', { valueFrom: 'item', merge: true });
+	const workflow = chain([noOp(), next, isLarge, post, save, done, next]);
+	connect(workflow, isLarge, ask, { output: 1 });
+	connect(workflow, ask, post);
+	await engine.run(workflow);
+	await decide(name, ids[0], { value: { amount: 30 } });
+	await engine.run(workflow);
+	expect(await stored()).toMatchObject([
+		{ status: 'completed', value: { amount: 30, posted: true } },
+	]);
 });
 
 it('each node needs its own approval, which outlasts a new name', async () => {

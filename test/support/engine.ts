@@ -40,6 +40,7 @@ export interface Engine {
 const BUILT_IN: Record<string, string> = {
 	aggregate: 'Transform/Aggregate/Aggregate',
 	merge: 'Merge/Merge',
+	switch: 'Switch/Switch',
 	noOp: 'NoOp/NoOp',
 	set: 'Set/Set',
 	sort: 'Transform/Sort/Sort',

@@ -68,7 +68,7 @@ export const OPTIONAL_NAMES = Object.keys(OPTIONAL_FIELDS) as OptionalField[];
  *   tried       the editor test that has given it back; it is not ready until that test ends
  *   copyTo      { queue, actor }: its failed queue has yet to get its copy
  *   handOffs    { run, made }: who has handed off from it, and what
- *   approved    the review steps that it has passed; followUpTo: the queue that has yet to get its follow-up
+ *   followUpTo  the queue that has yet to get its follow-up
  *   burst       the first of the resources with which it was last taken as a whole group
  *   wasLatest   it was handed out as its group's latest; overtakenBy: a newer one has been since it failed
  *   endedWith   it got its status from the one in `supersededBy`
@@ -104,6 +104,8 @@ export interface Extra extends Partial<Record<OptionalField, unknown>> {
 	split?: StoredChildren;
 	joined?: StoredChildren;
 	review?: StoredReview;
+	/** By step, the approvals that still count. */
+	approved?: Record<string, StoredReview>;
 	event?: StoredEvent;
 }
 

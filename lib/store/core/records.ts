@@ -157,11 +157,13 @@ export function decodeIncluded(reply: Included, queueName: string): Stored[] {
 
 /** Changes the free texts in `extra`, other than the list of files. */
 export function mapTexts(extra: Extra, change: (text: string) => string): void {
-	const { progress, review, event } = extra;
+	const { progress, approved = {}, event } = extra;
 	if (extra.reason) extra.reason = change(extra.reason);
 	if (progress?.text) progress.text = change(progress.text);
-	if (review?.note) review.note = change(review.note);
-	if (review?.comment) review.comment = change(review.comment);
+	for (const review of [extra.review, ...Object.values(approved)]) {
+		if (review?.note) review.note = change(review.note);
+		if (review?.comment) review.comment = change(review.comment);
+	}
 	if (event?.reason) event.reason = change(event.reason);
 }
 

@@ -17,7 +17,9 @@ import { decodeOnly, readResource } from './read';
 
 /** `value` is the position of a blob. A `version` refuses the change if the resource has moved on. */
 type Changes = Pick<Edit, 'priority' | 'tags' | 'locks'> & { value?: number; version?: number };
-const MODIFY = new Script<OnResource & Changes & { reviewsAhead?: string[] }>('resources/modify');
+const MODIFY = new Script<OnResource & Changes & { reviewsAhead?: string[] | 'any' }>(
+	'resources/modify',
+);
 const EDIT = new Script<OnResource & Changes & Omit<Edit, 'value'>>('resources/edit');
 
 const MAX_CONFLICT_PAUSE_MS = 2000;

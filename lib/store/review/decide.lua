@@ -27,7 +27,7 @@ return onOneResource('values', function(ctx, request, r)
 	review.decision, review.by, review.decidedAt, review.comment = request.decision, actor, ctx.now, request.comment
 	if request.decision == 'approved' then
 		r.status, extra.aside, extra.approved = 'new', nil, extra.approved or {}
-		extra.approved[review.step] = true
+		extra.approved[review.step] = review
 	else
 		Attempts.finish(ctx, r, actor, nil, 'Rejected by ' .. cjson.decode(actor)[2] .. (request.comment and ': ' .. request.comment or ''), 'business')
 	end

@@ -3,6 +3,7 @@
 local Approvals = require('review/modules/approvals')
 local Closing = require('resources/modules/closing')
 local Context = require('core/modules/context')
+local Held = require('runs/modules/held')
 local Raise = require('events/modules/raise')
 local Records = require('core/modules/records')
 local Reopen = require('resources/modules/reopen')
@@ -10,8 +11,9 @@ local onOneResource = require('resources/modules/one-resource')
 
 return onOneResource('values', function(ctx, request, r, run)
 	local extra = r.extra
-	if extra.review and extra.review.run == run.id and extra.review.step == request.step and r.taker ~= run.id then
-		-- Even if it has been decided since, the work goes on in the run that takes it next.
+	local hasAsked = extra.review and extra.review.run == run.id and extra.review.step == request.step
+	if hasAsked and (extra.aside or not Held.isInHandsOf(r, run.id)) then
+		-- Even if it has been decided since, the work goes on in the run that gets it next.
 		return { repeated = true }
 	end
 	Closing.requireClosable(ctx, r, request)

@@ -29,6 +29,21 @@ export function nodesAfter({ connections }: Graph, node: string, output?: number
 	);
 }
 
+/** The nodes that follow one, without those that it reaches only in a loop's next round. */
+export function nodesAhead(graph: Graph, node: string): Set<string> {
+	const fed = new Set(graph.nodes.flatMap(({ name }) => nodesAfter(graph, name)));
+	const starts = graph.nodes.filter(({ name }) => !fed.has(name));
+	// The shortest way to each node. It passes the head of every loop that the node is in.
+	const ways = new Map(starts.map(({ name }) => [name, [name]]));
+	for (const [name, way] of ways)
+		for (const next of nodesAfter(graph, name)) if (!ways.has(next)) ways.set(next, [...way, next]);
+	const ahead = new Set([node]);
+	for (const name of ahead)
+		for (const next of nodesAfter(graph, name))
+			if (!ways.get(node)?.includes(next)) ahead.add(next);
+	return ahead;
+}
+
 export function operationOf(node: INode): unknown {
 	const { resource = 'resource', operation } = node.parameters;
 	return isOurNode(node) && !node.disabled && resource === 'resource' ? operation : undefined;

@@ -19,6 +19,7 @@ function Finish.mark(ctx, r, reason, kind)
 			extra[field] = Layout.lasting[field] and extra[field] or nil
 		end
 		extra.wasLatest = reason and extra.wasLatest
+		extra.review = extra.review and extra.review.decision and extra.review
 	end
 	if reason then
 		extra.reason, extra.failure = reason, kind

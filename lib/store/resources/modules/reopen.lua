@@ -64,7 +64,7 @@ function Reopen.reopen(ctx, r)
 	end
 	r.status, r.attempt, extra.reason, extra.handOffs, extra.blocked = 'new', '1', nil, nil, extra.group and true
 	extra.failure, extra.split, extra.endedWith, extra.awaits = nil, nil, nil, extra.shares and true
-	extra.review = extra.review and extra.review.decision == 'approved' and extra.review or nil
+	extra.review = extra.review and extra.approved and extra.approved[extra.review.step]
 	if extra.earlier then
 		extra.earlier.finishedAt = nil
 	end

@@ -1,6 +1,7 @@
 -- After an approval the work starts again from its beginning, so a Modify that comes before the review
--- comes again. `extra.approved` has for each approved step true, or the take that last passed it.
+-- comes again. `extra.approved` has each approved step's review, with `passedBy`, the take that last passed it.
 local Fields = require('resources/modules/fields')
+local Indexes = require('core/modules/indexes')
 local Records = require('core/modules/records')
 
 local Approvals = {}
@@ -10,24 +11,26 @@ local function takeOf(r, run)
 end
 
 local function isAhead(r, run, step)
-	local passedBy = r.extra.approved[step]
-	return passedBy and passedBy ~= takeOf(r, run)
+	local review = r.extra.approved[step]
+	return review and review.passedBy ~= takeOf(r, run)
 end
 
--- False if the step has no approval.
+-- False if the step has no approval. Otherwise the resource shows that step's decision from here on.
 function Approvals.pass(ctx, r, run, step)
-	if not (r.extra.approved and r.extra.approved[step]) then
+	local review = r.extra.approved and r.extra.approved[step]
+	if not review then
 		return false
 	end
 	Records.edit(ctx, r)
-	r.extra.approved[step] = takeOf(r, run)
+	r.extra.review, review.passedBy = review, takeOf(r, run)
 	return true
 end
 
--- Whether one of the steps is approved, and the run has yet to pass it.
+-- Whether one of the steps is approved, and the run has yet to pass it. `steps` is a list, or 'any'.
 function Approvals.anyAhead(r, run, steps)
-	for _, step in ipairs(r.extra.approved and steps or {}) do
-		if isAhead(r, run, step) then
+	local wanted = steps ~= 'any' and Indexes.setOf(steps)
+	for step in pairs(r.extra.approved or {}) do
+		if (not wanted or wanted[step]) and isAhead(r, run, step) then
 			return true
 		end
 	end

@@ -1,6 +1,6 @@
 import type { INodeExecutionData } from 'n8n-workflow';
 import { toItems } from '../../../shared/items';
-import { graphOf, operationOf } from '../../../shared/n8n/closers';
+import { graphOf, nodesAhead, operationOf } from '../../../shared/n8n/closers';
 import { workflowOf } from '../../../shared/n8n/internals';
 import { isBlank } from '../../inputs';
 import type { Operation } from '../../operation';
@@ -17,14 +17,15 @@ const textOf = (input: unknown): string | undefined =>
 const reviewStepOf = (nodeId: string, { stepName }: Options = {}): string =>
 	textOf(stepName)?.trim() ?? nodeId;
 
-/** The steps of the Request Review nodes that follow this node. */
-export function reviewsAhead(step: Step): string[] {
+/** The steps of the Request Review nodes that follow this node. An expression could name any. */
+export function reviewsAhead(step: Step): string[] | 'any' {
 	return step.once('reviews ahead', () => {
-		const workflow = workflowOf(step.context);
-		const later = new Set(workflow.getChildNodes(step.context.getNode().name));
-		return graphOf(workflow)
-			.nodes.filter((node) => later.has(node.name) && operationOf(node) === 'requestReview')
+		const graph = graphOf(workflowOf(step.context));
+		const later = nodesAhead(graph, step.context.getNode().name);
+		const steps = graph.nodes
+			.filter((node) => later.has(node.name) && operationOf(node) === 'requestReview')
 			.map(({ id, parameters }) => reviewStepOf(id, parameters.options as Options));
+		return steps.some((name) => name.startsWith('=')) ? 'any' : steps;
 	});
 }
 
@@ -48,7 +49,7 @@ export const requestReview: Operation = {
 	action: 'Request review of resource',
 	description: 'Set a resource aside until a person has approved it in the console',
 	gives: 'closed',
-	outputNames: ['Approved', 'Sent for Review'],
+	outputNames: ['Approved', 'In Review'],
 	goesFirst: ({ approved }) => approved === true,
 	properties: [
 		{
