@@ -18,35 +18,37 @@ interface Options {
 	files: boolean;
 }
 
+const IF_NEW = 'Only for a parent that Split makes.';
 const IF_IN_USE = 'If a parent with this reference is open or completed, nothing is added.';
 
 export const newParentOptions: INodeProperties[] = [
 	{
-		displayName: "New Parent's Reference",
+		displayName: "Parent's Reference",
 		name: 'parentReference',
 		type: 'string',
 		default: '',
 		placeholder: 'e.g. invoices-may.csv',
-		description: IF_IN_USE,
+		description: `${IF_NEW} ${IF_IN_USE}`,
 	},
 	fieldPicker(
-		"New Parent's Reference Field",
+		"Parent's Reference Field",
 		'parentReferenceField',
 		'orderNumber',
-		`The name of the input field that holds it. ${IF_IN_USE}`,
+		`${IF_NEW} The name of the input field that holds it. ${IF_IN_USE}`,
 	),
 	{
-		displayName: "New Parent's Value",
+		displayName: "Parent's Value",
 		name: 'parentValue',
 		type: 'json',
 		default: '{}',
-		description: 'Without it, the value is the item that holds the list, or else empty',
+		description:
+			'Only for a parent that Split makes. Without it, the value is the item that holds the list, or else empty.',
 	},
 	fieldPicker(
-		"New Parent's Value Field",
+		"Parent's Value Field",
 		'parentValueField',
 		'body',
-		'The name of the input field to store',
+		`${IF_NEW} The name of the input field to store.`,
 	),
 ].map((option) => ({
 	...(option as INodeProperties),
