@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { Child } from '../../scripts/lib/child';
-import { projectRoot } from '../../scripts/lib/paths';
+import { installPackage } from '../../scripts/lib/install-package';
 import { freePort } from '../../scripts/lib/ports';
+import { tempFolder } from '../../scripts/lib/temp';
 import { WORK } from '../lib/setup';
 import { finishAll, KEY, NEW_KEY, untilArchived, useArchive } from '../storage/setup';
 import { launchBrowser } from '../support/browser';
@@ -26,9 +27,13 @@ import {
 
 const { given, archive } = useArchive({ encryptionKey: KEY });
 const cleanUps: Array<() => unknown> = [];
-beforeAll(async () => void (world.browser = await launchBrowser()));
+const folder = tempFolder('command');
+const packageFolder = join(folder.path, 'package');
+beforeAll(async () => {
+	[world.browser] = await Promise.all([launchBrowser(), installPackage(packageFolder)]);
+});
 afterEach(() => Promise.all(cleanUps.splice(0).map((cleanUp) => cleanUp())));
-afterAll(() => world.browser.close());
+afterAll(() => Promise.all([world.browser.close(), folder.remove()]));
 
 /** Each call starts a console of its own, as the command. */
 async function openQueue(variables = {}, params = {}) {
@@ -41,7 +46,7 @@ async function openQueue(variables = {}, params = {}) {
 		RESOURCE_QUEUE_ENCRYPTION_KEY: KEY,
 		...variables,
 	};
-	const main = join(projectRoot, 'dist/lib/cli/main.js');
+	const main = join(packageFolder, 'dist/lib/cli/main.js');
 	const server = new Child(process.execPath, [main, 'console', '--port', String(port)], { env });
 	cleanUps.push(() => server.stop('SIGKILL'));
 	await server.printed(/console: http/);

@@ -72,7 +72,9 @@ async function checkWhole(client: Client, resource: Stored, report: Report) {
 function checkSteps({ id }: Stored, history: HistoryEntry[], { all }: Evidence, report: Report) {
 	const asked = (type: 'tidying' | 'tidied') =>
 		all(type).filter((each) => each.id === id && each.action === 'putBack').length;
-	const times = history.filter(({ event }) => event === 'retried').length;
+	const times = history.filter(
+		({ event, actor }) => event === 'givenBack' && actor.kind === 'person',
+	).length;
 	if (times < asked('tidied') || times > asked('tidying'))
 		report(`${id} was put back ${times} times, of which ${asked('tidied')} were confirmed`);
 	if (history.some(({ event, reason }) => event === 'attemptFailed' && !DIED.test(reason!)))

@@ -51,7 +51,6 @@ it('finds each resource once and whole while PostgreSQL, Redis and the mover fai
 		resources: 500,
 		perSecond: 60,
 	});
-	process.stdout.write(JSON.stringify({ ...result, violations: result.violations.length }) + '\n'); // DEBUG
 	expect(result.violations.slice(0, 20)).toEqual([]);
 	for (const count of Object.values(result.storage!)) expect(count).toBeGreaterThan(0);
 	expect(Object.keys(result.faults).sort()).toEqual(

@@ -92,11 +92,12 @@ it('restores every key byte for byte, with its expiry, into another namespace', 
 	await source.store.connection.redis.set(`${source.store.keys.prefix}later`, 'x', 'EX', 9999);
 	const path = join(folder.path, 'exact.gz');
 	const before = await dump(source);
-	expect(await backUp(source.store, path)).toEqual({ queues: 5, resources: 5020 });
+	const summary = { queues: 5, resources: 5020, archived: 0, isEncrypted: false };
+	expect(await backUp(source.store, path)).toEqual(summary);
 	expect((await stat(path)).mode & 0o077).toBe(0);
 
 	const copy = await open('copy');
-	expect(await restore(copy.store, path)).toEqual({ queues: 5, resources: 5020 });
+	expect(await restore(copy.store, path)).toEqual(summary);
 	expect(await dump(copy)).toEqual(before);
 	expect((await verifyNamespace(copy.store)).problems).toEqual([]);
 	expect(await new Launches(copy).listPools()).toMatchObject([{ name: 'Robots' }]);
