@@ -1,6 +1,9 @@
 import fc from 'fast-check';
 import { connect, QueueError } from '../../../lib';
+import { moveDue } from '../../../lib/store/archive/move';
 import { verifyNamespace } from '../../../lib/store/maintenance/verify';
+import { KEY, problemsOfArchive } from '../../storage/setup';
+import { startPostgres } from '../../support/postgres';
 import { startRedis } from '../../support/redis';
 import { setClock } from '../../support/simulated-clock';
 import { Refusal } from './facts';
@@ -12,10 +15,12 @@ import { modelView, realView } from './views';
 
 const DAY_MS = 86_400_000;
 
-let server;
+let server, postgres;
 let rounds = 0;
-beforeAll(async () => void (server = await startRedis()));
-afterAll(() => server.stop());
+beforeAll(async () => {
+	[server, postgres] = await Promise.all([startRedis(), startPostgres()]);
+});
+afterAll(() => Promise.all([server.stop(), postgres.stop()]));
 
 /** The model's IDs lack the random mark. This leads from each to the real one. */
 const marked = new Map<string, string>();
@@ -43,7 +48,7 @@ async function play(client, groups, steps, seen) {
 	);
 	await setClock(client, model.now);
 	for (const name of Object.keys(model.queues))
-		await client.createQueue(name, { maxAttempts: 2, retryDelayMs: 0 });
+		await client.createQueue(name, { maxAttempts: 2, retryDelayMs: 0, archiveAfterMs: 0 });
 	await client.createQueue(LOGINS, { reusable: true });
 	await client.queue('A').update({ groups });
 	model.setGroups('A', groups);
@@ -55,6 +60,7 @@ async function play(client, groups, steps, seen) {
 		expect(result).toEqual(await resultOf(() => modelled(result)));
 		model.settle();
 		if (step.operation === 'end') runs[step.run] = await startRun();
+		if (client.store.archive.isSet && step.number > 1) await moveDue(client.store, () => true);
 		if (checksGuards) await expectGuards(client, model.guards);
 		if (model.guards.on('erp', false).length > 1) seen.add('a line');
 		seen.add(result?.refused);
@@ -67,6 +73,7 @@ async function play(client, groups, steps, seen) {
 		}
 	}
 	expect((await verifyNamespace(client.store)).problems).toEqual([]);
+	if (client.store.archive.isSet) expect(await problemsOfArchive(client)).toEqual([]);
 }
 
 test.each([
@@ -80,7 +87,10 @@ test.each([
 	async (mix, expected) => {
 		const seen = new Set();
 		const property = fc.asyncProperty(scripts(MIXES[mix]), async ([groups, steps]) => {
-			const client = await connect({ url: server.url, namespace: `round-${++rounds}` });
+			// Neither an archive nor a key may change any result.
+			const storage = ++rounds % 2 === 0 && { archive: { url: postgres.url }, encryptionKey: KEY };
+			const options = { url: server.url, namespace: `round-${rounds}`, ...storage };
+			const client = await connect(options, false);
 			await play(client, groups, steps, seen).finally(async () => {
 				await client.store.connection.redis.flushall();
 				await client.close();

@@ -35,7 +35,7 @@ export async function realView(client, name) {
 				r.supersededBy &&
 				(r.status === 'completed' || r.status === 'failed' ? r.supersededBy : true),
 		})),
-		counts,
+		counts: { ...counts, archived: 0 },
 		pausedUntil: pausedUntil && Date.parse(pausedUntil),
 		groups: groups.map(({ name, open, held, ready, waitsFor, waitsUntil }) => ({
 			...{ name, open, held, ready },
