@@ -13,12 +13,23 @@ const INT8 = 20;
 const BEGIN = `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '20s';
 	SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'`;
 
-function parseUrl(url: string): URL {
-	if (URL.canParse(url)) return new URL(url);
-	throw invalidInput(
-		"The archive's URL is not valid",
-		'Write it like postgres://user:password@host:5432/database, with %-codes for any # / ? or @ in the password.',
-	);
+function parseUrl(text: string): URL {
+	try {
+		const url = new URL(text);
+		// A bare / ? or # in a password would make the rest of it the host or the database, which errors name.
+		if (`${url.pathname}${url.search}${url.hash}`.includes('@')) throw new TypeError();
+		decodeURIComponent(url.username + url.password);
+		// The driver leaves these codes as they are.
+		url.pathname = url.pathname.replace(/%(2[46bc]|3[abd]|40)/gi, (code) =>
+			decodeURIComponent(code),
+		);
+		return url;
+	} catch {
+		throw invalidInput(
+			"The archive's URL is not valid",
+			'Write it like postgres://user:password@host:5432/database, with %-codes for any # / ? % or @ in the password.',
+		);
+	}
 }
 
 /** The archive's PostgreSQL. It connects, and makes its tables, on first use. */

@@ -4,6 +4,12 @@ import type { Sql } from './database';
 /** Any number will do, as long as every version takes the same. */
 const MIGRATION_LOCK = 7_204_118;
 
+/** One zero or half a surrogate pair anywhere in a value would make `->>` fail, and with it a whole report. */
+const asJson = (
+	column: string,
+): string => String.raw`CASE WHEN r.key_id IS NULL THEN regexp_replace(
+	replace(${column}, E'\\\\', E'\\u005c'), E'\\\\u(0000|d[89a-f]..)', chr(65533), 'g')::json END`;
+
 /** Add a step at the end. A row has all that Redis had in `record`, `value`, `result` and `files`; the other columns follow from those. */
 const STEPS = [
 	`CREATE TABLE resource_queue.queues (
@@ -63,8 +69,8 @@ const STEPS = [
 		to_timestamp(r.started_ms / 1000.0) AS started_at,
 		to_timestamp(r.finished_ms / 1000.0) AS finished_at,
 		r.handling_ms,
-		CASE WHEN r.key_id IS NULL THEN r.value::json END AS value,
-		CASE WHEN r.key_id IS NULL THEN r.result::json END AS result
+		${asJson('r.value')} AS value,
+		${asJson('r.result')} AS result
 	FROM resource_queue.resources r JOIN resource_queue.queues q ON q.key = r.queue
 	WHERE NOT r.returned AND q.name <> ''`,
 ];

@@ -1,5 +1,6 @@
 // PostgreSQL only narrows. Whether a resource matches is for model/matching.ts to say.
 import type { Filter } from '../model/filter';
+import { LIMITS } from '../model/limits';
 import type { Status } from '../model/resource';
 import type { Sql } from './database';
 import { asText } from './queues';
@@ -30,7 +31,7 @@ export interface RowSearch {
 
 /** A page ends with the row that takes it past this. */
 const PAGE_BYTES = 16 * 1024 * 1024;
-const LAST_CHARACTER = '\u{10ffff}';
+const LAST_REFERENCE = '\u{10ffff}'.repeat(LIMITS.referenceLength);
 
 /** Collects a statement's values. */
 class Values {
@@ -70,7 +71,7 @@ function testOf(condition: Filter['conditions'][number], add: Values['add']): st
 		const start = asText(value);
 		return operator === 'is'
 			? `r.reference = ${add(start)}`
-			: `r.reference BETWEEN ${add(start)} AND ${add(start + LAST_CHARACTER)}`;
+			: `r.reference BETWEEN ${add(start)} AND ${add(start + LAST_REFERENCE)}`;
 	}
 	if (field === 'finishedAt' || field === 'createdAt' || field === 'startedAt')
 		return `r.${field.replace('At', '_ms')} ${operator === 'before' ? '<' : '>'} ${add(value)}`;
@@ -195,6 +196,13 @@ export function rowsKeptSince(
 	const rest = `FROM resource_queue.resources r WHERE queue = $1 AND finished_ms <= $2 AND kept_since_ms <= $2
 		AND NOT returned ORDER BY finished_ms LIMIT ${limit}`;
 	return select(sql, rest, [queue, time]);
+}
+
+/** The records of what has come of a resource, in any queue of the namespace, other than its children. */
+export async function recordsFrom(sql: Sql, namespace: string, id: string): Promise<string[]> {
+	const rest = `FROM resource_queue.resources r WHERE parent_id = $2 AND split IS NULL
+		AND queue = ANY (ARRAY(SELECT key FROM resource_queue.queues WHERE namespace = $1))`;
+	return (await select(sql, rest, [asText(namespace), id])).map(({ record }) => record);
 }
 
 export async function firstFinish(sql: Sql, queue: number): Promise<number | undefined> {

@@ -1,4 +1,5 @@
 import { Redis } from 'ioredis';
+import { readFile, writeFile } from 'node:fs/promises';
 import { connect, type WhereInput } from '../../lib';
 import { moveDue } from '../../lib/store/archive/move';
 import { rewriteArchive } from '../../lib/store/archive/rewrite';
@@ -424,6 +425,40 @@ describe('searching', () => {
 		await moving;
 	});
 
+	test('odd text is found and read as before, and breaks no report on the view', async () => {
+		const texts = ['\0', '\ufffd', '%', '_', '\\', '😀', '\u{10ffff}', '\x1f', '"{\n', '\ud83d'];
+		const odd = [...texts, '\\u0000', '\\\0'].map((text) => `a${text}z`);
+		await given.queue.update({ archiveAfterMs: 1e9 });
+		await given.queue.create(
+			odd.map((text, at) => ({
+				value: { amount: 1, text },
+				reference: text + at,
+				tags: [text],
+				group: text + at,
+			})),
+		);
+		await finishAll(given.client);
+		const conditions = ['a', ...odd].flatMap((value) => [
+			{ field: 'reference', operator: 'startsWith', value },
+			{ field: 'tags', value: [value] },
+		]);
+		const answers = () =>
+			Promise.all(conditions.map(async (each) => values(await all({ where: where(each) }, 99))));
+		const expected = await answers();
+		await given.queue.update({ archiveAfterMs: 0 });
+		await untilArchived(given.queue, odd.length);
+		expect(await answers()).toEqual(expected);
+
+		const report = await archive.sql(
+			`SELECT value->>'text' AS text, result::jsonb->'done'->>'amount' AS amount
+			FROM resource_queue.outcomes WHERE namespace = $1`,
+			[given.namespace],
+		);
+		const shown = odd.map((text) => text.replace('\0', '\ufffd').toWellFormed());
+		expect(report.map(({ text }) => text).sort()).toEqual(shown.sort());
+		expect(report.map(({ amount }) => amount)).toEqual(odd.map(() => '1'));
+	});
+
 	test('large values come in pages', async () => {
 		await given.queue.create(
 			Array.from({ length: 24 }, (_, at) => ({ value: `${at}${'é'.repeat(250_000)}` })),
@@ -518,6 +553,10 @@ describe('the settings', () => {
 		const faults = [
 			[at('postgres'), /user and the password/],
 			['postgres://u:hunter2#@:x/', /not valid/],
+			// A password of digits, a slash and more would be taken for the port and the database.
+			[`postgres://127.0.0.1:${archive.postgres.port}/hunter2@127.0.0.1/postgres`, /%-codes/],
+			[at('postgres').replace('hunter2', '%e0hunter2'), /%-codes/],
+			[`${at('postgres')}?sslmode=verify-full`, /Archive TLS/],
 			['mysql://u:hunter2@h/d', /postgres:\/\//],
 			[latin, /UTF8/],
 		] as const;
@@ -526,6 +565,23 @@ describe('the settings', () => {
 			expect(message).toMatch(cause);
 			expect(message).not.toContain('hunter2');
 		}
+	});
+
+	test('a password that is asked for and not given is no outage', async () => {
+		const [{ hba_file: file }] = await archive.sql('SHOW hba_file');
+		await writeFile(file, `host all guarded all scram-sha-256\n${await readFile(file, 'utf8')}`);
+		await archive.sql(`CREATE USER guarded PASSWORD 'hunter2'; SELECT pg_reload_conf()`);
+		const url = archive.postgres.url.replace('postgres@', 'guarded@');
+		const problem = () => check(url).catch((error) => error);
+		await waitFor(async () => /SASL/.test((await problem()).message));
+		expect(await problem()).toEqual(refused('archiveError', 'user and the password'));
+	});
+
+	test("a database's name may have any character", async () => {
+		await archive.sql('CREATE DATABASE "a+b $é"');
+		const url = archive.postgres.url.replace(/postgres$/, encodeURIComponent('a+b $é'));
+		const { store } = await given.connect('Check', { archive: { url } }, false);
+		expect(await store.archive.database.look()).toBeUndefined();
 	});
 
 	test('hosts that start together make the tables once, and an archive of a newer version is refused', async () => {
