@@ -69,7 +69,9 @@ export class Background {
 	}
 
 	private async request(work: Work): Promise<void> {
-		if (!(await work.isDue(this.store))) return;
+		const isDue = await work.isDue(this.store);
+		if (this.store.transport.lacksKey) return this.withdraw(work);
+		if (!isDue) return;
 		const { SingleJob } = await import('./single-job');
 		if (this.stop.signal.aborted) return;
 		const job = this.jobs.get(work) ?? new SingleJob(this.store, work.name, () => this.run(work));
@@ -78,6 +80,14 @@ export class Background {
 		await job
 			.request()
 			.catch((error: unknown) => (/\bOOM\b/.test(messageOf(error)) ? this.run(work) : undefined));
+	}
+
+	/** Without the key, this host would only take the job from those that can do it. */
+	private async withdraw(work: Work): Promise<void> {
+		const job = this.jobs.get(work);
+		await job?.close(false).catch(ignore);
+		job?.disconnect();
+		this.jobs.delete(work);
 	}
 
 	private async run(work: Work): Promise<void> {
@@ -89,7 +99,8 @@ export class Background {
 			await work.run(store, goesOn);
 			await noteJobEnd(store, work.name, null);
 		} catch (error) {
-			if (!hasCode(error, 'clientClosed')) await noteJobEnd(store, work.name, messageOf(error));
+			if (!hasCode(error, 'clientClosed') && !hasCode(error, 'encryptionKey'))
+				await noteJobEnd(store, work.name, messageOf(error));
 			throw error;
 		}
 	}

@@ -139,7 +139,8 @@ async function readAll(client: Client) {
 		const { resources } = await queue.peek({ includeFinished: true, limit: 10 });
 		for (const resource of resources)
 			all.push([
-				resource,
+				// A retry delay may end between two readings.
+				{ ...resource, notBefore: null },
 				await queue.history(resource.id),
 				await queue.files(resource.id),
 				name.startsWith('events:') && (await queue.event(resource.id)),

@@ -145,8 +145,10 @@ export class HandOff {
 
 	private async stage({ prepared, weight }: Page, page: number, next?: number): Promise<void> {
 		const blobs: Blob[] = [];
-		const items = this.store.codec.stringify(packPrepared(prepared, blobs));
-		const body = { run: this.caller.run, id: this.id, page, next, items, blobs: blobs.length };
+		const { codec } = this.store;
+		const [items, keyId] = [codec.stringify(packPrepared(prepared, blobs)), codec.keyId ?? ''];
+		const { run } = this.caller;
+		const body = { run, id: this.id, page, next, items, keyId, blobs: blobs.length };
 		const options = { blobs, weight, patient: true, alone: true, adds: 'handOff' } as const;
 		this.hasStaged = true;
 		await this.store.call(STAGE, body, options);

@@ -30,6 +30,11 @@ function Inbox.stage(ctx, request)
 	if redis.call('HEXISTS', key, 'left') == 1 then
 		return
 	end
+	-- A host can get a new key between two pages, and all must be under that of the close.
+	if redis.call('HGET', key, 'keyId') ~= request.keyId then
+		redis.call('UNLINK', key)
+		redis.call('HSET', key, 'keyId', request.keyId)
+	end
 	local page = request.page
 	if redis.call('HSET', key, page, request.items, page .. ':blobs', request.blobs, page .. ':next', request.next or '') > 0 then
 		redis.call('HINCRBY', key, 'pages', 1)
@@ -40,9 +45,10 @@ function Inbox.stage(ctx, request)
 	Expiry.set(ctx, key, KEEP_MS)
 end
 
--- Pages are missing if they have expired, or were lost in a failover. The client then sends them again.
+-- Pages may have expired, been lost in a failover, or be under an earlier key. The client then sends them again.
 function Inbox.requireStaged(ctx, handOff)
-	if handOff.staged and tonumber(redis.call('HGET', keyOf(ctx, handOff.staged), 'pages')) ~= handOff.pages then
+	local staged = handOff.staged and redis.call('HMGET', keyOf(ctx, handOff.staged), 'pages', 'keyId')
+	if staged and (tonumber(staged[1]) ~= handOff.pages or staged[2] ~= (ctx.ownKeyId or '')) then
 		Context.refuse('stale')
 	end
 end
