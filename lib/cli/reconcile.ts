@@ -6,7 +6,8 @@ import { connectFromEnvironment, CONNECTION_HELP } from './connection';
 export const usage = `Usage: resource-queue reconcile [--replace]
 
 Makes Redis agree with the archive, after one of them was restored by other means than
-"resource-queue restore". Work goes on meanwhile.
+"resource-queue restore". With an encryption key, it puts all of the archive under that key. Work goes
+on meanwhile.
 
   --replace   Take this archive in place of the namespace's own. What only that one has is given up
 

@@ -3,6 +3,7 @@ import { counted, formatCount, formatMiB } from '../model/limits';
 import type { Storage } from '../model/storage';
 import { findDue } from '../store/archive/move';
 import { reconcile } from '../store/archive/reconcile';
+import { rewriteArchive } from '../store/archive/rewrite';
 import { unfinishedRestore } from '../store/core/refusals';
 import { backUp, countContents, type Contents } from '../store/maintenance/backup';
 import { inspect } from '../store/maintenance/inspector';
@@ -33,6 +34,8 @@ export async function reconcileNamespace(
 	const store = storeOf(client);
 	await checkArchive(store, replace ? undefined : (await findDue(store)).archiveId);
 	await reconcile(store);
+	// A dump may be from the time of another key, or of none.
+	while (store.codec.keyId && !(await rewriteArchive(store, () => true)));
 	return countContents(store);
 }
 

@@ -7,7 +7,16 @@ import {
 } from '../../lib/client/maintenance';
 import { moveDue } from '../../lib/store/archive/move';
 import { refused, WORK } from '../lib/setup';
-import { finishAll, NO_ARCHIVE, problemsOfArchive, untilArchived, useArchive } from './setup';
+import {
+	finishAll,
+	KEY,
+	NEW_KEY,
+	NO_ARCHIVE,
+	problemsOfArchive,
+	untilArchived,
+	untilRewritten,
+	useArchive,
+} from './setup';
 
 const { given, archive } = useArchive();
 const backup = () => join(given.server.dir, `${given.namespace}.gz`);
@@ -70,6 +79,102 @@ test('a restore neither doubles nor hides what has been archived since the backu
 	await restoreNamespace(given.client, backup(), { replace: true });
 	await expectEachOnce();
 	expect(await statuses(later)).toEqual(['there completed']);
+});
+
+test.each([
+	['Parents Children Next', 'Parents Children Next'],
+	['Children Parents Next', 'Parents Children Next'],
+	['Children Parents Next', 'Children Next'],
+	['Parents Children Next', 'Parents Children'],
+	['Children Parents Next', 'Parents Children'],
+])(
+	'after a restore a parent has one follow-up, with the queues %s and an archive of %s',
+	async (names, moved) => {
+		for (const name of names.split(' '))
+			await given.makeQueue(name, { archiveAfterMs: moved.includes(name) ? 0 : 1e9 });
+		const run = await given.run();
+		await run.split(null, {
+			parent: { queue: 'Parents', value: 'whole' },
+			children: [{ queue: 'Children', resources: [{ value: 1 }, { value: 2 }] }],
+			next: 'Next',
+		});
+		await run.end();
+		await backUpNamespace(given.client, backup());
+		for (const name of ['Children', 'Next']) await finishAll(given.client, undefined, name);
+		for (const name of moved.split(' '))
+			await untilArchived(given.client.queue(name), name === 'Children' ? 2 : 1);
+
+		await restoreNamespace(given.client, backup(), { replace: true });
+		expect(await statuses(given.client.queue('Parents'))).toEqual(['whole completed']);
+		const { resources } = await given.client.queue('Next').peek({ includeFinished: true });
+		expect(resources).toMatchObject([
+			{
+				value: 'whole',
+				status: moved.includes('Next') ? 'completed' : 'new',
+				children: { total: 2, completed: 2 },
+			},
+		]);
+	},
+);
+
+test('after a restore, what was superseded has still ended as its latest did', async () => {
+	await given.queue.create(Array.from({ length: 10 }, (_, value) => ({ value, group: 'a' })));
+	const run = await given.run();
+	const [latest] = await run.getNext(WORK, { wholeGroup: { quietMs: 0, latestOnly: true } });
+	await backUpNamespace(given.client, backup());
+	await run.complete(latest);
+	await untilArchived(given.queue, 10);
+	await restoreNamespace(given.client, backup(), { replace: true });
+	expect(await given.queue.counts()).toMatchObject({ total: 10, completed: 10 });
+});
+
+describe('where Redis and the archive are from the times of different keys', () => {
+	async function useKeys(encryptionKey: string, previousEncryptionKey?: string) {
+		await given.client.close();
+		given.client = await given.connect('Host', { encryptionKey, previousEncryptionKey });
+		given.queue = given.client.queue(WORK);
+		await untilRewritten(given.client);
+	}
+	async function archiveFailed() {
+		const id = await add('secret');
+		await finishAll(given.client, () => true);
+		await untilArchived(given.queue, 1);
+		return id;
+	}
+
+	test('a resource under another key is not taken for damaged, and outlasts a change of key', async () => {
+		await useKeys(KEY);
+		const id = await archiveFailed();
+		await backUpNamespace(given.client, backup());
+		await useKeys(NEW_KEY, KEY);
+		await given.client.close();
+		const restorer = await given.connect('Restore', { encryptionKey: KEY }, false);
+		await restoreNamespace(restorer, backup(), { replace: true });
+		await useKeys(KEY);
+		const lacking = refused('encryptionKey', /archive.*"Previous Encryption Key"/);
+		await expect(given.queue.peekById(id)).rejects.toEqual(lacking);
+		await expect(given.queue.retry(id)).rejects.toEqual(lacking);
+
+		await useKeys(`${KEY} 3`, KEY);
+		expect(await problemsOfArchive(given.client)).toEqual([expect.stringContaining('key')]);
+		await useKeys(`${KEY} 3`, NEW_KEY);
+		await reconcileNamespace(given.client, {});
+		await useKeys(`${KEY} 3`);
+		expect(await given.queue.retry(id)).toMatchObject({ value: 'secret', status: 'new' });
+	});
+
+	test('check finds the plain text of an earlier dump, and reconcile encrypts it', async () => {
+		await archiveFailed();
+		await archive.sql('CREATE TABLE dumped AS SELECT * FROM resource_queue.resources');
+		await useKeys(KEY);
+		await archive.sql(
+			'TRUNCATE resource_queue.resources; INSERT INTO resource_queue.resources TABLE dumped',
+		);
+		expect(await problemsOfArchive(given.client)).toEqual([expect.stringContaining('key')]);
+		await reconcileNamespace(given.client, {});
+		expect(await archive.outcomes()).toMatchObject([{ value: null, reason: null }]);
+		expect(await statuses()).toEqual(['secret failed']);
+	});
 });
 
 /** Returns a function that takes Redis back to now, and leaves a client that moves nothing. */

@@ -65,7 +65,8 @@ function useListedCounts(
 
 export function ResourceList({ queue, params, queueProblem, onAdd }: Props): VNode {
 	const { archived } = queue.counts;
-	const withoutArchive = useStorage()?.archive.isReadable === false && archived > 0;
+	const storage = useStorage();
+	const withoutArchive = storage?.archive.isReadable === false && archived > 0;
 	const filter = filterOf(params, withoutArchive);
 	const counts = useListedCounts(queue, withoutArchive);
 	const inTab = counts[filter.status ?? 'total'];
@@ -215,7 +216,7 @@ export function ResourceList({ queue, params, queueProblem, onAdd }: Props): VNo
 			)}
 			<ProblemNote problem={exporting.problem} />
 			<SearchState running={running} found={data} inTab={inTab} onStop={stop} />
-			{problem?.code === 'encryptionKey' ? (
+			{problem?.code === 'encryptionKey' && storage?.encryption.problem ? (
 				<Empty icon="key" title="The resources cannot be read without the right key" />
 			) : (
 				<WhenLoaded loaded={{ data: data ?? running, problem: queueProblem ? undefined : problem }}>

@@ -1,6 +1,7 @@
 // An archived resource is changed by the same scripts as any other, so it first comes back to Redis.
 import { filesOfRow, rowsById, type Row } from '../../archive/search';
 import type { Caller } from '../core/caller';
+import { keyError } from '../core/key-errors';
 import { blobsOf } from '../core/parts';
 import { AT, type Versioned } from '../core/records';
 import { Script } from '../redis/scripts';
@@ -39,6 +40,8 @@ export async function bringBack(store: Store, queueName: string, ids: string[]):
 		await inTurn(store, queueName, async (turn) => {
 			const { sql, key } = turn;
 			const rows = await rowsById(sql, key, ids.slice(start, start + BROUGHT_AT_ONCE), true);
+			if (!rows.every(({ keyId }) => turn.codec.opens(keyId)))
+				throw keyError(store.transport.lacksKey ?? 'archived');
 			await Promise.all(rows.flatMap((row) => (row.hasFiles ? [] : bring(turn, row, null))));
 			for (const row of rows)
 				if (row.hasFiles) await bring(turn, row, await filesOfRow(sql, key, row.id));

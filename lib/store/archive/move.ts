@@ -47,7 +47,7 @@ export async function findDue(store: Store, request: DueRequest = {}): Promise<D
 
 async function writePage(
 	store: Store,
-	{ sql, key }: Turn,
+	{ sql, key, codec }: Turn,
 	page: Reply<{ rewrites?: true }>,
 ): Promise<void> {
 	const all = (page.ids ?? []).map((id, at) => ({ id, parts: partsAt(page, at) }));
@@ -56,7 +56,7 @@ async function writePage(
 		withFiles.map(async ({ id, parts }) => (parts.files = await readStoredFiles(store, id))),
 	);
 	const rows = all.map(({ id, parts }) =>
-		toRow(store, id, page.result.rewrites ? reencrypt(store.codec, parts) : parts),
+		toRow(codec, id, page.result.rewrites ? reencrypt(codec, parts) : parts),
 	);
 	await writeRows(sql, key, rows);
 }

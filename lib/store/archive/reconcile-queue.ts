@@ -1,6 +1,7 @@
 // After a restore or lost writes, Redis may lack what the archive has, or have it as it was earlier.
-import { rowsAfterId, rowsById, type Row } from '../../archive/search';
+import { recordsFrom, rowsAfterId, rowsById, type Row } from '../../archive/search';
 import { markReturned } from '../../archive/write';
+import type { StoredChildren } from '../core/layout';
 import { extraOf } from '../core/parts';
 import { AT } from '../core/records';
 import { idInMember } from '../maintenance/expectations';
@@ -16,11 +17,14 @@ interface Facts {
 	status: keyof Archived;
 	reference: string;
 	shares: boolean;
+	split?: StoredChildren;
 }
 type Blocker = [reference: string, id: string];
 const RECONCILE = new Script<
-	{ rows: Facts[] } | { dangling: Blocker[] } | { totals: Archived & { step: number } },
-	{ read: number; void: string[]; removed?: true }
+	| { rows: Facts[]; isFirstPass: boolean; followedUp: Record<string, boolean> }
+	| { dangling: Blocker[] }
+	| { totals: Archived & { step: number } },
+	{ read: number; void: string[]; removed?: true; asks?: string }
 >('archive/reconcile');
 
 const PAGE_SIZE = 500;
@@ -31,21 +35,38 @@ function factsOf({ id, record }: Row): Facts {
 		[AT.version]: version,
 		[AT.reference]: reference,
 	} = record.split('\0');
+	const { shares, split } = extraOf(record);
 	return {
 		id,
 		version: Number(version),
 		status: status as keyof Archived,
 		reference,
-		shares: Boolean(extraOf(record).shares),
+		shares: Boolean(shares),
+		split,
 	};
 }
 
-async function compareRows({ sql, key, call }: Turn): Promise<Archived & { removed: boolean }> {
+/** `name` is a parent's ID and the token of its Split. */
+async function hasFollowUp({ archive }: Store, { sql }: Turn, name: string): Promise<boolean> {
+	const [id, token] = name.split(' ');
+	const records = await recordsFrom(sql, archive.namespace, id);
+	return records.some((record) => extraOf(record).joined?.token === Number(token));
+}
+
+async function compareRows(
+	store: Store,
+	turn: Turn,
+	isFirstPass: boolean,
+): Promise<Archived & { removed: boolean }> {
+	const { sql, key, call } = turn;
 	const totals = { completed: 0, failed: 0, removed: false };
+	let followedUp: Record<string, boolean> = {};
 	for (let after = ''; ;) {
 		const rows = (await rowsAfterId(sql, key, after, PAGE_SIZE)).map(factsOf);
 		if (rows.length === 0) return totals;
-		const { result } = await call(RECONCILE, { rows });
+		const { result } = await call(RECONCILE, { rows, isFirstPass, followedUp });
+		if (result.read > 0 && Object.keys(followedUp).length > PAGE_SIZE) followedUp = {};
+		if (result.asks) followedUp[result.asks] = await hasFollowUp(store, turn, result.asks);
 		const voided = new Set(listOf(result.void));
 		const counting = rows.slice(0, result.read).filter(({ id }) => !voided.has(id));
 		for (const { status } of counting) totals[status]++;
@@ -56,7 +77,7 @@ async function compareRows({ sql, key, call }: Turn): Promise<Archived & { remov
 			false,
 		);
 		totals.removed ||= result.removed ?? false;
-		after = rows[result.read - 1].id;
+		after = rows[result.read - 1]?.id ?? after;
 	}
 }
 
@@ -102,9 +123,9 @@ async function unblock(
 /** Until its last step Redis stays behind, so one that is cut short is done again. */
 export async function reconcileQueue(store: Store, turn: Turn, step: number): Promise<void> {
 	await unblock(store, turn);
-	let totals = await compareRows(turn);
+	let totals = await compareRows(store, turn, true);
 	// What it has removed may have had the reference of a row before it.
-	if (totals.removed) totals = await compareRows(turn);
+	while (totals.removed) totals = await compareRows(store, turn, false);
 	await turn.call(RECONCILE, {
 		totals: { completed: totals.completed, failed: totals.failed, step },
 	});

@@ -8,9 +8,11 @@ import { takeTurn, type Turn } from './turn';
 
 const PAGE_SIZE = 250;
 
-async function rewriteRows(store: Store, { sql, key }: Turn, rows: Row[]): Promise<void> {
+async function rewriteRows({ sql, key, codec }: Turn, all: Row[]): Promise<void> {
+	// One under a third key must go on saying so.
+	const rows = all.filter(({ keyId }) => codec.opens(keyId));
 	const rewritten = (row: Row, files: Buffer | null): NewRow =>
-		toRow(store, row.id, reencrypt(store.codec, { ...row, files }));
+		toRow(codec, row.id, reencrypt(codec, { ...row, files }));
 	await writeRows(
 		sql,
 		key,
@@ -27,19 +29,22 @@ async function rewriteRows(store: Store, { sql, key }: Turn, rows: Row[]): Promi
 }
 
 /** Puts every row under this host's key. False if it has stopped early. What moves meanwhile is under that key already. */
-export async function rewriteArchive(store: Store, goesOn: () => boolean): Promise<boolean> {
-	const { connection, keys, codec } = store;
+export async function rewriteArchive(
+	store: Store,
+	goesOn: () => boolean,
+	onPage?: (rows: number) => Promise<unknown>,
+): Promise<boolean> {
 	for (const { name, ...queue } of (await findDue(store, { all: true })).queues) {
 		let rows: Row[] = [];
 		do {
 			const after = rows.at(-1)?.id ?? '';
 			const rewritePage = async (turn: Turn): Promise<void> => {
-				rows = await rowsAfterId(turn.sql, turn.key, after, PAGE_SIZE, codec.keyId);
-				await rewriteRows(store, turn, rows);
+				rows = await rowsAfterId(turn.sql, turn.key, after, PAGE_SIZE, turn.codec.keyId);
+				await rewriteRows(turn, rows);
 			};
 			if (!(await takeTurn(store, { ...queue, name: name! }, rewritePage, { rewrites: true })))
 				return false;
-			await connection.send((redis) => redis.hincrby(`${keys.prefix}rewrite`, 'done', rows.length));
+			await onPage?.(rows.length);
 			if (rows.length > 0 && !goesOn()) return false;
 		} while (rows.length > 0);
 	}

@@ -4,6 +4,7 @@ import type { Sql } from '../../archive/database';
 import { otherArchive } from '../../archive/errors';
 import { lockQueue, noteTurn, type QueueIdentity } from '../../archive/queues';
 import { deleteRows, markReturned } from '../../archive/write';
+import type { Codec } from '../core/payload';
 import { explainRefusal } from '../core/refusals';
 import { Script } from '../redis/scripts';
 import { listOf, type CallOptions, type Reply } from '../redis/transport';
@@ -46,6 +47,8 @@ export interface Turn {
 	/** The queue's key in PostgreSQL. */
 	key: number;
 	queue: NamedQueue;
+	/** It stays the same through the turn, though the host may get new keys. */
+	codec: Codec;
 	call<Request, Result>(
 		script: Script<Request, Result>,
 		request: NoInfer<Request>,
@@ -91,7 +94,7 @@ export async function takeTurn(
 	try {
 		const ending = await database.transaction(async (sql) => {
 			const locked = await lockQueue(sql, namespace, queue);
-			const turn = { sql, key: locked.key, queue, call };
+			const turn = { sql, key: locked.key, queue, codec, call };
 			const request = { createdAt: queue.createdAt, archive, step: locked.step, moves, rewrites };
 			let begun = await call(BEGIN_TURN, request);
 			if (begun.result.isBehind || reconciles) {

@@ -59,6 +59,11 @@ export class Codec {
 		return this.current?.id;
 	}
 
+	/** Whether it can read what was stored under this key, or under none. */
+	opens(keyId: string | null): boolean {
+		return keyId === null || keyId === this.keyId || keyId === this.previous?.id;
+	}
+
 	/** Whether it has all that the catalog's `key` names. */
 	fits(stored: string): boolean {
 		const [id, previous = NO_KEY] = stored.split(' ');

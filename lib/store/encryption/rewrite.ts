@@ -44,7 +44,9 @@ export async function rewriteStored(store: Store, goesOn: () => boolean): Promis
 	const { connection, keys } = store;
 	const withArchive =
 		(await connection.send((redis) => redis.hexists(keys.catalog, 'archive'))) === 1;
-	if (withArchive && !(await rewriteArchive(store, goesOn))) return false;
+	const count = (rows: number): Promise<unknown> =>
+		connection.send((redis) => redis.hincrby(`${keys.prefix}rewrite`, 'done', rows));
+	if (withArchive && !(await rewriteArchive(store, goesOn, count))) return false;
 	await rewriteReasons(store);
 	const queues = await connection.send((redis) => redis.hkeys(keys.titles));
 	const { result: isDone } = await store.call(FINISH, { queues, withArchive }, { alone: true });

@@ -12,6 +12,11 @@ async function readState(store: Store, queueId: string): Promise<QueueState | nu
 	return JSON.parse(String((await inspect(store, [['STATE', queueId]]))[0])) as QueueState | null;
 }
 
+/** It has a space while the key is being changed. */
+async function readKey(store: Store): Promise<string | null> {
+	return (await inspect<[string | null]>(store, [['HGET', store.keys.catalog, 'key']]))[0];
+}
+
 /** Returns how many of the references that Redis blocks are of no resource that it has. */
 async function countBlockedByArchived(
 	store: Store,
@@ -45,10 +50,12 @@ async function compare(store: Store, queueId: string, state: QueueState): Promis
 		return [`${queueId} is older in Redis than in the archive`];
 
 	const faults: string[] = [];
-	const counts = { completed: 0, failed: 0, blocking: 0 };
+	const key = await readKey(store);
+	const counts = { completed: 0, failed: 0, blocking: 0, ofOtherKey: 0 };
 	for (let after = ''; queue;) {
 		const rows = await rowsAfterId(database.query, queue.key, after, PAGE);
 		if (rows.length === 0) break;
+		counts.ofOtherKey += rows.filter(({ keyId }) => keyId !== key).length;
 		const records = rows.map(({ id, record }) => readRecord(id, record)!);
 		const reads = records.flatMap((record): Command[] => [
 			['ZSCORE', own('shadowed'), record.id],
@@ -73,6 +80,10 @@ async function compare(store: Store, queueId: string, state: QueueState): Promis
 	if (counts.completed !== completed || counts.failed !== failed)
 		faults.push(
 			`${queueId} counts ${completed} completed and ${failed} failed as archived, but the archive has ${counts.completed} and ${counts.failed}`,
+		);
+	if (counts.ofOtherKey > 0 && !key?.includes(' ') && key === (await readKey(store)))
+		faults.push(
+			`${queueId} has ${counts.ofOtherKey} archived resources that are not under the namespace's encryption key. Give that key, and any that they are under as the previous one`,
 		);
 	const dangling = (await countBlockedByArchived(store, own)) - counts.blocking;
 	if (dangling > 0)
