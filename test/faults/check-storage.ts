@@ -73,7 +73,7 @@ function checkSteps({ id }: Stored, history: HistoryEntry[], { all }: Evidence, 
 	const asked = (type: 'tidying' | 'tidied') =>
 		all(type).filter((each) => each.id === id && each.action === 'putBack').length;
 	const times = history.filter(
-		({ event, actor }) => event === 'givenBack' && actor.kind === 'person',
+		({ event, actor }) => event === 'givenBack' && actor.type === 'person',
 	).length;
 	if (times < asked('tidied') || times > asked('tidying'))
 		report(`${id} was put back ${times} times, of which ${asked('tidied')} were confirmed`);
