@@ -56,7 +56,7 @@ import {
 	type ResourceRef,
 } from '../model/resource';
 import { revealToPeek, type Caller } from '../store/core/caller';
-import { assertWhole } from '../store/core/records';
+import { assertWhole } from '../store/core/included';
 import { readEvent } from '../store/events/events';
 import { listChildren } from '../store/family/children';
 import { endPause, listGroups } from '../store/groups/groups';

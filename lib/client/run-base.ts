@@ -42,7 +42,7 @@ import {
 } from '../model/run';
 import type { Acquired, AcquireInput, Released } from '../model/slots';
 import { runCaller, type Caller } from '../store/core/caller';
-import { decodeActor } from '../store/core/records';
+import { decodeActor } from '../store/core/actors';
 import { splitResource } from '../store/family/split';
 import { changeResource, modifyResource, REPORT_PROGRESS, UNLOCK } from '../store/resources/change';
 import { type CloseRequest, closeResource } from '../store/resources/close';

@@ -109,11 +109,11 @@ export function describeCoreBehaviour(getOptions: () => ConnectOptions) {
 	it('backs up and restores, and every index agrees', async () => {
 		const folder = tempFolder('deployment');
 		const file = join(folder.path, 'backup.gz');
-		const contents = await backUp(client.store, file);
+		const { queues, resources } = await backUp(client.store, file);
 		const copy = await connect({ ...getOptions(), namespace: `${getOptions().namespace} copy` });
 		await restore(copy.store, file);
 		for (const { store } of [client, copy])
-			expect(await verifyNamespace(store)).toMatchObject({ ...contents, problems: [] });
+			expect(await verifyNamespace(store)).toMatchObject({ queues, resources, problems: [] });
 		await Promise.all([copy.close(), folder.remove()]);
 	});
 }

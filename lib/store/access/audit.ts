@@ -1,6 +1,7 @@
 import type { AuditEntry } from '../../model/resource';
 import type { Caller } from '../core/caller';
-import { decodeActor, isoTime } from '../core/records';
+import { decodeActor } from '../core/actors';
+import { isoTime } from '../core/records';
 import { Script } from '../redis/scripts';
 import type { Store } from '../store';
 

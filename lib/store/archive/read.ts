@@ -12,7 +12,8 @@ import {
 import { LIMITS } from '../../model/limits';
 import type { ResourceRef } from '../../model/resource';
 import { RANKS_PER_PRIORITY } from '../core/layout';
-import { decodeIncluded, type Stored } from '../core/records';
+import { decodeIncluded } from '../core/included';
+import type { Stored } from '../core/records';
 import { IDEMPOTENT, Script } from '../redis/scripts';
 import { listOf } from '../redis/transport';
 import type { Page, Search } from '../search/pages';

@@ -4,7 +4,8 @@ import type { NewRow } from '../../archive/write';
 import { keyError } from '../core/key-errors';
 import { extraOf, type Parts } from '../core/parts';
 import type { Codec } from '../core/payload';
-import { decodeIncluded, decodeRecord, type Included, type Stored } from '../core/records';
+import { decodeIncluded, type Included } from '../core/included';
+import { decodeRecord, type Stored } from '../core/records';
 
 export function toRow(codec: Codec, id: string, parts: Parts): NewRow {
 	const { resource, rank, since } = decodeRecord(id, '', parts.record, 0, codec);

@@ -1,6 +1,7 @@
 import type { Actor } from '../../model/actor';
 import type { Resource } from '../../model/resource';
-import { encodeActor, type Stored } from './records';
+import { encodeActor } from './actors';
+import type { Stored } from './records';
 
 /** Who is asking. It goes into every request as it is. */
 export interface Caller {

@@ -1,7 +1,8 @@
 import type { Blob } from '../redis/transport';
 import type { Store } from '../store';
 import type { Extra } from './layout';
-import { AT, type Included } from './records';
+import type { Included } from './included';
+import { AT } from './records';
 
 /** All that is stored of one resource, as it is stored. */
 export interface Parts {

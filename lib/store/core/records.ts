@@ -1,4 +1,3 @@
-import type { Actor } from '../../model/actor';
 import { damaged } from '../../model/errors';
 import type { HistoryEvent } from '../../model/history-events';
 import {
@@ -12,8 +11,7 @@ import {
 	type Review,
 	type Status,
 } from '../../model/resource';
-import type { Reply } from '../redis/transport';
-import { keyError } from './key-errors';
+import { decodeActor, type StoredActor } from './actors';
 import {
 	EXPIRED,
 	OPTIONAL_FIELDS,
@@ -31,13 +29,6 @@ import { readTimes } from './times';
 
 const AT_RISK_SHARE = 0.8;
 
-type StoredActor = [
-	Actor['type'],
-	name: string,
-	workflowId?: string,
-	executionId?: string,
-	instanceUrl?: string,
-];
 type HistoryLine = [at: number, HistoryEvent, StoredActor, details?: Partial<HistoryEntry>];
 
 /** A resource, with what the store needs to know beyond what users see. */
@@ -58,22 +49,6 @@ export interface Stored {
 /** A script acts on it only if it has not changed since. */
 export type Versioned = Pick<Resource, 'id' | 'version'>;
 export const versioned = ({ resource: { id, version } }: Stored): Versioned => ({ id, version });
-
-export function encodeActor({ type, name, workflowId, executionId, instanceUrl }: Actor): string {
-	const parts = [type, name.slice(0, 200), workflowId ?? '', executionId ?? '', instanceUrl ?? ''];
-	while (parts.length > 2 && parts.at(-1) === '') parts.pop();
-	return JSON.stringify(parts.map((part) => part.toWellFormed()));
-}
-
-export function decodeActor(stored: string | StoredActor): Actor {
-	const [type, name, workflowId, executionId, instanceUrl] =
-		typeof stored === 'string' ? (JSON.parse(stored) as StoredActor) : stored;
-	const actor: Actor = { type, name };
-	if (workflowId) actor.workflowId = workflowId;
-	if (executionId) actor.executionId = executionId;
-	if (instanceUrl) actor.instanceUrl = instanceUrl;
-	return actor;
-}
 
 /** References and groups are stored escaped, so that they never hold the separator. */
 export const escapeText = (text: string): string => JSON.stringify(text).slice(1, -1);
@@ -113,47 +88,6 @@ function optionalFieldsOf(extra: Extra): typeof NO_OPTIONAL {
 }
 
 const readEvent = (line: string): HistoryLine => JSON.parse(`[${line}]`) as HistoryLine;
-
-/** Resources as they are stored, in lists that are in step. A script's reply is such. */
-export type Included = Pick<
-	Reply<unknown>,
-	'ids' | 'records' | 'values' | 'results' | 'reusable' | 'codec' | 'lacksKey' | 'now'
->;
-
-/** One damaged resource must not keep a caller from the others, so it only says that it is. */
-export function decodePart(
-	codec: Codec,
-	resource: Resource,
-	part: 'value' | 'result',
-	stored: string,
-): void {
-	const content = codec.decode(stored);
-	resource[part] = content ?? null;
-	if (content === undefined) resource.damaged = damaged(resource).message;
-}
-
-/** For a caller that would go on to use the value. */
-export function assertWhole<Found extends Resource>(resource: Found): Found {
-	if (resource.damaged) throw damaged(resource);
-	return resource;
-}
-
-/** One that has been deleted since is left out. */
-export function decodeIncluded(reply: Included, queueName: string): Stored[] {
-	const found: Stored[] = [];
-	reply.ids?.forEach((id, index) => {
-		const record = reply.records[index];
-		if (!record) return;
-		const stored = decodeRecord(id, queueName, record, reply.now, reply.codec);
-		const [value, result] = [reply.values[index], reply.results[index]];
-		if (value) decodePart(reply.codec, stored.resource, 'value', value);
-		if (result) decodePart(reply.codec, stored.resource, 'result', result);
-		if (reply.lacksKey && stored.resource.damaged) throw keyError(reply.lacksKey);
-		if (reply.reusable) stored.resource.reusable = true;
-		found.push(stored);
-	});
-	return found;
-}
 
 /** Changes the free texts in `extra`, other than the list of files. */
 export function mapTexts(extra: Extra, change: (text: string) => string): void {

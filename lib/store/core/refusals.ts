@@ -13,7 +13,8 @@ import { explainNotReusable } from '../queues/reusable';
 import type { KeyLack, RefusalFacts } from '../redis/transport';
 import { keyError } from './key-errors';
 import { Codec } from './payload';
-import { decodeActor, decodeRecord, isoTime } from './records';
+import { decodeActor } from './actors';
+import { decodeRecord, isoTime } from './records';
 
 /** A script's refusals about one resource: the error's code, what is so with the resource, and the fix. */
 const ABOUT_RESOURCE: Record<string, (facts: RefusalFacts) => [ErrorCode, string, string]> = {

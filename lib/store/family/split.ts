@@ -6,7 +6,7 @@ import { queueNameKey } from '../../model/queue';
 import type { ResourceRef } from '../../model/resource';
 import { reveal, type Caller } from '../core/caller';
 import { encodePayload } from '../core/payload';
-import { assertWhole } from '../core/records';
+import { assertWhole } from '../core/included';
 import type { QueueDefinition } from '../queues/catalog';
 import { IDEMPOTENT, Script } from '../redis/scripts';
 import { listOf, type Blob, type CallOptions } from '../redis/transport';

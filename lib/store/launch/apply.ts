@@ -7,7 +7,7 @@ import {
 } from '../../model/launch-snapshot';
 import { LIMITS } from '../../model/limits';
 import type { Resource } from '../../model/resource';
-import { encodeActor } from '../core/records';
+import { encodeActor } from '../core/actors';
 import { Script } from '../redis/scripts';
 import { listOf, sizeOf, type Reply } from '../redis/transport';
 import { readTaken, type StoredFilter } from '../resources/take';

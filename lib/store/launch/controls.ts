@@ -12,7 +12,8 @@ import type {
 } from '../../model/launch-controls';
 import { nameKey } from '../../model/launch-snapshot';
 import { formatCount } from '../../model/limits';
-import { decodeActor, encodeActor, isoTime, optionalTime } from '../core/records';
+import { decodeActor, encodeActor } from '../core/actors';
+import { isoTime, optionalTime } from '../core/records';
 import { readHash } from '../redis/read-hash';
 import { IDEMPOTENT, Script } from '../redis/scripts';
 import { listOf } from '../redis/transport';

@@ -8,7 +8,7 @@ import { parse } from '../../model/parse';
 import type { Resource, ResourceRef } from '../../model/resource';
 import { reveal, type Caller, type OnResource } from '../core/caller';
 import { encodePayload } from '../core/payload';
-import { assertWhole } from '../core/records';
+import { assertWhole } from '../core/included';
 import { dataIfLarge } from '../redis/admission';
 import { Script } from '../redis/scripts';
 import type { CallOptions } from '../redis/transport';

@@ -5,7 +5,7 @@ import { parse } from '../../model/parse';
 import { isOpen } from '../../model/resource';
 import type { StoredReview } from '../core/layout';
 import { encodePayload } from '../core/payload';
-import { encodeActor } from '../core/records';
+import { encodeActor } from '../core/actors';
 import type { Prepared } from './prepare';
 
 /** An export does not say which node asked, so an approval lets the resource past none. */

@@ -13,7 +13,8 @@ import { reveal, revealToPeek, type Caller, type OnResource } from '../core/call
 import { topics } from '../core/keys';
 import { readStoredFiles } from '../core/parts';
 import { decodeFiles } from '../core/payload';
-import { assertWhole, decodeHistory, decodeIncluded, type Stored } from '../core/records';
+import { assertWhole, decodeIncluded } from '../core/included';
+import { decodeHistory, type Stored } from '../core/records';
 import { IDEMPOTENT, Script } from '../redis/scripts';
 import { Again, type Wait } from '../redis/signals';
 import type { QueueReply, Store } from '../store';

@@ -5,7 +5,7 @@ import { runEnded } from '../../model/errors';
 import type { ResourceRef } from '../../model/resource';
 import type { EndRunInput, endRunSchema, Hold, Parking, RunInfo } from '../../model/run';
 import type { Caller, OnResource } from '../core/caller';
-import { decodeActor, encodeActor } from '../core/records';
+import { decodeActor, encodeActor } from '../core/actors';
 import { IDEMPOTENT, Script } from '../redis/scripts';
 import { listOf, type Transport } from '../redis/transport';
 import type { Store } from '../store';

@@ -10,7 +10,8 @@ import {
 	type Resource,
 } from '../../model/resource';
 import { isHiddenFrom, reveal, revealToPeek, type Caller } from '../core/caller';
-import { assertWhole, decodeIncluded, versioned, type Versioned } from '../core/records';
+import { assertWhole, decodeIncluded } from '../core/included';
+import { versioned, type Versioned } from '../core/records';
 import { Script } from '../redis/scripts';
 import type { Store } from '../store';
 import { countUnjudged, scan } from './scan';

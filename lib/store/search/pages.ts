@@ -2,7 +2,8 @@
 import type { Filter } from '../../model/filter';
 import type { Status } from '../../model/resource';
 import type { Archived } from '../archive/archive';
-import { decodeIncluded, type Stored } from '../core/records';
+import { decodeIncluded } from '../core/included';
+import type { Stored } from '../core/records';
 import { IDEMPOTENT, Script } from '../redis/scripts';
 import { readResources } from '../resources/read';
 import type { Store } from '../store';

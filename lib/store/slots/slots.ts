@@ -10,7 +10,8 @@ import {
 } from '../../model/slots';
 import type { Caller } from '../core/caller';
 import { topics } from '../core/keys';
-import { decodeActor, isoTime } from '../core/records';
+import { decodeActor } from '../core/actors';
+import { isoTime } from '../core/records';
 import { IDEMPOTENT, Script } from '../redis/scripts';
 import { Again, RECHECK_MS } from '../redis/signals';
 import { listOf } from '../redis/transport';
