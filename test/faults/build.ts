@@ -171,7 +171,7 @@ export const BREAKAGES = {
 	'a retry forgets the approval': {
 		...PROCESSES,
 		file: 'review/modules/approvals.lua',
-		from: /r\.extra\.approved\[step\] = takeOf\(r, run\)/,
+		from: /r\.extra\.review, review\.passedBy = review, takeOf\(r, run\)/,
 		to: 'r.extra.approved = nil',
 		reported: /sent for review \d+ times/,
 	},
