@@ -12,7 +12,7 @@ import { IDEMPOTENT, Script } from '../redis/scripts';
 import { listOf, type Blob, type CallOptions } from '../redis/transport';
 import { HandOff, type HandOffLimits, type HandOffRequest } from '../resources/hand-off';
 import { packPrepared, prepareResource, type Items, type Prepared } from '../resources/prepare';
-import { decodeOnly, readResource, readResources } from '../resources/read';
+import { readChanged, readResource, readResources } from '../resources/read';
 import type { Store } from '../store';
 
 type Splitting = z.output<typeof splitSchema>;
@@ -141,7 +141,7 @@ export function splitResource(
 		const lock = ref ? { id: ref.id, waitMs, signal: isKept ? undefined : signal } : undefined;
 		try {
 			const reply = await store.callQueue(SPLIT, queueName, prepare, { lock, patient: !!ref });
-			let parent = decodeOnly(reply, { id: reply.ids![0], queue: queueName });
+			let parent = await readChanged(store, reply);
 			if (reply.result.staged) {
 				await handOff.unpacked();
 				[parent = parent] = await readResources(store, queueName, [parent.resource.id], true);

@@ -13,7 +13,7 @@ import { dataIfLarge } from '../redis/admission';
 import { Script } from '../redis/scripts';
 import type { CallOptions } from '../redis/transport';
 import type { Store } from '../store';
-import { decodeOnly, readResource } from './read';
+import { readChanged, readResource } from './read';
 
 /** `value` is the position of a blob. A `version` refuses the change if the resource has moved on. */
 type Changes = Pick<Edit, 'priority' | 'tags' | 'locks'> & { value?: number; version?: number };
@@ -58,7 +58,7 @@ export async function modifyResource(
 		try {
 			const lock = { id: ref.id, waitMs: deadline - performance.now(), signal };
 			const reply = await store.callQueue(MODIFY, ref.queue, prepare, { lock });
-			return reveal(caller, decodeOnly(reply, ref));
+			return reveal(caller, await readChanged(store, reply));
 		} catch (error) {
 			const waitsForRoom = hasCode(error, 'redisFull') && performance.now() < deadline;
 			if (!waitsForRoom && !hasCode(error, 'conflict')) throw error;
@@ -110,7 +110,7 @@ export async function editResource(
 	const { value, expectedVersion, ...changes } = edit;
 	const body = { ...caller, ...changes, id: ref.id, version: expectedVersion };
 	const reply = await store.callQueue(EDIT, ref.queue, () => withValue(store, ref, body, value));
-	return decodeOnly(reply, ref).resource;
+	return (await readChanged(store, reply)).resource;
 }
 
 export const UNLOCK = new Script<OnResource & { lock: 'read' | 'write' | 'both' }>(
@@ -131,5 +131,5 @@ export async function changeResource<Details>(
 ): Promise<Resource> {
 	const body = { ...caller, ...(details as Details), id: ref.id };
 	const reply = await store.callQueue(script, ref.queue, body, { weight: 5 });
-	return reveal(caller, decodeOnly(reply, ref));
+	return reveal(caller, await readChanged(store, reply));
 }

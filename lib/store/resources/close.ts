@@ -9,7 +9,7 @@ import type { Blob, CallOptions } from '../redis/transport';
 import type { Store } from '../store';
 import type { Added } from './create';
 import { HandOff, type HandOffInput, type HandOffRequest } from './hand-off';
-import { decodeOnly } from './read';
+import { readChanged } from './read';
 
 /** How a resource is closed, as modules/closing.lua reads it. */
 export interface Closing {
@@ -56,7 +56,7 @@ export function closeResource(
 		try {
 			const reply = await store.callQueue(CLOSE, ref.queue, prepare, { lock, patient: true });
 			return {
-				resource: reveal(caller, decodeOnly(reply, ref)),
+				resource: reveal(caller, await readChanged(store, reply)),
 				repeated: reply.result.repeated ?? false,
 				handedOff: (await handOff?.outcomes(reply.result.added)) ?? [],
 			};

@@ -1,4 +1,4 @@
-import { damaged, QueueError, resourceNotFound } from '../../model/errors';
+import { damaged, hasCode, QueueError, resourceNotFound } from '../../model/errors';
 import {
 	isOpen,
 	type HistoryEntry,
@@ -32,11 +32,27 @@ const AWAIT_RESULT = new Script<{ id: string }, { recheckAt?: number }>(
 const IDS_PER_CALL = 200;
 const MAX_READINGS = 3;
 
-/** The one resource in a script's reply. */
-export function decodeOnly(reply: QueueReply<unknown>, ref: ResourceRef): Stored {
-	const [stored] = decodeIncluded(reply, reply.queue.name);
-	if (!stored) throw resourceNotFound(ref);
-	return stored;
+/**
+ * The one resource in the reply to a change. A reply that was sent again lacks it if it has been
+ * archived or deleted in between, and the change was made all the same.
+ */
+export async function readChanged(store: Store, reply: QueueReply<unknown>): Promise<Stored> {
+	const [included] = decodeIncluded(reply, reply.queue.name);
+	if (included) return included;
+	const ref = { id: reply.ids![0], queue: reply.queue.name };
+	try {
+		return await readResource(store, ref, reply.values.length > 0);
+	} catch (error) {
+		if (!(error instanceof QueueError)) throw error;
+		const since = hasCode(error, 'resourceNotFound')
+			? 'it has been deleted since'
+			: `it cannot be read now. ${error.problem}`;
+		throw new QueueError(
+			error.code,
+			`The change to resource ${ref.id} was recorded, but ${since}`,
+			'Do not repeat the step.',
+		);
+	}
 }
 
 /** `archived` is whether those that are missing may be in the archive. */

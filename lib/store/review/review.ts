@@ -4,7 +4,7 @@ import type { Resource, ResourceRef } from '../../model/resource';
 import { reveal, type Caller, type OnResource } from '../core/caller';
 import { Script } from '../redis/scripts';
 import { withValue } from '../resources/change';
-import { decodeOnly } from '../resources/read';
+import { readChanged } from '../resources/read';
 import type { Store } from '../store';
 
 const REQUEST = new Script<
@@ -36,7 +36,7 @@ export function requestReview(
 			weight: 5,
 		});
 		const { approved = false, repeated = false } = reply.result;
-		return { resource: reveal(caller, decodeOnly(reply, ref)), approved, repeated };
+		return { resource: reveal(caller, await readChanged(store, reply)), approved, repeated };
 	});
 }
 
@@ -54,5 +54,5 @@ export async function decideReview(
 		version: expectedVersion,
 	};
 	const reply = await store.callQueue(DECIDE, ref.queue, () => withValue(store, ref, body, value));
-	return decodeOnly(reply, ref).resource;
+	return (await readChanged(store, reply)).resource;
 }
