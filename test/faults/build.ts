@@ -96,6 +96,8 @@ export const BREAKAGES = {
 		file: 'groups/modules/bursts.lua',
 		from: /waiting\.extra\.burst/,
 		to: 'false',
+		// The parts are due as far apart as the delay's jitter sets them.
+		timing: { ...SHARING.timing, gapMs: 6000, retryDelayMs: 500 },
 		reported: /came again without/,
 	},
 	'superseded ones complete although the latest failed': {

@@ -3,7 +3,7 @@ import { verifyNamespace } from '../../lib/store/maintenance/verify';
 import { checkProcesses } from './check-processes';
 import { checkLeftovers, checkSharing, checkSuperseded } from './check-sharing';
 import { checkStorage } from './check-storage';
-import { arrivalOf, groupBy, nameOf, readAll, readEvidence } from './evidence';
+import { arrivalOf, finishedAt, groupBy, nameOf, readAll, readEvidence } from './evidence';
 import type { Evidence, Report, Took } from './evidence';
 import { CALLS, CASES, QUEUES, REJECTED, ROWS, SHARED_QUEUES, STAGES, WORKED } from './journal';
 import type { Span, Take, Value } from './journal';
@@ -109,7 +109,15 @@ export function checkExistence(
 		resources.filter(({ parentId }) => !parentId),
 		({ value }) => value.key,
 	);
-	for (const [key, { length }] of byKey) if (length > 1) report(`${key} exists ${length} times`);
+	for (const [key, copies] of byKey) {
+		// A failure frees its reference, so a Create that is repeated after an error adds that one again.
+		const isFreed = (each: Resource) =>
+			each.reference &&
+			each.status === 'failed' &&
+			copies.some((next) => next !== each && Date.parse(next.createdAt) >= finishedAt(each));
+		const { length } = copies.filter((each) => !isFreed(each));
+		if (length > 1) report(`${key} exists ${length} times`);
+	}
 	for (const [key, id] of acknowledged)
 		if (!byKey.get(key)?.some((each) => each.id === id)) report(`${key} (${id}) is lost`);
 }

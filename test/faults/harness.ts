@@ -71,7 +71,11 @@ export async function runHarness(plan: Plan) {
 				...(name === WORKED ? { retryDelayMs: 5, failedQueue: REJECTED } : { retryDelayMs }),
 			});
 		for (const [name, settings] of Object.entries(SHARED_QUEUES))
-			await client.createQueue(name, { maxAttempts: null, retryDelayMs: 20, ...settings });
+			await client.createQueue(name, {
+				maxAttempts: null,
+				retryDelayMs: plan.retryDelayMs ?? 20,
+				...settings,
+			});
 		await client.createQueue(LOGINS, { reusable: true });
 		await client
 			.queue(LOGINS)
