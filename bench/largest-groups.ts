@@ -1,5 +1,5 @@
 // The cases of largest.ts that are about groups.
-import type { NewResource, Queue } from '../lib';
+import type { NewResource, Queue, Resource } from '../lib';
 import { LIMITS } from '../lib/model/limits';
 import { waitFor } from '../test/support/wait';
 import type { Case } from './largest';
@@ -52,13 +52,17 @@ export const GROUP_CASES: Record<string, Case> = {
 			await run.end({ outcome });
 		}
 	},
-	async '5,000 superseded, given back and ended'({ client, queue }) {
-		await queue.create(inGroups(5000, 1));
+	async '5,000 superseded, whose latest is deleted or completed'({ client, queue }) {
 		const run = await client.startRun();
-		const takeLatest = () => run.getNext(queue.name, { wholeGroup: { latestOnly: true } });
-		await run.queue(queue.name).delete((await takeLatest())[0].id);
-		await run.complete((await takeLatest())[0]);
-		await queue.counts();
+		const takeLatest = async (): Promise<Resource> => {
+			await queue.create(inGroups(5000, 1));
+			return (await run.getNext(queue.name, { wholeGroup: { latestOnly: true } }))[0];
+		};
+		await run.queue(queue.name).delete((await takeLatest()).id);
+		await run.complete(await takeLatest());
+		const { failed, completed } = await queue.counts();
+		if (failed !== 4999 || completed !== 5000)
+			throw new Error(`${failed} are failed and ${completed} completed`);
 	},
 	async [`2,000 groups added and taken under ${GATHERING_VIEWS} quiet times`]({ client, queue }) {
 		const run = await client.startRun();
