@@ -41,7 +41,7 @@ export async function readChanged(store: Store, reply: QueueReply<unknown>): Pro
 	if (included) return included;
 	const ref = { id: reply.ids![0], queue: reply.queue.name };
 	try {
-		return await readResource(store, ref, reply.values.length > 0);
+		return await readResource(store, ref, true);
 	} catch (error) {
 		if (!(error instanceof QueueError)) throw error;
 		const since = hasCode(error, 'resourceNotFound')
