@@ -1,6 +1,5 @@
 import { Redis } from 'ioredis';
-import { readFile, writeFile } from 'node:fs/promises';
-import { connect, type WhereInput } from '../../lib';
+import { connect } from '../../lib';
 import { moveDue } from '../../lib/store/archive/move';
 import { rewriteArchive } from '../../lib/store/archive/rewrite';
 import { rewriteStored } from '../../lib/store/encryption/rewrite';
@@ -8,6 +7,8 @@ import { grouped, refused, values, WORK } from '../lib/setup';
 import { startRedis } from '../support/redis';
 import { waitFor } from '../support/wait';
 import {
+	FAILED,
+	failsAll,
 	finishAll,
 	KEY,
 	NEW_KEY,
@@ -15,21 +16,11 @@ import {
 	untilArchived,
 	untilRewritten,
 	useArchive,
+	where,
 } from './setup';
 
-const { given, archive } = useArchive();
+const { given, archive, archived } = useArchive();
 const file = { fileName: 'scan.pdf', data: Buffer.from([0, 255, 1, 2]) };
-const failsAll = () => true;
-const where = (...conditions: object[]): WhereInput => ({ conditions });
-const FAILED = where({ field: 'status', value: 'failed' });
-
-async function archived(resource = {}, fails = false) {
-	const { archived: before } = await given.queue.counts();
-	const ref = await given.add({ reference: 'INV-1', ...resource });
-	await finishAll(given.client, () => fails);
-	await untilArchived(given.queue, before + 1);
-	return ref;
-}
 
 describe('moving', () => {
 	test('a resource is the same in the archive, with its history and files, and leaves only its reference in Redis', async () => {
@@ -304,193 +295,6 @@ describe('changing', () => {
 	});
 });
 
-describe('searching', () => {
-	const COUNT = 2600;
-	async function fill() {
-		const resources = Array.from({ length: COUNT }, (_, value) => ({
-			value,
-			reference: `R-${value}`,
-			priority: value % 7 === 0 ? 3 : 0,
-			tags: value % 5 ? ['a'] : ['a', 'b'],
-		}));
-		await given.queue.create(resources);
-	}
-	async function all(options: object, limit: number) {
-		const found = [];
-		for (let after: string | null | undefined; after !== null;) {
-			const page = await given.queue.peek({ includeFinished: true, limit, after, ...options });
-			found.push(...page.resources.map(({ archived: _, ...resource }) => resource));
-			after = page.cursor;
-		}
-		return found;
-	}
-
-	test('every search gives the same answer whether resources are in Redis or in the archive', async () => {
-		await given.queue.update({ archiveAfterMs: 10_000_000 });
-		await given.at(0);
-		await fill();
-		const run = await given.longRun();
-		for (let second = 0; second < 24; second++) {
-			await given.at(second * 10);
-			const taken = await run.getNext(WORK, { count: 100, tags: second % 4 ? [] : ['b'] });
-			await Promise.all(
-				taken.map((each) =>
-					each.value % 4 ? run.complete(each) : run.fail(each, { reason: 'No' }),
-				),
-			);
-		}
-		const at = (second: number) => new Date(Date.UTC(2040, 0) + second * 1000);
-		const between = [
-			{ field: 'finishedAt', operator: 'after', value: at(45) },
-			{ field: 'finishedAt', operator: 'before', value: at(195) },
-		];
-		const filters = [
-			{},
-			FAILED,
-			where(...between),
-			where(...between, { field: 'tags', value: ['b'] }),
-			where({ field: 'reference', value: 'R-14' }),
-			where({ field: 'reference', operator: 'startsWith', value: 'R-1' }),
-			where({ field: 'priority', value: 3 }),
-			where({ field: 'tags', operator: 'hasAny', value: ['b', 'c'] }),
-			where({ field: 'value', operator: 'gt', value: 2000 }),
-			where({ field: 'failureKind', value: 'business' }),
-			{
-				match: 'any',
-				conditions: [
-					{ field: 'reference', value: 'R-1' },
-					{ field: 'reference', value: 'R-2599' },
-				],
-			},
-			{ match: 'any', conditions: [between[1], { field: 'value', value: 2500 }] },
-		];
-		const orders = [
-			{},
-			{ reverse: true },
-			{ sortBy: 'finishedAt' },
-			{ sortBy: 'finishedAt', reverse: true },
-		];
-		async function answers() {
-			const found = [];
-			for (const filter of filters) {
-				found.push(await given.queue.count(filter));
-				for (const order of orders) {
-					found.push((await all({ where: filter, ...order }, 777)).map(({ id }) => id).join());
-					found.push(
-						values(
-							(
-								await given.queue.peek({
-									where: filter,
-									includeFinished: true,
-									offset: 601,
-									limit: 3,
-									...order,
-								})
-							).resources,
-						),
-					);
-				}
-			}
-			return [found, await all({ sortBy: 'handlingMs' }, 1000)];
-		}
-		const expected = await answers();
-		await given.queue.update({ archiveAfterMs: 75_000 });
-		await untilArchived(
-			given.queue,
-			await given.queue.count(where({ ...between[1], value: at(155) })),
-		);
-		expect((await given.queue.counts()).archived).toBeGreaterThan(1000);
-		expect(await answers()).toEqual(expected);
-	});
-
-	test('each resource is found exactly once while all of them move and some are put back', async () => {
-		await fill();
-		await finishAll(given.client, (value) => value % 10 === 0);
-		let isOver = false;
-		const moving = (async () => {
-			for (let round = 0; round < 3; round++) {
-				await moveDue(given.client.store, () => true);
-				await given.person().requeueWhere(FAILED);
-				await finishAll(given.client, failsAll);
-			}
-		})().finally(() => (isOver = true));
-		while (!isOver) {
-			const found = values(await all({}, 400));
-			expect([found.length, new Set(found).size, await given.queue.count()]).toEqual([
-				COUNT,
-				COUNT,
-				COUNT,
-			]);
-		}
-		await moving;
-	});
-
-	test('odd text is found and read as before, and breaks no report on the view', async () => {
-		const texts = ['\0', '\ufffd', '%', '_', '\\', '😀', '\u{10ffff}', '\x1f', '"{\n', '\ud83d'];
-		const odd = [...texts, '\\u0000', '\\\0'].map((text) => `a${text}z`);
-		await given.queue.update({ archiveAfterMs: 1e9 });
-		await given.queue.create(
-			odd.map((text, at) => ({
-				value: { amount: 1, text },
-				reference: text + at,
-				tags: [text],
-				group: text + at,
-			})),
-		);
-		await finishAll(given.client);
-		const conditions = ['a', ...odd].flatMap((value) => [
-			{ field: 'reference', operator: 'startsWith', value },
-			{ field: 'tags', value: [value] },
-		]);
-		const answers = () =>
-			Promise.all(conditions.map(async (each) => values(await all({ where: where(each) }, 99))));
-		const expected = await answers();
-		await given.queue.update({ archiveAfterMs: 0 });
-		await untilArchived(given.queue, odd.length);
-		expect(await answers()).toEqual(expected);
-
-		const report = await archive.sql(
-			`SELECT value->>'text' AS text, result::jsonb->'done'->>'amount' AS amount
-			FROM resource_queue.outcomes WHERE namespace = $1`,
-			[given.namespace],
-		);
-		const shown = odd.map((text) => text.replace('\0', '\ufffd').toWellFormed());
-		expect(report.map(({ text }) => text).sort()).toEqual(shown.sort());
-		expect(report.map(({ amount }) => amount)).toEqual(odd.map(() => '1'));
-	});
-
-	test('large values come in pages', async () => {
-		await given.queue.create(
-			Array.from({ length: 24 }, (_, at) => ({ value: `${at}${'é'.repeat(250_000)}` })),
-		);
-		await finishAll(given.client);
-		await untilArchived(given.queue, 24);
-		for (const order of [{}, { sortBy: 'finishedAt' }])
-			expect(
-				new Set(values(await all(order, 100)).map((value) => parseInt(value as string))).size,
-			).toBe(24);
-	});
-
-	test('a host without the settings says that its answer would be incomplete, where it would', async () => {
-		const { id } = await archived();
-		const plain = (await given.connect('Plain', NO_ARCHIVE)).queue(WORK);
-		const byValue = where({ field: 'value', value: 'v' });
-		const incomplete = [
-			() => plain.peekById(id),
-			() => plain.peek({ includeFinished: true }),
-			() => plain.count(byValue),
-			() => plain.retry(id),
-			() => plain.delete(id),
-			() => plain.clear(),
-		];
-		for (const call of incomplete)
-			await expect(call()).rejects.toEqual(refused('archiveNotSet', 'incomplete'));
-		expect(await plain.count()).toBe(1);
-		expect((await plain.peek()).resources).toEqual([]);
-		expect((await plain.peek({ where: FAILED })).resources).toEqual([]);
-	});
-});
-
 test('large hand-offs and what comes back under the new key give a change of key no more to do', async () => {
 	const [old, next] = [await archived({}, true), await given.makeQueue('Next')];
 	await given.queue.create([{ value: 'holds the change up' }, { value: 1 }, { value: 2 }]);
@@ -529,70 +333,4 @@ test('a host that wakes up in a change of key that is long over rewrites no row'
 	await change(NEW_KEY, `${KEY} 3`);
 	const host = await given.connect('Later', { encryptionKey: NEW_KEY });
 	expect(await host.queue(WORK).peekById(id)).toMatchObject({ value: 'v' });
-});
-
-describe('the settings', () => {
-	const check = async (url: string) =>
-		(await given.connect('Check', { archive: { url } }, false)).connection.check();
-
-	test('another database is refused, and nothing moves there', async () => {
-		await archived();
-		const url = await archive.newDatabase();
-		await expect(check(url)).rejects.toEqual(refused('archiveError', 'is not the archive'));
-		const other = await given.connect('Other', { archive: { url } }, false);
-		await expect(moveDue(other.store, () => true)).rejects.toEqual(refused('archiveError'));
-		await expect(other.queue(WORK).peek({ includeFinished: true })).rejects.toEqual(
-			refused('archiveError'),
-		);
-	});
-
-	test('a fault names its cause, and never the password', async () => {
-		const at = (rest: string) =>
-			`postgres://nobody:hunter2@127.0.0.1:${archive.postgres.port}/${rest}`;
-		const latin = await archive.newDatabase("ENCODING 'LATIN1' TEMPLATE template0");
-		const faults = [
-			[at('postgres'), /user and the password/],
-			['postgres://u:hunter2#@:x/', /not valid/],
-			// A password of digits, a slash and more would be taken for the port and the database.
-			[`postgres://127.0.0.1:${archive.postgres.port}/hunter2@127.0.0.1/postgres`, /%-codes/],
-			[at('postgres').replace('hunter2', '%e0hunter2'), /%-codes/],
-			[`${at('postgres')}?sslmode=verify-full`, /Archive TLS/],
-			['mysql://u:hunter2@h/d', /postgres:\/\//],
-			[latin, /UTF8/],
-		] as const;
-		for (const [url, cause] of faults) {
-			const { message } = await check(url).catch((error) => error);
-			expect(message).toMatch(cause);
-			expect(message).not.toContain('hunter2');
-		}
-	});
-
-	test('a password that is asked for and not given is no outage', async () => {
-		const [{ hba_file: file }] = await archive.sql('SHOW hba_file');
-		await writeFile(file, `host all guarded all scram-sha-256\n${await readFile(file, 'utf8')}`);
-		await archive.sql(`CREATE USER guarded PASSWORD 'hunter2'; SELECT pg_reload_conf()`);
-		const url = archive.postgres.url.replace('postgres@', 'guarded@');
-		const problem = () => check(url).catch((error) => error);
-		await waitFor(async () => /SASL/.test((await problem()).message));
-		expect(await problem()).toEqual(refused('archiveError', 'user and the password'));
-	});
-
-	test("a database's name may have any character", async () => {
-		await archive.sql('CREATE DATABASE "a+b $é"');
-		const url = archive.postgres.url.replace(/postgres$/, encodeURIComponent('a+b $é'));
-		const { store } = await given.connect('Check', { archive: { url } }, false);
-		expect(await store.archive.database.look()).toBeUndefined();
-	});
-
-	test('hosts that start together make the tables once, and an archive of a newer version is refused', async () => {
-		const url = await archive.newDatabase();
-		const hosts = await Promise.all(
-			[1, 2, 3].map(() => given.connect('Host', { archive: { url } }, false)),
-		);
-		expect(
-			new Set(await Promise.all(hosts.map(({ store }) => store.archive.database.id()))).size,
-		).toBe(1);
-		await archive.sql('UPDATE resource_queue.about SET version = 99', [], url);
-		await expect(check(url)).rejects.toEqual(refused('newerFormat'));
-	});
 });

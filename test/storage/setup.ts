@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import pg from 'pg';
-import type { Client, ConnectOptions, Queue } from '../../lib';
+import type { Client, ConnectOptions, Queue, WhereInput } from '../../lib';
 import { verifyArchive } from '../../lib/store/maintenance/verify-archive';
 import { useQueues, WORK } from '../lib/setup';
 import { startPostgres, type TestPostgres } from '../support/postgres';
@@ -10,6 +10,9 @@ export const KEY = 'the first key of the tests';
 export const NEW_KEY = 'the second key of the tests';
 export const NO_ARCHIVE = { archive: undefined };
 export const NO_KEY = { encryptionKey: undefined };
+export const failsAll = () => true;
+export const where = (...conditions: object[]): WhereInput => ({ conditions });
+export const FAILED = where({ field: 'status', value: 'failed' });
 
 export const untilArchived = (queue: Queue, count: number) =>
 	waitFor(async () => (await queue.counts()).archived === count);
@@ -68,5 +71,14 @@ export function useArchive(settings: ConnectOptions = {}) {
 	const given = useQueues(() => ({ archive: { url: archive.postgres.url }, ...settings }));
 	beforeEach(() => given.queue.update({ archiveAfterMs: 0 }));
 	afterAll(() => archive.postgres.stop());
-	return { given, archive };
+
+	async function archived(resource = {}, fails = false) {
+		const { archived: before } = await given.queue.counts();
+		const ref = await given.add({ reference: 'INV-1', ...resource });
+		await finishAll(given.client, () => fails);
+		await untilArchived(given.queue, before + 1);
+		return ref;
+	}
+
+	return { given, archive, archived };
 }
